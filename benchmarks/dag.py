@@ -12,8 +12,8 @@ from pathlib import Path
 
 import psycopg2
 
-from textknn.postgres import private_postgres
-from textknn.private import free_port
+from textknn.installation.postgres import private_postgres
+from textknn.installation.private import free_port
 
 TEXTKNN = Path(sys.executable).with_name("textknn")
 TIMES = """

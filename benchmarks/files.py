@@ -42,9 +42,9 @@ def rows(sentences: int) -> Iterator[dict[str, str]]:
 def speed(folder: Path) -> None:
     import pyarrow as pa
 
-    from textknn.corpus.duplicates import distinct
-    from textknn.corpus.reading import read
-    from textknn.corpus.writers import write_table
+    from textknn.readers.duplicates import distinct
+    from textknn.readers.reading import read
+    from textknn.writers import write_table
 
     def write_and_read(table: pa.Table, suffix: str) -> str:
         path = folder / f"corpus.{suffix}"

@@ -26,9 +26,10 @@ from pathlib import Path
 import httpx
 import jieba
 
-from textknn.private import free_port
+from textknn.installation.private import free_port
 from textknn.settings.corpus import save_corpus
-from textknn.stages import STAGES, classify, ingest, start
+from textknn.settings.stages import RUN_STAGES
+from textknn.stages import classify, ingest, start
 
 CORPUS = "headlines"
 LABELLED_PER_CLASS = 200
@@ -65,7 +66,7 @@ def prepare(folder: Path, predictions: int, classes: int) -> None:
     save_corpus(CORPUS, {"source": source, "engine": "local", **manual})
     ingest.run(CORPUS)
     run_id = start.run(CORPUS, "benchmark")
-    for stage in STAGES:
+    for stage in RUN_STAGES:
         import_module(f"textknn.stages.{stage}").run(run_id)
     print(classify.run(CORPUS), file=sys.stderr)
 

@@ -13,13 +13,13 @@ from harness import read_rows
 
 import textknn
 from textknn.api.comparison import compare_on
-from textknn.corpus.duplicates import distinct
-from textknn.corpus.reading import read
-from textknn.corpus.schemas import TEXTS
 from textknn.engine import open_engine
 from textknn.features.relatedness import Relatedness
 from textknn.features.weighting import scaled
 from textknn.knn.metrics import Metrics
+from textknn.readers.duplicates import distinct
+from textknn.readers.reading import read
+from textknn.readers.schemas import TEXTS
 from textknn.settings.training import TrainSettings
 
 Rows = list[dict[str, str]]

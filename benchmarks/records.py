@@ -44,18 +44,21 @@ def write_unlabelled(source: Path, file: Path, count: int) -> None:
 @click.option("--engine", default="local")
 @click.option("--unlabelled", default=0, help="Then ingest and classify this many new records.")
 def main(source: Path, engine: str, unlabelled: int) -> None:
+    from textknn.cli.summary import describe
+    from textknn.erasure.records import erase
     from textknn.settings.corpus import save_corpus
-    from textknn.stages import STAGES, classify, ingest, start, summary
-    from textknn.stages.erase import erase
+    from textknn.settings.stages import RUN_STAGES
+    from textknn.stages import classify, ingest, start
+    from textknn.store import summary
 
     folder = Path(os.environ["TEXTKNN_HOME"])
     save_corpus("timed", {"source": source, "engine": engine, "settle_seconds": 0})
     timed("start Postgres", summary.of, "timed", "first")
     timed("ingest", ingest.run, "timed")
     run_id = timed("start", start.run, "timed", "first")
-    for name in STAGES:
+    for name in RUN_STAGES:
         timed(name, import_module(f"textknn.stages.{name}").run, run_id)
-    print(summary.describe(summary.of("timed", "first") or {}))
+    print(describe(summary.of("timed", "first") or {}))
     if unlabelled:
         write_unlabelled(source, folder / "new.jsonl", unlabelled)
         save_corpus("timed", {"source": folder / "new.jsonl"})

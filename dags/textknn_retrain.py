@@ -5,8 +5,7 @@ from airflow.sdk import chain
 from textknn.services import tasks
 from textknn.services.dag_factory import Corpus, for_each_corpus
 from textknn.services.form import retraining_form
-
-CHALLENGER = ("discover", "matrix", "select", "build", "held_out", "evaluate")
+from textknn.settings.stages import RUN_STAGES
 
 
 @for_each_corpus(
@@ -20,9 +19,7 @@ def retrain(corpus: Corpus) -> None:
     """
     ingested = tasks.ingest(corpus.name)
     run = tasks.start(corpus.name)
-    *stages, decision, prune = (
-        tasks.stage.override(task_id=name)(name, run) for name in (*CHALLENGER, "promote", "prune")
-    )
-    chain(ingested, run, *stages, decision, tasks.report(run), prune)
+    stages = {name: tasks.stage.override(task_id=name)(name, run) for name in RUN_STAGES}
+    chain(ingested, run, *stages.values())
     tasks.announce_records.override(outlets=[corpus.records])(ingested)
-    tasks.announce_champion.override(outlets=[corpus.champion])(decision)
+    tasks.announce_champion.override(outlets=[corpus.champion])(stages["promote"])

@@ -11,7 +11,7 @@ from datetime import UTC, datetime
 import pytest
 from tests.fixtures.site import KINDS, Site
 
-from textknn.services.installation import dags_folder
+from textknn.installation.environment import dags_folder
 from textknn.settings.corpus import RUN_FIELDS, load_corpus
 
 pytestmark = pytest.mark.airflow
@@ -58,11 +58,11 @@ def test_every_task_has_retries_a_timeout_and_a_failure_callback(dags):
 
 
 def test_the_retraining_runs_every_stage_in_order(dags):
-    from textknn.stages import STAGES
+    from textknn.settings.stages import RUN_STAGES
 
     order = [task.task_id for task in dags["textknn_news_retrain"].topological_sort()]
-    assert [name for name in order if name in STAGES] == list(STAGES)
-    assert order.index("ingest") < order.index("start") < order.index(STAGES[0])
+    assert [name for name in order if name in RUN_STAGES] == list(RUN_STAGES)
+    assert order.index("ingest") < order.index("start") < order.index(RUN_STAGES[0])
 
 
 def test_two_at_night_in_shanghai_is_the_evening_before_in_utc(dags):

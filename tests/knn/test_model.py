@@ -3,8 +3,8 @@ import pytest
 from tests.fixtures.hotline import METHODS, TEST, TEST_TEXTS, TRAIN
 
 import textknn
-from textknn.corpus.hashing import text_hashes
-from textknn.corpus.schemas import TEXTS
+from textknn.readers.schemas import TEXTS
+from textknn.text.hashing import text_hashes
 
 
 def hash_of(text):

@@ -4,11 +4,11 @@ import random
 
 import pyarrow as pa
 
-from textknn.corpus.hashing import text_hashes
 from textknn.engine import open_engine
 from textknn.pipeline.discovery import discover_words
 from textknn.settings.discovery import DiscoverySettings
 from textknn.text.codes import text_of
+from textknn.text.hashing import text_hashes
 from textknn.text.jieba_data import jieba_entries
 
 FILLERS = [

@@ -1,12 +1,12 @@
 import pytest
 
-from textknn.corpus.duplicates import distinct
-from textknn.corpus.reading import read
-from textknn.corpus.schemas import TEXTS
 from textknn.engine import open_engine
 from textknn.features.analyzer import Analyzer
 from textknn.pipeline.matrix import build_matrix
 from textknn.pipeline.selection import select_features
+from textknn.readers.duplicates import distinct
+from textknn.readers.reading import read
+from textknn.readers.schemas import TEXTS
 from textknn.settings.training import TrainSettings
 
 # 新闻 is in all eight texts, 比赛 in 2 of 3 and 1 of 5, and 股票 in 0 of 3 and 2 of 5.

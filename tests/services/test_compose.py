@@ -8,7 +8,7 @@ from pathlib import Path
 
 import pytest
 
-from textknn.programs import from_conda_forge
+from textknn.conda_forge import from_conda_forge
 from textknn.settings.site import SiteSettings
 
 ROOT = Path(__file__).parents[2]

@@ -18,7 +18,7 @@ from tests.fixtures.processes import until
 from tests.fixtures.site import Site
 
 from textknn.settings.site import home
-from textknn.stages import STAGES
+from textknn.settings.stages import RUN_STAGES
 from textknn.store import champions, corpora
 from textknn.store.database import connect
 
@@ -122,11 +122,13 @@ def test_a_task_is_killed_in_each_stage(site, postgres, demo_rows, tmp_path, req
             traps[stage] = Trap(site, stage)
             request.addfinalizer(traps[stage].close)
 
-    lay("ingest", "start", *STAGES[:-1], "classify")
+    # The report writes to no table, so there is none to trap it on.
+    stages = [name for name in RUN_STAGES if name != "report"]
+    lay("ingest", "start", *stages[:-1], "classify")
     run = site.trigger(victim.dag, {"engine": "spark"})
     # Classification starts beside the retraining, and would keep the one driver from it.
     site.api.patch("/dags/textknn_killed_classify", json={"is_paused": True}).raise_for_status()
-    for stage in ("ingest", "start", *STAGES, "classify"):
+    for stage in ("ingest", "start", *stages, "classify"):
         if stage == "classify":
             site.api.patch("/dags/textknn_killed_classify", json={"is_paused": False})
             site.trigger("textknn_killed_classify")
@@ -140,7 +142,7 @@ def test_a_task_is_killed_in_each_stage(site, postgres, demo_rows, tmp_path, req
         if stage == "prune":
             assert site.wait(victim.dag, run) == "success"
     tasks = site.tasks(victim.dag, run)
-    assert {tasks[stage]["try_number"] for stage in ("ingest", "start", *STAGES)} == {2}
+    assert {tasks[stage]["try_number"] for stage in ("ingest", "start", *stages)} == {2}
     victim.check_nothing_is_lost_or_doubled()
 
 

@@ -9,7 +9,7 @@ from tests.fixtures.postgres import execute
 from tests.fixtures.site import Site
 
 from textknn.demo import CORPUS
-from textknn.services.installation import dags_folder
+from textknn.installation.environment import dags_folder
 
 pytestmark = pytest.mark.slow
 

@@ -7,8 +7,9 @@ import pytest
 from tests.fixtures.processes import background, until
 
 from textknn.errors import InputError
-from textknn.services.processes import is_alive
-from textknn.services.spark_driver import call, stop_all
+from textknn.installation.drivers import stop_all
+from textknn.installation.processes import is_alive
+from textknn.services.spark_driver import call
 
 pytestmark = pytest.mark.postgres
 CALLS = "tests.services.driver_calls"

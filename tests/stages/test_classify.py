@@ -1,7 +1,7 @@
 import pytest
 from tests.fixtures.records import labelled, unlabelled
 
-from textknn.stages import Skip
+from textknn.errors import Skip
 
 pytestmark = pytest.mark.postgres
 

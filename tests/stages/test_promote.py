@@ -5,8 +5,8 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 from tests.fixtures.records import CLASSES, NEW_WORD, labelled, scrambled
 
-from textknn.errors import InputError
-from textknn.stages import Skip, promote
+from textknn.errors import InputError, Skip
+from textknn.stages import promote
 from textknn.store import champions, words
 
 pytestmark = pytest.mark.postgres

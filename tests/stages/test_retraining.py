@@ -4,9 +4,11 @@ import pyarrow.parquet as pq
 import pytest
 from tests.fixtures.records import NEW_WORD, labelled, scrambled, unlabelled
 
-from textknn.stages import STAGES, build, matrix, start, summary
-from textknn.stages.erase import erase
-from textknn.store import review, texts
+from textknn.cli.summary import describe
+from textknn.erasure.records import erase
+from textknn.settings.stages import RUN_STAGES
+from textknn.stages import build, matrix, start
+from textknn.store import review, summary, texts
 
 pytestmark = pytest.mark.postgres
 
@@ -41,7 +43,7 @@ def test_the_summary_equals_metrics_recomputed_by_sql(tickets):
     assert [result[name] for name in names] == pytest.approx(tickets.sql(RECOMPUTED)[0])
     assert 0.5 < result["accuracy"] < 1
     assert (result["documents"], result["promoted"]) == (200, True)
-    assert f"accuracy {result['accuracy']:.2%}" in summary.describe(result)
+    assert f"accuracy {result['accuracy']:.2%}" in describe(result)
     assert tickets.value("SELECT sum(documents) FROM confusion") == result["held_out"]
     assert tickets.value("SELECT count(*) FROM features") == result["features"]
 
@@ -120,7 +122,7 @@ def test_a_retry_beside_a_live_attempt_stores_everything_once(tickets):
     tickets.add("a.jsonl", labelled("a"))
     run_id = tickets.start()
     with ThreadPoolExecutor(2) as pool:
-        for name in STAGES:
+        for name in RUN_STAGES:
             one, other = pool.map(import_module(f"textknn.stages.{name}").run, [run_id] * 2)
             assert one == other
     assert tickets.value("SELECT count(*) FROM features") == tickets.value(

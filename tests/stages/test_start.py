@@ -1,9 +1,10 @@
 import pytest
 from tests.fixtures.records import labelled, unlabelled
 
-from textknn.errors import InputError
-from textknn.stages import Skip, start, summary
-from textknn.store import words
+from textknn.cli.summary import describe
+from textknn.errors import InputError, Skip
+from textknn.stages import start
+from textknn.store import summary, words
 
 pytestmark = pytest.mark.postgres
 
@@ -50,7 +51,7 @@ def test_a_run_with_nothing_to_learn_is_skipped(tickets, rows, reason):
     tickets.add("a.jsonl", rows)
     with pytest.raises(Skip, match=reason):
         tickets.start(key="night")
-    assert reason in summary.describe(summary.of("tickets", "night"))
+    assert reason in describe(summary.of("tickets", "night"))
 
 
 def test_a_night_is_skipped_until_something_that_a_model_depends_on_changes(tickets):
@@ -73,7 +74,7 @@ def test_a_night_is_skipped_until_something_that_a_model_depends_on_changes(tick
 
 def test_a_failure_before_the_run_began_shows_until_the_run_is_cleared(tickets):
     start.fail("tickets", "night", "no data has arrived")
-    assert "failed, no data has arrived" in summary.describe(summary.of("tickets", "night"))
+    assert "failed, no data has arrived" in describe(summary.of("tickets", "night"))
     tickets.add("a.jsonl", labelled("a"))
     tickets.start(key="night")
     assert tickets.sql("SELECT status FROM runs") == [("running",)]

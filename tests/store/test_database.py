@@ -7,7 +7,7 @@ from hypothesis import strategies as st
 from tests.fixtures.postgres import execute
 
 from textknn.errors import InputError
-from textknn.stages.comparison import ANSWERED
+from textknn.promotion.comparison import ANSWERED
 from textknn.store.database import SQL, connect
 
 pytestmark = pytest.mark.postgres

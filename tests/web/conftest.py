@@ -16,7 +16,7 @@ from tests.fixtures.postgres import execute, new_database
 from tests.fixtures.processes import background, until
 from tests.web.newsroom import retrain, write_source
 
-from textknn.private import free_port
+from textknn.installation.private import free_port
 from textknn.settings.corpus import save_corpus
 from textknn.stages import classify, ingest
 

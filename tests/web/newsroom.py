@@ -4,7 +4,8 @@ import json
 import random
 from importlib import import_module
 
-from textknn.stages import STAGES, ingest, start
+from textknn.settings.stages import RUN_STAGES
+from textknn.stages import ingest, start
 
 SCRIPT = "<script>alert(1)</script>"
 NEW_WORD = "常峙节"
@@ -48,6 +49,6 @@ def write_source(folder):
 def retrain(corpus, key, **overrides):
     ingest.run(corpus)
     run_id = start.run(corpus, key, overrides=overrides)
-    for stage in STAGES:
+    for stage in RUN_STAGES:
         import_module(f"textknn.stages.{stage}").run(run_id)
     return run_id

@@ -4,7 +4,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 from selectolax.lexbor import LexborHTMLParser
 
-from textknn.web.charts import mix_chart, trend_chart
+from textknn.report.charts import mix_chart, trend_chart
 from textknn.web.drift import COLOURED_CLASSES, class_mix, movers
 
 

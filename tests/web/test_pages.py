@@ -3,8 +3,8 @@ from pathlib import Path
 import pytest
 from tests.web.newsroom import NEW_WORD, SCRIPT
 
-from textknn.stages.erase import erase
-from textknn.web.run_report import write_run_report
+from textknn.erasure.records import erase
+from textknn.stages.report import run as write_run_report
 
 pytestmark = [pytest.mark.postgres, pytest.mark.airflow]
 

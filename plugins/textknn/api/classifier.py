@@ -10,18 +10,18 @@ import numpy as np
 import pyarrow as pa
 
 from textknn.atomic import atomic_folder
-from textknn.corpus.cleaning import clean
-from textknn.corpus.reading import read
-from textknn.corpus.writers import check_output, write_predictions
 from textknn.engine import open_engine
 from textknn.errors import InputError
 from textknn.knn.metrics import Metrics, evaluate
 from textknn.knn.model import Model
 from textknn.knn.saved import check_replaceable, load_model, save_model
 from textknn.pipeline.classification import classify_records
+from textknn.readers.reading import read
 from textknn.settings.reading import ReadSettings
 from textknn.settings.training import AnswerSettings
+from textknn.text.cleaning import clean
 from textknn.threads import in_background
+from textknn.writers import check_output, write_predictions
 
 log = logging.getLogger(__name__)
 
@@ -112,7 +112,7 @@ class Classifier:
         if unknown := sorted(set(truth) - set(self.classes)):
             log.warning("Labels that the model lacks count as wrong: %s", ", ".join(unknown[:10]))
         if report:
-            from textknn.web.report import write_report
+            from textknn.report.writing import write_report
 
             details = {"Method": self.model.settings.method, "Neighbours": self.model.tuning.k}
             details["Training texts"] = len(self.model.text_hashes)

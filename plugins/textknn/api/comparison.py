@@ -13,12 +13,8 @@ from scipy.sparse import csr_array
 from sklearn.naive_bayes import MultinomialNB
 from sklearn.svm import LinearSVC
 
-from textknn.corpus.duplicates import distinct
-from textknn.corpus.reading import read
-from textknn.corpus.schemas import TEXTS
-from textknn.corpus.split import held_out, signatures
-from textknn.engine import Dataset, open_engine
-from textknn.engine.base import sliced
+from textknn.engine import open_engine
+from textknn.engine.base import Dataset, sliced
 from textknn.errors import InputError
 from textknn.features.analyzer import Analyzer
 from textknn.features.rows import Rows
@@ -29,8 +25,12 @@ from textknn.pipeline.classification import classify_texts
 from textknn.pipeline.matrix import build_matrix, labelled
 from textknn.pipeline.selection import select_features
 from textknn.pipeline.training import train_model
+from textknn.readers.duplicates import distinct
+from textknn.readers.reading import read
+from textknn.readers.schemas import TEXTS
 from textknn.settings.reading import ReadSettings
 from textknn.settings.training import AnswerSettings, Method, TrainSettings
+from textknn.text.near_duplicates import held_out, signatures
 from textknn.threads import in_threads
 
 log = logging.getLogger(__name__)

@@ -5,13 +5,13 @@ from pathlib import Path
 from typing import Any
 
 from textknn.api.classifier import Classifier
-from textknn.corpus.duplicates import distinct
-from textknn.corpus.reading import read
-from textknn.corpus.schemas import TEXTS
 from textknn.engine import open_engine
 from textknn.errors import InputError
 from textknn.knn.saved import check_replaceable
 from textknn.pipeline.training import train_model
+from textknn.readers.duplicates import distinct
+from textknn.readers.reading import read
+from textknn.readers.schemas import TEXTS
 from textknn.settings.discovery import DiscoverySettings
 from textknn.settings.reading import ReadSettings
 from textknn.settings.training import TrainSettings

@@ -29,11 +29,11 @@ def discover(
     in the result's `words` or `dropped`. `settings` are the flags of `textknn discover`.
     """
     # Imported here so that `segment` does not wait for the readers and engines.
-    from textknn.corpus.duplicates import distinct
-    from textknn.corpus.reading import read
-    from textknn.corpus.schemas import TEXTS
     from textknn.engine import open_engine
     from textknn.pipeline.discovery import discover_words
+    from textknn.readers.duplicates import distinct
+    from textknn.readers.reading import read
+    from textknn.readers.schemas import TEXTS
     from textknn.settings.discovery import DiscoverySettings
     from textknn.settings.reading import ReadSettings
 

@@ -217,7 +217,7 @@ def rollback(name: str, to: int | None, resume: bool) -> None:
 @corpus_option
 def erase(ids: tuple[str, ...], name: str) -> None:
     """Erase records' texts from all that is stored, and never ingest them again."""
-    from textknn.stages.erase import erase as erase_records
+    from textknn.erasure.records import erase as erase_records
 
     others = [record for record in erase_records(name, ids) if record not in ids]
     click.echo(f"Erased {', '.join(ids)}.")

@@ -10,7 +10,7 @@ from textknn.cli.options import settings_options
 from textknn.settings.reading import ReadSettings
 
 if TYPE_CHECKING:
-    from textknn.corpus.reading import Reading
+    from textknn.readers.reading import Reading
 
 SHOWN = 20
 
@@ -24,12 +24,12 @@ def inspect(source: str, set_aside: str | None, as_json: bool, **given: Any) -> 
     """Show how SOURCE would be read, and store nothing."""
     import logging
 
-    from textknn.corpus.duplicates import distinct
-    from textknn.corpus.reading import read
+    from textknn.readers.duplicates import distinct
+    from textknn.readers.reading import read
 
     # What these would report as progress is this command's result.
     for module in ("reading", "duplicates"):
-        logging.getLogger(f"textknn.corpus.{module}").setLevel(logging.WARNING)
+        logging.getLogger(f"textknn.readers.{module}").setLevel(logging.WARNING)
     settings = ReadSettings.parse(given)
     if set_aside:
         _write_set_aside(read(source, settings, strict=True), set_aside)
@@ -56,7 +56,7 @@ def _write_set_aside(reading: "Reading", path: str) -> None:
     """In a pass of its own, so that the list is there even for a source that is refused."""
     import pyarrow.compute as pc
 
-    from textknn.corpus.writers import write_table
+    from textknn.writers import write_table
 
     names = {"file": "file", "row": "row", "id": "id", "problem": "reason"}
     batches = (

@@ -22,7 +22,7 @@ def review() -> None:
 )
 def export(out: str, name: str, limit: int) -> None:
     """Write the least confident answers and the doubtful training labels to a spreadsheet."""
-    from textknn.store.sheets import ANSWER, write_queue
+    from textknn.cli.sheets import ANSWER, write_queue
 
     with opened(name) as (db, corpus):
         count = write_queue(db, corpus, out, limit)
@@ -37,8 +37,8 @@ def export(out: str, name: str, limit: int) -> None:
 @new_classes_option
 def import_(file: str, name: str, new_classes: bool) -> None:
     """Apply a filled-in spreadsheet: all of its corrections, or none."""
+    from textknn.cli.sheets import read_corrections
     from textknn.store.review import check_known, correct
-    from textknn.store.sheets import read_corrections
 
     with opened(name) as (db, corpus):
         labels = read_corrections(db, corpus, file)

@@ -9,6 +9,7 @@ from typing import Any
 import click
 
 from textknn.cli.options import settings_options
+from textknn.errors import InputError
 from textknn.settings.corpus import OperationSettings, RetrainSettings, RunSettings
 from textknn.settings.discovery import DiscoverySettings
 from textknn.settings.reading import ReadSettings
@@ -29,19 +30,24 @@ def run(source: str, corpus: str, as_json: bool, **values: Any) -> None:
     The source and settings are kept for the corpus's later runs. With --no-promote, the settings
     for training and new words are only tried.
     """
-    from textknn.services.foreground import run_once
+    from textknn.installation.foreground import run_once
+    from textknn.store import summary
 
     # Ended in an orderly way, the command stops what it started.
     for number in (signal.SIGTERM, signal.SIGHUP):
         signal.signal(number, signal.default_int_handler)
-    found = run_once(source, corpus, values)
+    finished = run_once(source, corpus, values)
+    found = summary.of(corpus, finished.key)
+    if found is None or found.get("accuracy") is None:
+        raise InputError(found["reason"] if found else finished.skipped)
+    found["report"] = finished.report
     if as_json:
         click.echo(json.dumps(found, ensure_ascii=False, default=str))
         return
 
-    from textknn.services.daemons import running_port
-    from textknn.services.installation import web_url
-    from textknn.stages.summary import describe
+    from textknn.cli.summary import describe
+    from textknn.installation.daemons import running_port
+    from textknn.installation.environment import web_url
 
     click.echo(f"\n{describe(found)}\n")
     if found["report"]:
@@ -62,8 +68,8 @@ def _this_command() -> str:
 @click.option("--port", type=click.IntRange(1, 65535), help="Port of the web UI.  [default: 8080]")
 def up(port: int | None) -> None:
     """Start Postgres and Airflow with its web UI, on loopback."""
-    from textknn.services import daemons
-    from textknn.services.installation import passwords_file
+    from textknn.installation import daemons
+    from textknn.installation.environment import passwords_file
 
     url = daemons.up(port or SiteSettings.load().web_port)
     # Output that is piped tends to end up in a log that others read.
@@ -75,7 +81,7 @@ def up(port: int | None) -> None:
 @click.command()
 def down() -> None:
     """Stop what `up` started. All data stays."""
-    from textknn.services import daemons
+    from textknn.installation import daemons
 
     click.echo("Stopped." if daemons.down() else "Nothing was running.")
 
@@ -84,9 +90,9 @@ def down() -> None:
 @click.argument("arguments", nargs=-1, type=click.UNPROCESSED)
 def airflow(arguments: tuple[str, ...]) -> None:
     """Run Airflow's own command line against this installation."""
-    from textknn.services.daemons import running_port
-    from textknn.services.installation import environment
-    from textknn.services.processes import python_module
+    from textknn.installation.daemons import running_port
+    from textknn.installation.environment import environment
+    from textknn.installation.processes import python_module
 
     variables = environment(running_port())
     sys.exit(subprocess.call(python_module("airflow", *arguments), env=variables))

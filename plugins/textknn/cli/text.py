@@ -38,7 +38,7 @@ def discover(source: str, out: str | None, details: str | None, **settings: Any)
 
     _check_distinct([source, settings["base_dictionary"]], [out, details])
     if details:
-        from textknn.corpus.writers import check_output
+        from textknn.writers import check_output
 
         check_output(details)
     else:
@@ -68,7 +68,7 @@ def _check_distinct(inputs: list[str | None], outputs: list[str | None]) -> None
 def _write_details(path: str, found: "Discovery") -> None:
     import pyarrow as pa
 
-    from textknn.corpus.writers import write_table
+    from textknn.writers import write_table
 
     examples = found.words["contexts"].to_pylist()
     joined = [" | ".join(context["text"] for context in contexts) for contexts in examples]

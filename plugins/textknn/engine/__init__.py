@@ -1,12 +1,15 @@
 """Two ways to run the same functions over Arrow batches: threads, or Spark."""
 
-from textknn.engine.base import Dataset, Engine
+from typing import TYPE_CHECKING
+
 from textknn.errors import InputError
 
-__all__ = ["Dataset", "Engine", "open_engine"]
+# Spark's worker daemon imports this package before it forks, and must not load Arrow.
+if TYPE_CHECKING:
+    from textknn.engine.base import Engine
 
 
-def open_engine(name: str = "local", partitions: int | None = None) -> Engine:
+def open_engine(name: str = "local", partitions: int | None = None) -> "Engine":
     """An engine, to be used in a `with` block. `partitions` never changes a result."""
     if name == "local":
         from textknn.engine.local import LocalEngine

@@ -20,10 +20,9 @@ from pyspark.sql import SparkSession
 from pyspark.sql.pandas import functions as vectorized
 
 from textknn.engine.base import BATCH_BYTES
+from textknn.engine.java import java_home
 from textknn.errors import InputError
-from textknn.private import LOOPBACK
-from textknn.programs import java_home
-from textknn.settings.site import SiteSettings
+from textknn.settings.site import LOOPBACK, SiteSettings
 from textknn.threads import CORES
 
 log = logging.getLogger(__name__)
@@ -41,7 +40,7 @@ EVERYWHERE = {
     # A row can be a whole batch. Java's streams would hold on to a hundred, outside Spark's budget.
     "spark.serializer.objectStreamReset": "1",
     "spark.memory.fraction": "0.4",
-    "spark.python.daemon.module": "textknn.spark_worker",
+    "spark.python.daemon.module": "textknn.engine.spark_worker",
     "spark.python.sql.dataFrameDebugging.enabled": "false",
     "spark.sql.execution.arrow.maxBytesPerBatch": str(BATCH_BYTES),
     # The counts of short texts take ten times the room of the texts.

@@ -8,7 +8,6 @@ from typing import Any
 import numpy as np
 import pyarrow as pa
 
-from textknn.corpus.hashing import text_hashes
 from textknn.features.analyzer import Analyzer
 from textknn.features.rows import Rows
 from textknn.features.terms import WORD
@@ -20,6 +19,7 @@ from textknn.knn.examples import Examples, vector_table
 from textknn.knn.search import Index
 from textknn.knn.voter import Tuning, Voter, embed
 from textknn.settings.training import AnswerSettings, TrainSettings
+from textknn.text.hashing import text_hashes
 
 CELLS = 1 << 20  # Queries are answered in slices, so that no query-by-class table is larger.
 SUREST = 0.9999  # Only a person's label gets 1.

@@ -7,8 +7,7 @@ from typing import NamedTuple
 import numpy as np
 import pyarrow as pa
 
-from textknn.engine import Dataset
-from textknn.engine.base import empty
+from textknn.engine.base import Dataset, empty
 from textknn.features.analyzer import Analyzer, Counts
 from textknn.features.relatedness import Relatedness
 from textknn.features.rows import Rows

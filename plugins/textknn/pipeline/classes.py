@@ -5,10 +5,10 @@ from typing import NamedTuple
 import numpy as np
 import pyarrow as pa
 
-from textknn.corpus.limits import check_classes
-from textknn.engine import Dataset
+from textknn.engine.base import Dataset
 from textknn.errors import InputError
 from textknn.knn.examples import class_numbers
+from textknn.readers.limits import check_classes
 
 _SIZES = pa.schema({"label": pa.string(), "texts": pa.int64(), "entries": pa.int64()})
 

@@ -4,7 +4,7 @@ from collections.abc import Iterable, Iterator
 
 import pyarrow as pa
 
-from textknn.engine import Dataset, Engine
+from textknn.engine.base import Dataset, Engine
 from textknn.knn.answers import answer_schema
 from textknn.knn.model import Model
 from textknn.settings.training import AnswerSettings

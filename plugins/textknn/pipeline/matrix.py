@@ -2,7 +2,7 @@
 
 import pyarrow as pa
 
-from textknn.engine import Dataset
+from textknn.engine.base import Dataset
 from textknn.features.analyzer import Analyzer
 
 MATRIX = pa.schema(

@@ -3,7 +3,7 @@
 import numpy as np
 import pyarrow as pa
 
-from textknn.engine import Dataset
+from textknn.engine.base import Dataset
 from textknn.errors import InputError
 from textknn.features.analyzer import Counts, numbered_terms
 from textknn.features.selection import chi_square, information_gain

@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 
-from textknn.engine import Dataset
+from textknn.engine.base import Dataset
 from textknn.features.analyzer import Analyzer
 from textknn.knn.model import Model
 from textknn.pipeline.building import build_model

@@ -1,1 +1,1 @@
-"""Airflow around the stages: the DAG factory, and starting and stopping a private installation."""
+"""What the DAG files use: the DAG factory, its tasks and forms, and the Spark driver they share."""

@@ -24,13 +24,11 @@ from multiprocessing.connection import Connection
 from pathlib import Path
 from typing import Any
 
-import psutil
-
-from textknn.errors import InputError
-from textknn.postgres import database_url
-from textknn.private import private_folder
-from textknn.services.processes import end, python_module
+from textknn.errors import InputError, Skip
+from textknn.installation import drivers
+from textknn.installation.processes import python_module
 from textknn.settings.site import SiteSettings, home
+from textknn.store.address import database_url
 
 MODULE = "textknn.services.spark_driver"
 log = logging.getLogger(MODULE)
@@ -56,21 +54,10 @@ def call(function: str, *args: Any) -> Any:
     return content
 
 
-def stop_all() -> None:
-    """End this machine's drivers."""
-    for state in _folder().glob("*.json"):
-        _stop(state.with_suffix(""))
-
-
-def _folder() -> Path:
-    """Machines may share a home folder, but not a process."""
-    return private_folder(private_folder(home() / "drivers") / socket.gethostname())
-
-
 @contextmanager
 def _slot(count: int) -> Iterator[Path]:
     for attempt in range(sys.maxsize):
-        slot = _folder() / str(attempt % count)
+        slot = drivers.slots_folder() / str(attempt % count)
         with slot.with_suffix(".lock").open("a") as lock:
             try:
                 fcntl.flock(lock, fcntl.LOCK_EX | fcntl.LOCK_NB)
@@ -90,7 +77,7 @@ def _sent(slot: Path, site: SiteSettings, request: Any) -> tuple[Connection, Any
         state = json.loads(slot.with_suffix(".json").read_text())
         if state["settings"] == settings:
             return _send(state["folder"], request)
-    _stop(slot)
+    drivers.stop(slot)
     return _send(_start(slot, settings), request)
 
 
@@ -125,16 +112,6 @@ def _start(slot: Path, settings: str) -> str:
     return folder
 
 
-def _stop(slot: Path) -> None:
-    with suppress(FileNotFoundError, ValueError):
-        state = json.loads(slot.with_suffix(".json").read_text())
-        with suppress(psutil.Error):
-            if state["folder"] in (driver := psutil.Process(state["pid"])).cmdline():
-                end(driver)
-        shutil.rmtree(state["folder"], ignore_errors=True)
-    slot.with_suffix(".json").unlink(missing_ok=True)
-
-
 class Caller(logging.Handler):
     """The driver's end of a connection, which takes log records and then the outcome."""
 
@@ -166,7 +143,6 @@ def _answer(connection: Connection, folder: str) -> bool:
     watcher = threading.Thread(target=leave_with_caller, daemon=True)
     watcher.start()
     logging.getLogger("textknn").addHandler(caller)
-    from textknn.stages import Skip
 
     try:
         kind, content = "result", pkgutil.resolve_name(function)(*args)

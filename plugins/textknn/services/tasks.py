@@ -10,14 +10,14 @@ from typing import Any
 from airflow.providers.common.compat.sdk import AirflowFailException, AirflowSkipException
 from airflow.sdk import get_current_context, task
 
-from textknn.errors import InputError
-from textknn.services import form, progress, spark_driver
+from textknn.errors import InputError, Skip
+from textknn.installation import progress
+from textknn.services import form, spark_driver
 from textknn.settings.corpus import check_overrides, corpus_names, load_corpus
 from textknn.settings.site import SiteSettings, dag_id
+from textknn.settings.stages import STAGES
 
 log = logging.getLogger(__name__)
-
-ON_THE_ENGINE = {"discover", "matrix", "select", "build", "held_out", "promote", "classify"}
 
 
 def stage_task(function: Callable[..., Any]) -> Any:
@@ -25,7 +25,6 @@ def stage_task(function: Callable[..., Any]) -> Any:
 
     @functools.wraps(function)
     def guarded(*args: Any, **kwargs: Any) -> Any:
-        from textknn.stages import Skip
 
         context = get_current_context()
         run = context["dag_run"]
@@ -44,7 +43,7 @@ def stage_task(function: Callable[..., Any]) -> Any:
 
 def _call(name: str, *args: Any) -> Any:
     module = f"textknn.stages.{name}"
-    if name in ON_THE_ENGINE and SiteSettings.load().spark_drivers:
+    if STAGES[name].uses_engine and SiteSettings.load().spark_drivers:
         return spark_driver.call(f"{module}:run", *args)
     return importlib.import_module(module).run(*args)
 
@@ -78,15 +77,14 @@ def start(corpus: str) -> int:
 
 
 @stage_task
-def stage(name: str, run: int) -> dict[str, Any]:
+def stage(name: str, run: int) -> Any:
     return _call(name, run)
 
 
 @stage_task
 def report(run: int) -> str | None:
-    from textknn.web.run_report import write_run_report
-
-    return write_run_report(run)
+    """For copies of dags/ that wire the report apart from the other stages."""
+    return _call("report", run)
 
 
 @stage_task

@@ -21,7 +21,7 @@ def warm_training() -> None:
 def warm_discovery() -> None:
     import pyarrow as pa
 
-    from textknn.corpus.split import signatures
+    from textknn.text.near_duplicates import signatures
 
     textknn.discover(CORPUS)
     signatures(pa.array(TEXTS))

@@ -13,6 +13,9 @@ from textknn.settings.base import Settings
 
 EngineName = Literal["local", "spark"]
 
+# The only address that our own servers listen on.
+LOOPBACK = "127.0.0.1"
+
 
 def home() -> Path:
     """The folder that holds all state."""

@@ -1,12 +1,5 @@
-"""What the DAG tasks and `erase` do, as plain functions that pass each other ids.
+"""One module for each DAG task. Its `run` is a plain function, and tasks pass each other ids.
 
 Every stage can be run again, even beside an earlier attempt that is still alive: the first to
-commit wins, and the other's files are deleted.
+commit wins, and the other's files are deleted. `textknn.settings.stages` lists them.
 """
-
-from textknn.store import Skip
-
-__all__ = ["STAGES", "Skip"]
-
-# The modules whose `run(run_id)` make up a retraining, after `ingest` and `start`.
-STAGES = ("discover", "matrix", "select", "build", "held_out", "evaluate", "promote", "prune")

@@ -5,8 +5,10 @@ from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from typing import Any
 
-from textknn.engine import Dataset, Engine, open_engine
-from textknn.store import Skip, lake, texts
+from textknn.engine import open_engine
+from textknn.engine.base import Dataset, Engine
+from textknn.errors import Skip
+from textknn.store import lake, texts
 from textknn.store.database import Database, connect
 from textknn.store.runs import Role, Run, load_run, new_path
 

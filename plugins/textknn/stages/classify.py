@@ -6,10 +6,11 @@ import orjson
 import pyarrow as pa
 
 from textknn.engine import open_engine
+from textknn.errors import Skip
 from textknn.pipeline.classification import classify_texts
 from textknn.settings.corpus import load_corpus
 from textknn.settings.training import AnswerSettings
-from textknn.store import Skip, champions, texts
+from textknn.store import champions, texts
 from textknn.store.corpora import lock, lookup
 from textknn.store.database import connect
 

@@ -8,11 +8,11 @@ from typing import Any
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from textknn.corpus.reading import read
 from textknn.errors import InputError
+from textknn.ingestion.arrivals import Arrivals, find_arrivals, same_bytes, unchanged
+from textknn.readers.reading import read
 from textknn.settings.corpus import CorpusSettings, load_corpus
 from textknn.settings.reading import ReadSettings
-from textknn.stages.arrivals import Arrivals, find_arrivals, same_bytes, unchanged
 from textknn.store import texts
 from textknn.store.corpora import Corpus, lock, register
 from textknn.store.database import Database, connect

@@ -3,9 +3,9 @@
 import functools
 from dataclasses import asdict
 
+from textknn.promotion.comparison import contest
+from textknn.promotion.gate import Verdict, in_order, interval
 from textknn.stages.attempt import Attempt, stage
-from textknn.stages.comparison import contest
-from textknn.stages.gate import Verdict, in_order, interval
 from textknn.store import champions
 from textknn.store.corpora import find, lock
 from textknn.store.database import Database, connect

@@ -10,14 +10,15 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from textknn.corpus.limits import check_classes
-from textknn.corpus.split import held_out
+from textknn.errors import Skip
+from textknn.readers.limits import check_classes
 from textknn.settings.corpus import WORD_FILES, CorpusSettings, check_overrides, load_corpus
 from textknn.settings.discovery import DiscoverySettings
 from textknn.settings.training import TrainSettings
-from textknn.store import Skip, lake, runs, texts, words
+from textknn.store import lake, runs, texts, words
 from textknn.store.corpora import Corpus, lock, register
 from textknn.store.database import Database, connect
+from textknn.text.near_duplicates import held_out
 
 VISIBLE = pa.schema(
     [

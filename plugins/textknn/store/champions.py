@@ -4,10 +4,10 @@ import functools
 
 import pyarrow as pa
 
-from textknn.corpus.schemas import TEXTS
 from textknn.errors import InputError
 from textknn.knn.model import Model
 from textknn.knn.saved import load_model
+from textknn.readers.schemas import TEXTS
 from textknn.store.corpora import Corpus, lock
 from textknn.store.database import Database
 from textknn.store.runs import load_run

@@ -14,7 +14,7 @@ from psycopg2 import errors, sql
 from psycopg2.extras import RealDictCursor
 
 from textknn.errors import InputError
-from textknn.postgres import database_url
+from textknn.store.address import database_url
 
 if TYPE_CHECKING:
     import pyarrow as pa

@@ -6,13 +6,12 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from textknn.corpus.split import signatures
-from textknn.engine import Dataset, Engine
-from textknn.engine.base import empty
+from textknn.engine.base import Dataset, Engine, empty
 from textknn.engine.parquet import read_batches
 from textknn.store import lake
 from textknn.store.corpora import Corpus
 from textknn.store.database import Database
+from textknn.text.near_duplicates import signatures
 
 HASHES = pa.schema([("text_hash", pa.int64())])
 BODIES = HASHES.append(pa.field("text", pa.string()))

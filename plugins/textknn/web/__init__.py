@@ -1,1 +1,1 @@
-"""The HTML report and the pages inside Airflow. Both are rendered on the server, with no script."""
+"""The pages inside Airflow. They are rendered on the server, with no script."""

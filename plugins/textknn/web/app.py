@@ -9,10 +9,10 @@ from fastapi.responses import HTMLResponse
 from starlette.exceptions import HTTPException
 
 from textknn.errors import InputError
+from textknn.report.rendering import content_policy
 from textknn.web import access
 from textknn.web.pages import model, overview, review, try_it, words
-from textknn.web.rendering import content_policy, render
-from textknn.web.visit import root_url
+from textknn.web.visit import html, root_url
 
 log = logging.getLogger(__name__)
 
@@ -56,4 +56,4 @@ def _error_page(request: Request, error: Exception) -> HTMLResponse:
     else:
         status, message = 400, str(error)
     link = access.login_url() if status == 401 else root_url(request)
-    return HTMLResponse(render("error.html", status=status, message=message, link=link), status)
+    return html("error.html", status, status=status, message=message, link=link)

@@ -7,10 +7,10 @@ from urllib.parse import quote, urlencode
 from fastapi import Depends, Form, HTTPException, Query, Request
 from fastapi.responses import HTMLResponse, RedirectResponse
 
+from textknn.report.rendering import render
 from textknn.store import corpora
 from textknn.store.database import Database, Row, connect
 from textknn.web import access
-from textknn.web.rendering import render
 
 MOST_PAGES = 2000
 # Postgres can hold no NUL.
@@ -71,11 +71,15 @@ class Visit:
 
     def show(self, template: str, **values: Any) -> HTMLResponse:
         token = access.form_token(self.user)
-        return HTMLResponse(render(template, visit=self, token=token, **values))
+        return html(template, visit=self, token=token, **values)
 
     def done(self, change: str, page: str) -> RedirectResponse:
         """Back to a page after a form, so that reloading doesn't send the form again."""
         return RedirectResponse(self.url(page) + self.here(done=change), status_code=303)
+
+
+def html(template: str, status_code: int = 200, /, **values: Any) -> HTMLResponse:
+    return HTMLResponse(render("textknn.web", template, **values), status_code)
 
 
 def root_url(request: Request) -> str:

@@ -3,10 +3,10 @@
 from fastapi import APIRouter, HTTPException, Response
 from fastapi.responses import HTMLResponse
 
+from textknn.report.writing import report_html
+from textknn.stages.report import EvaluatedRun, evaluated_run
 from textknn.store import champions
 from textknn.store.database import Database, connect
-from textknn.web.report import report_html
-from textknn.web.run_report import EvaluatedRun, evaluated_run
 from textknn.web.visit import Editor, FormId, PageNumber, QueryId, Reader, Visit
 
 DECISIONS = 10

@@ -6,8 +6,7 @@ from fastapi.responses import HTMLResponse
 from textknn.store.database import connect
 from textknn.web.access import User
 from textknn.web.drift import class_mix, movers
-from textknn.web.rendering import render
-from textknn.web.visit import PageNumber, Reader, Visible, open_visit
+from textknn.web.visit import PageNumber, Reader, Visible, html, open_visit
 
 CHAMPIONS = 60
 DAYS = 30
@@ -21,7 +20,7 @@ def first_corpus(
     request: Request, user: User, visible: Visible, page: PageNumber = 1
 ) -> HTMLResponse:
     if not visible:
-        return HTMLResponse(render("welcome.html"))
+        return html("welcome.html")
     return overview(open_visit(request, user, visible, visible[0]["name"]), page)
 
 

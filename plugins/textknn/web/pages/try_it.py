@@ -7,13 +7,13 @@ import pyarrow as pa
 from fastapi import APIRouter, BackgroundTasks, Depends, Form
 from fastapi.responses import HTMLResponse
 
-from textknn.corpus.cleaning import clean
 from textknn.errors import InputError
 from textknn.settings.corpus import load_corpus
 from textknn.settings.training import AnswerSettings
 from textknn.store import champions
 from textknn.store.corpora import Corpus
 from textknn.store.database import connect
+from textknn.text.cleaning import clean
 from textknn.text.folding import fold_text
 from textknn.web.access import check_form
 from textknn.web.visit import Reader

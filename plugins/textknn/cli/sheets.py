@@ -1,0 +1,68 @@
+"""The review queue as a spreadsheet that a person fills in."""
+
+import re
+
+import pyarrow as pa
+
+from textknn.errors import InputError
+from textknn.readers.tables import read_table
+from textknn.store import review
+from textknn.store.corpora import Corpus
+from textknn.store.database import Database
+from textknn.writers import write_table
+
+ANSWER = "correct_label"
+SHEET = pa.schema(
+    [
+        ("id", pa.string()),
+        ("kind", pa.string()),
+        ("text", pa.string()),
+        ("label", pa.string()),
+        ("suggested", pa.string()),
+        ("confidence", pa.float64()),
+        (ANSWER, pa.string()),
+        ("key", pa.string()),
+    ]
+)
+# The text's hash, with a letter first: a spreadsheet rounds long numbers and reshapes ids.
+KEY = re.compile("t[0-9a-f]{16}")
+
+
+def write_queue(db: Database, corpus: Corpus, path: str, limit: int) -> int:
+    rows = [
+        {
+            **row,
+            "text": row["excerpt"],
+            "key": "t" + row["text_hash"].to_bytes(8, signed=True).hex(),
+        }
+        for row in review.queue(db, corpus, limit)
+    ]
+    return write_table(path, [pa.Table.from_pylist(rows, SHEET)])
+
+
+def read_corrections(db: Database, corpus: Corpus, path: str) -> dict[int, str]:
+    """The filled-in labels by text hash. A row with no key is found by its id."""
+    table = read_table(path)
+    if ANSWER not in table.column_names or not {"key", "id"} & set(table.column_names):
+        raise InputError(
+            f"{path} needs the columns {ANSWER} and key or id. It has: "
+            f"{', '.join(table.column_names)}."
+        )
+    rows = [{name: (cell or "").strip() for name, cell in row.items()} for row in table.to_pylist()]
+    rows = [row for row in rows if row[ANSWER]]
+    hashes = review.hashes_of(db, corpus, [row.get("id", "") for row in rows if not row.get("key")])
+    labels: dict[int, str] = {}
+    for row in rows:
+        text_hash = _unkeyed(row["key"], path) if row.get("key") else hashes[row.get("id", "")]
+        if labels.setdefault(text_hash, row[ANSWER]) != row[ANSWER]:
+            raise InputError(
+                f"{path} gives the text of {row.get('id') or row['key']} two labels: "
+                f"{labels[text_hash]} and {row[ANSWER]}."
+            )
+    return labels
+
+
+def _unkeyed(key: str, path: str) -> int:
+    if not KEY.fullmatch(key):
+        raise InputError(f"{path}: the key {key!r} has been edited. Empty it to go by the id.")
+    return int.from_bytes(bytes.fromhex(key[1:]), signed=True)

@@ -1,1 +1,0 @@
-"""Reading, cleaning and writing the files that users have."""

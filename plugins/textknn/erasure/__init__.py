@@ -1,0 +1,1 @@
+"""Taking texts out of everything that is stored."""

@@ -1,0 +1,1 @@
+"""The private installation: our own Postgres and Airflow, started and stopped on loopback."""

@@ -1,0 +1,150 @@
+"""`textknn up` and `down`: Postgres and Airflow's three processes, kept alive by supervisord."""
+
+import configparser
+import json
+import logging
+import shlex
+import subprocess
+import time
+from contextlib import AbstractContextManager, suppress
+from pathlib import Path
+from typing import Any
+
+import psutil
+
+from textknn.errors import InputError
+from textknn.installation import drivers
+from textknn.installation.environment import airflow_home, environment, log_file, web_url
+from textknn.installation.postgres import PrivatePostgres
+from textknn.installation.private import is_free, is_listening, locked
+from textknn.installation.processes import end, is_alive, python_module
+from textknn.settings.site import home
+
+log = logging.getLogger(__name__)
+
+START_SECONDS = 600
+# In the order of starting, which is the reverse of stopping.
+PROGRAMS = {
+    "postgres": python_module("textknn.installation.postgres_keeper"),
+    "api-server": python_module("airflow", "api-server"),
+    "dag-processor": python_module("airflow", "dag-processor"),
+    "scheduler": python_module("airflow", "scheduler", "--skip-serve-logs"),
+}
+
+
+def start_lock() -> AbstractContextManager[None]:
+    """Held while starting or stopping, and by a run that does without the scheduler."""
+    return locked(airflow_home() / "start.lock", "Waiting for another `run`, `up` or `down`")
+
+
+def running_port() -> int | None:
+    """The UI's port, if `up` is running."""
+    return _state()["port"] if _supervisor() else None
+
+
+def up(port: int) -> str:
+    """Start what is not running, and return the UI's address once it answers."""
+    with start_lock():
+        if running := running_port():
+            return web_url(running)
+        if not is_free(port):
+            raise InputError(f"Port {port} is taken by another program. Choose one with --port.")
+        log.info("Starting Postgres")
+        variables = environment(port)
+        log.info("Starting Airflow")
+        with log_file("up").open("w") as output:
+            launch: dict[str, Any] = {
+                "env": variables,
+                "cwd": airflow_home(),
+                "stdout": output,
+                "stderr": output,
+            }
+            if subprocess.call(python_module("textknn.installation.metadata"), **launch):
+                raise OSError(f"Airflow's database could not be prepared. See {log_file('up')}")
+            supervisor = psutil.Popen(
+                python_module("supervisor.supervisord", "-c", str(_write_configuration())),
+                stdin=subprocess.DEVNULL,
+                start_new_session=True,
+                **launch,
+            )
+        _state_file().write_text(json.dumps({"pid": supervisor.pid, "port": port}))
+        try:
+            _wait_for_ui(supervisor, port)
+        except BaseException:
+            end(supervisor)
+            raise
+    return web_url(port)
+
+
+def down() -> bool:
+    """Stop everything, and say whether anything was running."""
+    with start_lock():
+        supervisor = _supervisor()
+        # First, because a driver would hold up the task that holds up the scheduler.
+        drivers.stop_all()
+        if supervisor:
+            end(supervisor, patience=120)
+            drivers.stop_all()
+        _state_file().unlink(missing_ok=True)
+        # Left by a process that was killed while it held the server.
+        if (server := PrivatePostgres(home() / "postgres")).is_running():
+            server.hold()
+            server.release()
+    return supervisor is not None
+
+
+def _wait_for_ui(supervisor: psutil.Process, port: int) -> None:
+    deadline = time.monotonic() + START_SECONDS
+    while not is_listening(port):
+        gave_up = (
+            log_file("supervisor").exists() and "gave up" in log_file("supervisor").read_text()
+        )
+        if gave_up or not is_alive(supervisor) or time.monotonic() > deadline:
+            raise OSError(f"Airflow did not start. See the logs in {log_file('up').parent}")
+        time.sleep(0.2)
+
+
+def _state_file() -> Path:
+    return airflow_home() / "up.json"
+
+
+def _state() -> dict[str, int]:
+    return json.loads(_state_file().read_text())
+
+
+def _supervisor() -> psutil.Process | None:
+    """After a reboot, the recorded id may be another program's."""
+    with suppress(FileNotFoundError, ValueError, psutil.Error):
+        process = psutil.Process(_state()["pid"])
+        if str(airflow_home() / "supervisord.conf") in process.cmdline():
+            return process
+    return None
+
+
+def _write_configuration() -> Path:
+    """With no control socket or port: signals are enough. Paths are relative to Airflow's home."""
+    log_file("supervisor").unlink(missing_ok=True)
+    sections = configparser.ConfigParser(interpolation=None)
+    sections["supervisord"] = {
+        "nodaemon": "true",
+        "silent": "true",
+        "logfile": "logs/supervisor.log",
+        "childlogdir": "logs",
+    }
+    for priority, (name, command) in enumerate(PROGRAMS.items()):
+        sections[f"program:{name}"] = {
+            "command": shlex.join(command).replace("%", "%%"),
+            "priority": str(priority),
+            "autorestart": "true",
+            "startsecs": "1",
+            "stopwaitsecs": "20",
+            "killasgroup": "true",
+            "redirect_stderr": "true",
+            "stdout_logfile": f"logs/{name}.log",
+            "stdout_logfile_maxbytes": "20MB",
+            "stdout_logfile_backups": "2",
+        }
+    file = airflow_home() / "supervisord.conf"
+    with file.open("w") as text:
+        sections.write(text)
+    return file

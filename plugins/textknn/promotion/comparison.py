@@ -1,0 +1,105 @@
+"""Scoring a champion and a challenger on the same texts, for the gate."""
+
+from collections import Counter
+
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from textknn.engine import open_engine
+from textknn.knn.saved import load_model
+from textknn.pipeline.classification import classify_texts
+from textknn.promotion.gate import Comparison, Verdict, judge
+from textknn.settings.training import AnswerSettings
+from textknn.store import texts, words
+from textknn.store.database import Database
+from textknn.store.runs import Run
+
+ANSWERED = pa.schema(
+    [("text_hash", pa.int64()), ("label", pa.string()), ("predicted", pa.string())]
+)
+
+
+def contest(db: Database, challenger: Run, champion: Run) -> Verdict:
+    known = db.value("known_comparison", run=challenger.id, champion=champion.id)
+    scores = Comparison(**known) if known else _compare(db, challenger, champion)
+    return judge(scores, _owed(db, challenger, champion))
+
+
+def _owed(db: Database, challenger: Run, champion: Run) -> str | None:
+    """Corrections are not listed: they act on any champion at once, as an overlay."""
+    erased = db.column("erased_hashes", corpus=champion.corpus.id)
+    if erased and champion.count_trained(erased) > challenger.count_trained(erased):
+        return "an erasure"
+    old, new = champion.word_decisions, challenger.word_decisions
+    if decided := [word for word in old | new if old.get(word) != new.get(word)]:
+        before, after = words.dictionary(db, champion.id), words.dictionary(db, challenger.id)
+        if any(before.get(word, -1) != after.get(word, -1) for word in decided):
+            return "a decision on a word"
+    return None
+
+
+def _compare(db: Database, challenger: Run, champion: Run) -> Comparison:
+    answered = _without(_answers(db, challenger), challenger.members("training"))
+    shared = _without(answered, champion.members("training"))
+    rival = _champion_answers(db, challenger, champion, shared)
+    shared = shared.join(rival, "text_hash", join_type="inner")
+    ours, theirs = _right(shared, "predicted"), _right(shared, "rival")
+
+    # Laplace's rule, since a perfect score on a few texts promises little.
+    recall = {
+        row["label"]: (row["recall"] * row["support"] + 1) / (row["support"] + 2)
+        for row in db.rows("class_metrics", run=champion.id)
+    }
+    seen = champion.members("training", "held_out").select(["text_hash", "label"])
+    new = answered.join(seen, ["text_hash", "label"], join_type="left anti")
+    # A new class may be hard or small, and must not block. But if no known class is left,
+    # the labels may be another column altogether.
+    known = pc.field("label").isin(pa.array(list(recall), pa.string()))
+    if answered.filter(known).num_rows:
+        new = new.filter(known)
+    accuracy = db.value("run_accuracy", run=champion.id)
+    everywhere = Counter(answered["label"].to_pylist())
+    shares = {label: n / new.num_rows for label, n in Counter(new["label"].to_pylist()).items()}
+    return Comparison(
+        documents=shared.num_rows,
+        challenger_right=_count(ours),
+        champion_right=_count(theirs),
+        both_right=_count(pc.and_(ours, theirs)),
+        new_documents=new.num_rows,
+        new_right=_count(_right(new, "predicted")),
+        expected=sum(share * recall.get(label, accuracy) for label, share in shares.items()),
+        chance=sum(
+            share * everywhere[label] / answered.num_rows for label, share in shares.items()
+        ),
+    )
+
+
+def _champion_answers(db: Database, challenger: Run, champion: Run, wanted: pa.Table) -> pa.Table:
+    """Most were stored when the champion was evaluated, so only the rest are classified."""
+    stored = _answers(db, champion).select(["text_hash", "predicted"])
+    tables = [stored.rename_columns(["text_hash", "rival"])]
+    missing = _without(wanted, stored).select(["text_hash"])
+    if missing.num_rows:
+        model = load_model(champion.location("build"))
+        with open_engine(challenger.settings.engine) as engine:
+            dataset = texts.dataset(engine, texts.folders(db, champion.corpus), missing)
+            answers = classify_texts(dataset, model, AnswerSettings())
+            fresh = answers.select("text_hash", "label").collect()
+        tables.append(fresh.rename_columns(["text_hash", "rival"]).cast(tables[0].schema))
+    return pa.concat_tables(tables)
+
+
+def _answers(db: Database, run: Run) -> pa.Table:
+    return db.table("held_out_answers", ANSWERED, run=run.id)
+
+
+def _without(table: pa.Table, others: pa.Table) -> pa.Table:
+    return table.join(others.select(["text_hash"]), "text_hash", join_type="left anti")
+
+
+def _right(table: pa.Table, column: str) -> pa.ChunkedArray:
+    return pc.equal(table["label"], table[column]).fill_null(False)
+
+
+def _count(mask: pa.ChunkedArray) -> int:
+    return pc.sum(mask, min_count=0).as_py()

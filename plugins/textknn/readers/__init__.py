@@ -1,0 +1,1 @@
+"""From files, folders, archives and Python objects to records."""

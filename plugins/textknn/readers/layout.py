@@ -1,0 +1,115 @@
+"""What the names of files and folders say: which are classes, and what a text file holds."""
+
+import functools
+import posixpath
+import re
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+from textknn.readers.archives import is_archive, uncompressed_name
+from textknn.readers.dates import day_in_path
+from textknn.settings.reading import ReadSettings
+
+WORKBOOKS = (".xlsx", ".xlsm", ".xlsb", ".xls", ".ods")
+DELIMITED = (".csv", ".tsv", ".tab")
+JSON = (".json", ".jsonl", ".ndjson")
+PARQUET = (".parquet", ".pq")
+PAGES = (".html", ".htm", ".shtml", ".xhtml")
+_UNREAD = (
+    ".pdf .doc .docx .ppt .pptx .wps .et .odt .rtf .epub .mht .eml .xml .yaml .yml .toml .ini "
+    ".png .jpg .jpeg .gif .bmp .webp .svg .tif .tiff .heic .mp3 .wav .m4a .mp4 .avi .mov .rar .7z "
+    ".zst .lz4 .snappy .orc .avro .arrow .feather .npy .npz .pkl .pickle .pt .h5 .bin .db .sqlite "
+    ".exe .dll .so .lnk .url .py .pyc .ipynb .sh .bat .bak"
+)
+_OTHER_FORMATS = {*WORKBOOKS, *DELIMITED, *JSON, *PARQUET, *PAGES, *_UNREAD.split()}
+CLASS_LISTS = ("class.txt", "classes.txt", "labels.txt")
+_SPLIT = re.compile(
+    r"(.*[-_. ])?(train(ing)?|test(ing)?|dev|val|valid(ation)?|eval)([-_. ].*|\d*|set)"
+    r"|(训练|测试|验证|訓練|測試|驗證)(集|数据|语料)?",
+    re.IGNORECASE,
+)
+_NO_CLASS = re.compile(r"unlabell?ed|unsup|未分类|未分類|待分类|未标注|无标签", re.IGNORECASE)
+_DATE_PARTS = re.compile(r"(?<![^/])(19|20)\d\d/\d\d?/\d\d?(?![^/])")
+# pos, C3-Art and 体育 are classes. a, doc17 and a headline are the names of documents.
+_CLASS_NAME = re.compile(r"[A-Za-z][A-Za-z_ &-]{1,24}|C\d+-[A-Za-z]+|[\u3400-\u9fff]{1,5}")
+_MOST_CLASS_FILES = 200
+
+
+def suffix_of(name: str) -> str:
+    """In lower case, under any compression. A number, as in part.001, is no suffix."""
+    suffix = posixpath.splitext(uncompressed_name(name))[1].lower()
+    return suffix if re.fullmatch(r"\.[a-z0-9]{1,8}", suffix) and not suffix[1:].isdigit() else ""
+
+
+def stem_of(name: str) -> str:
+    file = posixpath.basename(uncompressed_name(name))
+    return file[: len(file) - len(suffix_of(name))].strip()
+
+
+def is_plain_text(name: str) -> bool:
+    """Text comes under any suffix, such as .train, .seg or none."""
+    return suffix_of(name) not in _OTHER_FORMATS and not is_archive(name)
+
+
+def is_split(name: str) -> bool:
+    return bool(_SPLIT.fullmatch(name))
+
+
+@functools.lru_cache(maxsize=4096)
+def folder_label(folder: str) -> str | None:
+    """The innermost folder that is not a date or a half of a split."""
+    parts = [part.strip() for part in _DATE_PARTS.sub("", folder).split("/")]
+    named = [part for part in parts if part and not is_split(part) and not day_in_path(part)]
+    return named[-1] if named and not _NO_CLASS.fullmatch(named[-1]) else None
+
+
+@dataclass(frozen=True)
+class Layout:
+    """How to take the plain text files of one folder or archive."""
+
+    by_line: bool
+    names_are_labels: bool
+    in_one_place: bool
+    # The folders that hold class folders.
+    above_classes: frozenset[str]
+
+    @classmethod
+    def of(cls, names: Sequence[str], settings: ReadSettings) -> "Layout":
+        plain = [name for name in names if is_plain_text(name) and not is_class_list(name)]
+        stems = {stem for stem in map(stem_of, plain) if _could_be_class(stem)}
+        in_one_place = len({folder_label(posixpath.dirname(name)) for name in plain}) <= 1
+        are_classes = len(stems) <= _MOST_CLASS_FILES and all(map(_CLASS_NAME.fullmatch, stems))
+        is_alone = len(plain) == 1 and (len(names) == 1 or "/" not in plain[0])
+        in_class_folder = len(stems) < 2 and any(folder_label(posixpath.dirname(n)) for n in plain)
+        by_line = in_one_place and (is_alone or are_classes) and not (in_class_folder and stems)
+        if settings.text_files:
+            by_line = settings.text_files == "lines"
+        folders = map(posixpath.split, set(map(posixpath.dirname, names)))
+        above = frozenset(parent for parent, folder in folders if folder_label(folder))
+        return cls(by_line, by_line and in_one_place and len(stems) > 1, in_one_place, above)
+
+    def holds_rows(self, name: str) -> bool:
+        """Whether the names alone show that a text file is not one document."""
+        return self.by_line or is_split(stem_of(name)) or is_split(suffix_of(name)[1:])
+
+    def is_in_class_folder(self, name: str) -> bool:
+        return not self.in_one_place and self.document_label(name) is not None
+
+    def document_label(self, name: str) -> str | None:
+        """Beside bus/ and plane/, train/ is a class and not half of a split."""
+        parent, folder = posixpath.split(posixpath.dirname(name))
+        is_class = parent in self.above_classes and is_split(folder)
+        return folder.strip() if is_class else folder_label(posixpath.dirname(name))
+
+    def line_label(self, name: str) -> str | None:
+        if self.names_are_labels:
+            return stem_of(name) if _could_be_class(stem_of(name)) else None
+        return None if is_split(stem_of(name)) else folder_label(posixpath.dirname(name))
+
+
+def is_class_list(name: str) -> bool:
+    return posixpath.basename(name).lower() in CLASS_LISTS
+
+
+def _could_be_class(stem: str) -> bool:
+    return not (is_split(stem) or _NO_CLASS.fullmatch(stem) or day_in_path(stem))

@@ -1,0 +1,1 @@
+"""The HTML report, and the templates, styles and charts that the pages share with it."""

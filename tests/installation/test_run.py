@@ -1,0 +1,110 @@
+"""`textknn run`, with real Airflow tasks, Spark and Postgres."""
+
+import json
+import stat
+import subprocess
+from pathlib import Path
+
+import psutil
+import pyarrow.parquet as pq
+import pytest
+from tests.fixtures.corpus import export
+from tests.fixtures.processes import until
+from tests.fixtures.site import TEXTKNN, Site
+
+from textknn.installation.postgres import PrivatePostgres
+from textknn.installation.processes import is_alive
+
+pytestmark = [pytest.mark.airflow, pytest.mark.spark, pytest.mark.postgres]
+
+
+def processes_of(site):
+    """What is alive with the site's home in its environment."""
+    found = psutil.process_iter(["environ"])
+    ours = (p for p in found if (p.info["environ"] or {}).get("TEXTKNN_HOME") == str(site.home))
+    return list(filter(is_alive, ours))
+
+
+@pytest.fixture(scope="module")
+def first(tmp_path_factory, demo_rows):
+    """A site after its first run, with Postgres started again for the tests to look."""
+    folder = tmp_path_factory.mktemp("run")
+    site = Site(folder / "home 主目录")
+    unlabelled = {"id": "new", "text": demo_rows[0]["text"][5:], "label": None}
+    site.source = export(folder / "source/all.jsonl", [*demo_rows, unlabelled])
+    printed = site.cli("run", site.source, "--corpus", "新闻", "--json", "--settle-seconds", 0)
+    site.summary = json.loads(printed)
+    server = PrivatePostgres(site.home / "postgres")
+    site.left_postgres_running = server.is_running()
+    until(lambda: not processes_of(site), "Spark's workers to follow their JVM", seconds=30)
+    server.hold()
+    yield site
+    server.release()
+
+
+def test_the_printed_metrics_are_those_of_the_stored_predictions(first, demo_rows):
+    ((accuracy, macro_f1),) = first.sql("""
+        WITH p AS (SELECT label, predicted FROM held_out_predictions WHERE run_id = 1),
+        classes AS (
+            SELECT count(*) AS support, count(*) FILTER (WHERE predicted = label) AS hits,
+                (SELECT count(*) FROM p q WHERE q.predicted = p.label) AS claims
+            FROM p GROUP BY label
+        )
+        SELECT (sum(hits) / sum(support))::float8, avg(2.0 * hits / (support + claims))::float8
+        FROM classes""")
+    assert first.summary["accuracy"] == pytest.approx(accuracy) and accuracy > 0.7
+    assert first.summary["macro_f1"] == pytest.approx(macro_f1)
+    assert first.summary["promoted"] and first.summary["documents"] == len(demo_rows)
+    assert "<html" in Path(first.summary["report"]).read_text("utf-8")
+
+
+def test_a_word_that_jieba_splits_is_discovered_and_counted_whole_on_spark(first):
+    import jieba
+
+    words = [word for (word,) in first.sql("SELECT word FROM live_dictionary ORDER BY count DESC")]
+    assert len(words) == first.summary["dictionary_words"]
+    # Of three characters or more, so that it cannot be there as a pair of characters.
+    word = next(word for word in words if len(word) > 2 and len(jieba.lcut(word)) > 1)
+    (matrix,) = first.home.glob("lake/**/runs/1/matrix-*")
+    assert (matrix / "_SUCCESS").exists(), "Spark leaves this mark on what it writes"
+    assert any(word in terms for terms in pq.read_table(matrix)["terms"].to_pylist())
+
+
+def test_airflow_ran_the_tasks_and_the_unlabelled_record_got_its_answer(first, demo_rows):
+    states = first.sql("SELECT DISTINCT state FROM task_instance", "airflow")
+    assert states == [("success",)]
+    answer = first.sql("SELECT label, labelled_by FROM results WHERE id = 'new'")
+    assert answer == [(demo_rows[0]["label"], "model")]
+
+
+def test_nothing_is_left_running_and_secrets_are_the_owners(first):
+    assert not first.left_postgres_running and not processes_of(first)
+    secrets = [*first.home.glob("airflow/*.key"), first.home / "airflow/passwords.json"]
+    assert len(secrets) == 4
+    for path in (first.home, *secrets):
+        assert stat.S_IMODE(path.stat().st_mode) & 0o077 == 0
+
+
+def test_a_second_run_on_the_same_data_is_skipped(first):
+    printed = first.cli("run", first.source, "--corpus", "新闻", "--engine", "local")
+    assert "nothing has changed" in printed and "Web UI" in printed
+
+
+def test_bad_input_exits_with_two_and_leaves_the_corpus_as_it_was(first, tmp_path):
+    before = (first.home / "corpora/新闻.toml").read_text()
+    (tmp_path / "torn.xlsx").write_bytes(b"PK\x03\x04 and no more")
+    for name in ("missing.csv", "torn.xlsx"):
+        done = first.attempt("run", tmp_path / name, "--corpus", "新闻", "--engine", "local")
+        assert done.returncode == 2 and name in done.stderr and "Traceback" not in done.stderr
+        assert (first.home / "corpora/新闻.toml").read_text() == before
+
+
+def test_a_terminated_run_leaves_nothing_running(first):
+    command = [TEXTKNN, "run", first.source, "--corpus", "新闻", "--force"]
+    with subprocess.Popen(command, env=first.env, stderr=subprocess.PIPE, text=True) as run:
+        assert any("Discovering" in line for line in run.stderr)
+        run.terminate()
+        assert "Traceback" not in run.stderr.read()
+    assert run.returncode == 1
+    until(lambda: not processes_of(first), "Spark's workers to end", seconds=30)
+    assert first.sql("SELECT run_id FROM champions") == [(1,)]
