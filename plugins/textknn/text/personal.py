@@ -1,0 +1,166 @@
+"""Replacing phone, ID and bank card numbers and email addresses by a placeholder for their kind.
+
+Most text has none, so a kernel first finds the few passages with an @ or with seven digits close
+together. Only those are matched against the patterns in `personal_forms`.
+"""
+
+import re
+from collections.abc import Iterator
+
+import numpy as np
+import pyarrow as pa
+
+from textknn.compiled import inner, kernel
+from textknn.text.codes import codes_of, decode, encode, text_of
+from textknn.text.personal_forms import NARROW, PLACEHOLDERS, personal_spans
+
+__all__ = ["PLACEHOLDERS", "is_personal", "mask", "mask_codes", "mask_text"]
+
+FEWEST_DIGITS = 7  # A landline number without its area code.
+LONGEST_GAP = 4  # Characters between two groups of a number's digits, as in ") - ".
+# How many characters on each side the patterns need to see.
+NUMBER_CONTEXT, ADDRESS_CONTEXT = 24, 100
+
+_OTHER, _DIGIT, _SEPARATOR, _DOT, _AT_SIGN = range(5)
+_ROLES = np.full(0x10000, _OTHER, np.uint8)
+_ROLES[codes_of("0123456789")] = _DIGIT
+_ROLES[codes_of(" -()")] = _SEPARATOR
+_ROLES[ord(".")] = _DOT
+_ROLES[ord("@")] = _AT_SIGN
+_ROLES[list(NARROW)] = _ROLES[list(NARROW.values())]
+
+_DIGIT_OR_AT_SIGN = re.compile(r"[\d@＠]")
+_LONG_NUMBER = re.compile(rf"\d{{{FEWEST_DIGITS},}}")
+_SERVICE_LINE_OR_DATE = re.compile(r"[48]00\d{7}|(19|20)\d\d(0[1-9]|1[0-2])[0-3]\d")
+_PLACEHOLDER_CODES = {placeholder: codes_of(placeholder) for placeholder in PLACEHOLDERS}
+
+
+def mask(texts: pa.Array | pa.ChunkedArray) -> pa.Array:
+    """The texts with each personal number replaced. A null stays null.
+
+    Masking a masked text changes nothing.
+    """
+    import pyarrow.compute as pc
+
+    if isinstance(texts, pa.ChunkedArray):
+        texts = texts.chunk(0) if texts.num_chunks == 1 else texts.combine_chunks()
+    codes, offsets = decode(texts)
+    masked_codes, masked_offsets = mask_codes(codes, offsets)
+    if masked_codes is codes:
+        return texts
+    masked = encode(masked_codes, masked_offsets).cast(texts.type)
+    return pc.if_else(texts.is_valid(), masked, texts) if texts.null_count else masked
+
+
+def mask_text(text: str) -> str:
+    """`mask` for one text."""
+    masked, _ = mask_codes(codes_of(text), np.array([0, len(text)]))
+    return text_of(masked)
+
+
+def mask_codes(codes: np.ndarray, offsets: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """`mask` for decoded texts. If there is nothing to replace, it returns the same arrays."""
+    pieces = []
+    growth = np.zeros(len(offsets), np.int64)
+    copied = 0
+    for text, start, stop, placeholder in _found(codes, offsets):
+        pieces += [codes[copied:start], _PLACEHOLDER_CODES[placeholder]]
+        growth[text + 1] += len(placeholder) - (stop - start)
+        copied = stop
+    if not pieces:
+        return codes, offsets
+    return np.concatenate([*pieces, codes[copied:]]), offsets + np.cumsum(growth)
+
+
+def is_personal(term: str) -> bool:
+    """Whether a word that was learnt from unmasked texts must not be shown.
+
+    A word has lost its context, so any number that is long enough to be a landline's counts,
+    unless it is a 400 or 800 line or a date.
+    """
+    if not _DIGIT_OR_AT_SIGN.search(term):
+        return False
+    numbers = _LONG_NUMBER.findall(term.translate(NARROW))
+    if not all(map(_SERVICE_LINE_OR_DATE.fullmatch, numbers)):
+        return True
+    return any(personal_spans(term))
+
+
+def _found(codes: np.ndarray, offsets: np.ndarray) -> Iterator[tuple[int, int, int, str]]:
+    """For each personal number: its text, its start and stop in `codes`, and its placeholder."""
+    for text, first, last in _passages(codes, offsets, _ROLES).tolist():
+        for start, stop, placeholder in personal_spans(text_of(codes[first:last])):
+            yield text, first + start, first + stop, placeholder
+
+
+@kernel
+def _passages(codes: np.ndarray, offsets: np.ndarray, roles: np.ndarray) -> np.ndarray:
+    """A row of (text, start, stop) for each passage that may hold a personal number.
+
+    A passage is an @ or a chain of FEWEST_DIGITS digits, with its context. Those that overlap
+    are joined.
+    """
+    # A text's passages do not overlap, and all but one of them are longer than NUMBER_CONTEXT.
+    passages = np.empty((len(codes) // NUMBER_CONTEXT + len(offsets), 3), np.int64)
+    count = 0
+    for text in range(len(offsets) - 1):
+        characters = codes[offsets[text] : offsets[text + 1]]
+        at = _next_digit_or_at_sign(characters, 0, roles)
+        while at < len(characters):
+            if roles[characters[at]] == _AT_SIGN:
+                end, context, is_candidate = at + 1, ADDRESS_CONTEXT, True
+            else:
+                end, digits = _chain(characters, at, roles)
+                context, is_candidate = NUMBER_CONTEXT, digits >= FEWEST_DIGITS
+            if is_candidate:
+                start = offsets[text] + max(at - context, 0)
+                stop = offsets[text] + min(end + context, len(characters))
+                while count and start < passages[count - 1, 2]:
+                    count -= 1
+                    start, stop = min(start, passages[count, 1]), max(stop, passages[count, 2])
+                passages[count, 0], passages[count, 1], passages[count, 2] = text, start, stop
+                count += 1
+            at = _next_digit_or_at_sign(characters, end, roles)
+    return passages[:count]
+
+
+@inner
+def _role(code: int, roles: np.ndarray) -> int:
+    """What a character can be in a personal number."""
+    return roles[code] if code < len(roles) else _OTHER
+
+
+@inner
+def _next_digit_or_at_sign(characters: np.ndarray, start: int, roles: np.ndarray) -> int:
+    """The first such position from `start` on, or the text's length if there is none."""
+    for at in range(np.uint64(start), np.uint64(len(characters))):
+        role = _role(characters[at], roles)
+        if (role == _DIGIT) | (role == _AT_SIGN):
+            return np.int64(at)  # type: ignore[return-value]
+    return len(characters)
+
+
+@inner
+def _chain(characters: np.ndarray, start: int, roles: np.ndarray) -> tuple[int, int]:
+    """The end of the digits from `start` on that only short gaps divide, and how many they are."""
+    end, digits = start, 0
+    for at in range(start, len(characters)):
+        role = _role(characters[at], roles)
+        if role == _DIGIT:
+            end, digits = at + 1, digits + 1
+        elif role == _DOT:
+            # Tables are full of decimal points. In a phone number, four digits follow a dot.
+            if _digits_from(characters, at + 1, roles) != 4:
+                break
+        elif role != _SEPARATOR or at - end >= LONGEST_GAP:
+            break
+    return end, digits
+
+
+@inner
+def _digits_from(characters: np.ndarray, start: int, roles: np.ndarray) -> int:
+    """How many digits stand in a row from `start` on."""
+    at = start
+    while at < len(characters) and _role(characters[at], roles) == _DIGIT:
+        at += 1
+    return at - start
