@@ -1,7 +1,7 @@
 """A trained model: everything needed to get from a cleaned text to an answer."""
 
 import dataclasses
-from collections.abc import Sequence
+from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from typing import Any
 
@@ -10,7 +10,7 @@ import pyarrow as pa
 
 from textknn.features.analyzer import Analyzer
 from textknn.features.rows import Rows
-from textknn.features.terms import WORD
+from textknn.features.terms import WORD, Terms
 from textknn.features.weighting import Vocabulary
 from textknn.knn import explanation, inspection
 from textknn.knn.answers import NO_EVIDENCE, NO_NEIGHBOUR, UNSURE, answer_schema
@@ -38,6 +38,8 @@ class Model:
     """Of every text that it was trained on."""
     corrections: dict[int, int] = field(default_factory=dict)
     """The class that a person gave to a text, by the text's hash."""
+    recipe: Mapping[str, Any] | None = None
+    """How the training source was read, as JSON. The model only carries it, for the readers."""
 
     @property
     def tuned(self) -> dict[str, Any]:
@@ -108,6 +110,33 @@ class Model:
             corrections = dict(zip(examples.hashes.tolist(), examples.labels.tolist(), strict=True))
         voter = replace(self.voter, index=index, classes=len(classes))
         return replace(self, classes=classes, voter=voter, corrections=corrections)
+
+    def without(
+        self, hashes: Sequence[int], terms: Collection[str], words: Collection[str]
+    ) -> "Model":
+        """With no trace of the texts with these hashes, of these terms, or of these new words.
+
+        Rows and columns keep their places, emptied, so that nothing has to be fitted again.
+        """
+        index = self.voter.index
+        kept = ~np.isin(index.hashes, hashes)
+        shards = [
+            shard.renumbered(np.where(kept[span], np.arange(span.stop - span.start), -1))
+            for shard, span in index.spans()
+        ]
+        gone = set(terms)
+        # No term of a text starts with a space, so these spellings never match.
+        spellings = [
+            f" {number}" if term in gone else term
+            for number, term in enumerate(self.vocabulary.terms.to_arrow().to_pylist())
+        ]
+        dictionary = {word: n for word, n in self.analyzer.words.items() if word not in words}
+        return replace(
+            self,
+            analyzer=replace(self.analyzer, words=dictionary),
+            vocabulary=replace(self.vocabulary, terms=Terms.from_arrow(pa.array(spellings))),
+            voter=replace(self.voter, index=replace(index, shards=shards)),
+        )
 
     def top_features(self, count: int) -> dict[str, list[tuple[str, float]]]:
         """The words that speak most for each class."""

@@ -57,6 +57,7 @@ def save_model(model: Model, folder: str | Path) -> None:
         "settings": model.settings.model_dump(),
         "tuning": dataclasses.asdict(model.tuning),
         "drop_lines": model.drop_lines,
+        "recipe": model.recipe,
         "analyzer": dataclasses.asdict(model.analyzer),
     }
     with open_file(f"{folder}/{ARRAYS}", "wb") as file:
@@ -109,4 +110,5 @@ def _assembled(description: dict[str, Any], groups: dict[str, dict[str, np.ndarr
         Voter(metric, index, len(classes), str(settings.vote)),
         Tuning(**description["tuning"]),
         groups["model"]["text_hashes"],
+        recipe=description.get("recipe"),
     )
