@@ -6,7 +6,8 @@ from hypothesis import given
 from hypothesis import strategies as st
 from tests.readers.samples import TEXTS
 
-from textknn.text.cleaning import clean, text_hashes
+from textknn.text.cleaning import clean
+from textknn.text.hashing import text_hashes
 from textknn.text.markup import page_text
 
 

@@ -2,7 +2,7 @@ import numpy as np
 import pyarrow as pa
 import pytest
 
-from textknn.text.cleaning import text_hashes
+from textknn.text.hashing import text_hashes
 from textknn.text.near_duplicates import held_out, signatures
 
 

@@ -6,7 +6,8 @@ import numpy as np
 import pyarrow as pa
 
 from textknn.text import lexicon
-from textknn.text.codes import MIXER, decode, encode
+from textknn.text.codes import decode, encode
+from textknn.text.hash_table import MIXER
 
 EXAMPLES = pa.schema(
     [("node", pa.int64()), ("draw", pa.float64()), ("text_hash", pa.int64()), ("text", pa.string())]

@@ -10,9 +10,10 @@ from textknn.newwords.characters import HAN, LATIN, MAX_LENGTH, classes
 from textknn.newwords.grams import cohesion, lengths_of, split_spans, whole_spans
 from textknn.newwords.usage import Sample, find_usage
 from textknn.text import lexicon
-from textknn.text.alphabet import HAN_FIRST, HAN_LAST, STATES
+from textknn.text.chinese import JIEBA_CHINESE
 from textknn.text.dictionary import Entries
 from textknn.text.folding import fold
+from textknn.text.hmm import STATES
 from textknn.text.jieba_data import jieba_hmm
 from textknn.text.segmenter import Segmenter
 from textknn.threads import CORES, in_threads
@@ -184,6 +185,6 @@ def _edge_characters(grams: np.ndarray, entries: Entries, frequency: np.ndarray)
             np.bincount(entries.codes, minlength=0x10000)[own] - (frequency > 0) + 1
         )
         features[f"{name}_alike_to_alone"] = (alike + 1) / (mass[own, 1] + 1)
-        emitted = np.maximum(emission[np.clip(own, HAN_FIRST, HAN_LAST) - HAN_FIRST], -20)
+        emitted = np.maximum(emission[np.clip(own, *JIEBA_CHINESE) - JIEBA_CHINESE.first], -20)
         features[f"{name}_hmm"] = emitted[:, STATES.index(state)] - emitted[:, STATES.index("S")]
     return features

@@ -7,8 +7,8 @@ from textknn.newwords.characters import HAN, classes
 from textknn.newwords.grams import cohesion, split_spans, tallied, whole_spans
 from textknn.newwords.ranking import Ranked, plain_score
 from textknn.text import lexicon
-from textknn.text.codes import decode
-from textknn.text.lexicon import CODE_BITS, Lexicon
+from textknn.text.codes import CODE_BITS, decode
+from textknn.text.lexicon import Lexicon
 
 
 def count_characters(batch: pa.Table) -> pa.Table:

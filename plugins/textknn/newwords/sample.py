@@ -3,8 +3,9 @@
 import numpy as np
 import pyarrow as pa
 
-from textknn.compiled import kernel
-from textknn.text.codes import MIXER, decode, encode, int64
+from textknn.compiled import int64, kernel
+from textknn.text.codes import decode, encode
+from textknn.text.hash_table import MIXER
 
 SENTENCES = pa.schema([("hash", pa.int64()), ("text_hash", pa.int64()), ("sentence", pa.string())])
 LONGEST_SENTENCE = 1000

@@ -9,12 +9,13 @@ from typing import NamedTuple, Self
 import numpy as np
 import pyarrow as pa
 
-from textknn.compiled import inner, kernel
+from textknn.compiled import inner, int64, kernel
 from textknn.newwords.characters import BOUNDARY, NUMERAL, classes
 from textknn.newwords.grams import COUNTS, cohesion, split_spans, tallied, whole_spans
 from textknn.text import lexicon
-from textknn.text.codes import MIXER, decode, int64
+from textknn.text.codes import decode
 from textknn.text.dictionary import Entries
+from textknn.text.hash_table import MIXER
 
 LEFT, RIGHT, BEFORE, AFTER, INSIDE_KNOWN, COUNT = range(6)
 KIND_SHIFT, NODE_SHIFT = 16, 19
@@ -54,7 +55,10 @@ class Shortlist(NamedTuple):
         )
         splits = nodes[: starts.size].reshape(starts.shape)
         return cls(
-            strings, splits, strings.only(splits[:, 0, -1]), strings.only(nodes[starts.size :])
+            strings,
+            splits,
+            strings.mask_of(splits[:, 0, -1]),
+            strings.mask_of(nodes[starts.size :]),
         )
 
 

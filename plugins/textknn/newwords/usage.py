@@ -10,9 +10,9 @@ from typing import NamedTuple
 import numpy as np
 import pyarrow as pa
 
-from textknn.compiled import AHEAD, inner, kernel, prefetch
+from textknn.compiled import AHEAD, inner, int64, kernel, prefetch
 from textknn.newwords.characters import BOUNDARY, FUNCTION, HAN, MAX_LENGTH, NUMERAL, classes
-from textknn.text.codes import decode, int64
+from textknn.text.codes import decode
 from textknn.text.folding import fold
 from textknn.text.segmenter import Segmenter
 from textknn.threads import in_threads

@@ -1,10 +1,14 @@
-"""jieba's classes of characters, and the states that its HMM gives them."""
+"""jieba's classes of characters.
+
+jieba looks for words only within blocks, which are runs of characters that are not OTHER.
+"""
 
 import string
 
 import numpy as np
 
-HAN_FIRST, HAN_LAST = 0x4E00, 0x9FD5
+from textknn.compiled import inner
+from textknn.text.chinese import JIEBA_CHINESE
 
 OTHER, SYMBOL, LETTER, DIGIT, HAN = range(5)
 ASCII_KINDS = np.zeros(128, np.uint8)
@@ -12,5 +16,16 @@ ASCII_KINDS[list(b"+#&._%-")] = SYMBOL
 ASCII_KINDS[list(string.ascii_letters.encode())] = LETTER
 ASCII_KINDS[list(string.digits.encode())] = DIGIT
 
-STATES = "BMES"
-BEGIN, MIDDLE, END, SINGLE = range(4)
+
+@inner
+def kind_of(code: int) -> int:
+    """The class of a character."""
+    if JIEBA_CHINESE.first <= code <= JIEBA_CHINESE.last:
+        return HAN
+    return ASCII_KINDS[code] if code < len(ASCII_KINDS) else OTHER
+
+
+@inner
+def is_alphanumeric(code: int) -> bool:
+    """Whether a character is an ASCII letter or digit."""
+    return kind_of(code) in (LETTER, DIGIT)

@@ -10,14 +10,15 @@ import numpy as np
 
 from textknn.errors import InputError
 from textknn.text.codes import decode_strings
-from textknn.text.cutting import AUTOMATIC
 from textknn.text.encoding import encoding_of
+from textknn.text.trie import AUTOMATIC
 
 Words = Mapping[str, int | None]
 """Each word's frequency. None means just enough to cut it out, and 0 removes a known word."""
 
 MAX_FREQUENCY = 10**12
 MAX_WORD_LENGTH = 200
+LONGEST_TAG = 4  # Of those that jieba uses.
 
 PLAIN_ENTRY = re.compile(r"(\w{1,50}) (\d{1,12})(?: [a-z]+)?")
 _TAG = r"[a-z][a-z_]*|PER|LOC|ORG|TIME"
@@ -32,6 +33,7 @@ ENTRY = re.compile(
 STRAY_COLUMN = re.compile(
     r"\t|[^\x00-\x7f][\s,;]+(?:[a-z]+|[-+]?[\d.,]+)$|[\s,;](?:n[rstz]?|eng|v|vn)$"
 )
+# A number that stands as a column of its own, but not where the frequency belongs.
 STRAY_NUMBER = re.compile(r"(?:^|[\s,;，；])[-+]?\d[\d.,eE+]*(?:$|[\s,;，；])")
 
 
@@ -44,6 +46,7 @@ class Entries(NamedTuple):
 
     @classmethod
     def of(cls, words: Words, missing: int = AUTOMATIC) -> Self:
+        """The entries of some words. `missing` stands in where a word has no frequency."""
         frequencies = [missing if count is None else count for count in words.values()]
         return cls(*decode_strings(words), np.array(frequencies, np.int64))
 
@@ -95,6 +98,7 @@ def read_dictionary(path: str | Path) -> dict[str, int | None]:
 
 
 def _entry(line: str) -> tuple[str, int | None] | None:
+    """A line's word and frequency, or None if the line could be misread."""
     match = ENTRY.fullmatch(line) if len(line) < 2 * MAX_WORD_LENGTH else None
     if match is None:
         return None
@@ -110,7 +114,7 @@ def _entry(line: str) -> tuple[str, int | None] | None:
     if STRAY_NUMBER.search(word) and not word.isdigit():
         return None
     # jieba's tags are short, so this is a phrase such as "machine learning".
-    if tag and len(tag) > 4 and line.isascii():
+    if tag and len(tag) > LONGEST_TAG and line.isascii():
         return line, None
     return word, None
 

@@ -8,142 +8,149 @@ from typing import NamedTuple, Self
 
 import numpy as np
 
-from textknn.compiled import inner, kernel
-from textknn.text.codes import MIXER, int64
+from textknn.compiled import inner, int64, kernel
+from textknn.text.codes import BASIC_PLANE, CODE_BITS
+from textknn.text.hash_table import slot_of, with_room
 
-ROOT = 0
-CODE_BITS = 21
-CHUNK_ROWS = 1 << 18
+ROOT = 0  # The empty string. It is no node's child, so as a child it means "none".
+EDGE = np.dtype([("key", np.int64), ("child", np.int64)])
+FIRST_SLOTS = 1024
+# Most searches are for an edge that is not there, and those end sooner in a table with spare room.
+ROOM_PER_NODE = 1.5
+
+# The columns of a table of occurrences. Start and stop are positions in the codes.
+NODE, TEXT, START, STOP = range(4)
+# How many occurrences the kernel finds before it returns for a new buffer.
+BUFFER_ROWS = 1 << 18
 
 
 class Lexicon(NamedTuple):
-    """`edges` holds pairs of a key and the node it leads to. `first` is the root's, by code."""
+    """A trie of strings and all their prefixes."""
 
     edges: np.ndarray
-    first: np.ndarray
+    """A hash table from `edge_key` to the child."""
+    root_children: np.ndarray
+    """The root's child for each code point of the basic plane, which spares a search."""
     size: int
+    """The number of nodes."""
     longest: int
+    """The length of the longest string."""
 
-    def only(self, nodes: np.ndarray) -> np.ndarray:
-        """A mask over all nodes."""
+    def mask_of(self, nodes: np.ndarray) -> np.ndarray:
+        """For every node, whether it is among `nodes`."""
         return np.bincount(nodes, minlength=self.size) > 0
 
 
 class Matcher(NamedTuple):
-    """Finds some spans of a lexicon, and not their prefixes. `nodes` has each span's node."""
+    """Finds some strings, and not their prefixes. `nodes` has each string's node."""
 
     lexicon: Lexicon
     nodes: np.ndarray
 
     @classmethod
     def of(cls, codes: np.ndarray, starts: np.ndarray, stops: np.ndarray) -> Self:
+        """A matcher of the strings `codes[starts[i]:stops[i]]`."""
         return cls(*build(codes, starts, stops))
 
     def find(self, codes: np.ndarray, offsets: np.ndarray) -> np.ndarray:
-        """The rows of `scan`."""
-        return scan(self.lexicon, codes, offsets, self.lexicon.only(self.nodes))[1]
+        """The occurrences of the strings in some texts, as `scan` gives them."""
+        _, occurrences = scan(self.lexicon, codes, offsets, self.lexicon.mask_of(self.nodes))
+        return occurrences
 
 
 def build(codes: np.ndarray, starts: np.ndarray, stops: np.ndarray) -> tuple[Lexicon, np.ndarray]:
-    """The lexicon of these spans and their prefixes, and the node of each span."""
-    edges, first, size, nodes = _build(codes, starts.ravel(), stops.ravel())
+    """The lexicon of these spans of `codes`, and the node of each span."""
+    edges, root_children, size, nodes = _build(codes, starts.ravel(), stops.ravel())
     longest = int(np.max(stops - starts, initial=0))
-    return Lexicon(edges, first, size, longest), nodes.reshape(starts.shape)
+    return Lexicon(edges, root_children, size, longest), nodes.reshape(starts.shape)
+
+
+def scan(
+    lexicon: Lexicon, codes: np.ndarray, offsets: np.ndarray, wanted: np.ndarray
+) -> tuple[np.ndarray, np.ndarray]:
+    """Each node's count in some texts, and the occurrences of the nodes that `wanted` marks.
+
+    An occurrence is a row (NODE, TEXT, START, STOP). The rows are in order of start, then stop.
+    """
+    counts = np.zeros(lexicon.size, np.int64)
+    buffers: list[np.ndarray] = []
+    start = int(offsets[0])
+    while not buffers or start < offsets[-1]:
+        buffer = np.empty((BUFFER_ROWS + lexicon.longest, 4), np.int32)
+        found, start = _scan(lexicon, codes, offsets, wanted, start, counts, buffer)
+        buffers.append(buffer[:found])
+    return counts, np.concatenate(buffers)
 
 
 @inner
-def _slot(edges: np.ndarray, key: int) -> int:
-    """Where a key is, or would go."""
-    slot = int64(np.uint64(key) * MIXER) >> 32 & len(edges) - 1
-    while edges[slot, 0] != key and edges[slot, 0]:
-        slot = slot + 1 & len(edges) - 1
-    return slot
+def edge_key(node: int, code: int) -> int:
+    """The key in a hash table of a trie's edge, which leaves a node by a character. Never 0."""
+    return (node << CODE_BITS | code) + 1
 
 
 @inner
-def _child(edges: np.ndarray, first: np.ndarray, node: int, code: int) -> int:
-    if node == ROOT and code < len(first):
-        return first[code]
-    return edges[_slot(edges, node << CODE_BITS | code), 1]
+def _child(edges: np.ndarray, root_children: np.ndarray, node: int, code: int) -> int:
+    """The node of a string with one more character, or ROOT if the lexicon lacks it."""
+    if node == ROOT and code < len(root_children):
+        return root_children[code]
+    return edges[slot_of(edges, edge_key(node, code))]["child"]
 
 
 @kernel
 def _build(
     codes: np.ndarray, starts: np.ndarray, stops: np.ndarray
 ) -> tuple[np.ndarray, np.ndarray, int, np.ndarray]:
-    edges, first = np.zeros((1024, 2), np.int64), np.zeros(0x10000, np.int32)
+    """Insert each span. Returns the lexicon's edges, root's children and size, and the nodes."""
+    edges, root_children = np.zeros(FIRST_SLOTS, EDGE), np.zeros(BASIC_PLANE, np.int32)
     nodes = np.empty(len(starts), np.int64)
     size = 1
     for span in range(len(starts)):
         node = int64(ROOT)
         for at in range(starts[span], stops[span]):
             code = int64(codes[at])
-            child = _child(edges, first, node, code)
-            if not child:
+            child = _child(edges, root_children, node, code)
+            if child == ROOT:
                 child, size = size, size + 1
-                if node == ROOT and code < len(first):
-                    first[code] = child
+                if node == ROOT and code < len(root_children):
+                    root_children[code] = child
                 else:
-                    edges = _rehashed(edges) if 2 * size > len(edges) else edges
-                    slot = _slot(edges, node << CODE_BITS | code)
-                    edges[slot, 0], edges[slot, 1] = node << CODE_BITS | code, child
+                    edges = with_room(edges, int64(ROOM_PER_NODE * size))
+                    slot = slot_of(edges, edge_key(node, code))
+                    edges[slot]["key"] = edge_key(node, code)
+                    edges[slot]["child"] = child
             node = child
         nodes[span] = node
-    return edges, first, size, nodes
-
-
-@kernel
-def _rehashed(edges: np.ndarray) -> np.ndarray:
-    larger = np.zeros((2 * len(edges), 2), np.int64)
-    for old in range(len(edges)):
-        if edges[old, 0]:
-            slot = _slot(larger, edges[old, 0])
-            larger[slot, 0], larger[slot, 1] = edges[old, 0], edges[old, 1]
-    return larger
-
-
-def scan(
-    lexicon: Lexicon, codes: np.ndarray, offsets: np.ndarray, wanted: np.ndarray
-) -> tuple[np.ndarray, np.ndarray]:
-    """Each node's count, and a row (node, text, start, stop) for each occurrence of a wanted one.
-
-    The rows are in order of start, then stop.
-    """
-    counts = np.zeros(lexicon.size, np.int64)
-    chunks: list[np.ndarray] = []
-    start = int(offsets[0])
-    while not chunks or start < offsets[-1]:
-        rows = np.empty((CHUNK_ROWS + lexicon.longest, 4), np.int32)
-        found, start = _scan(*lexicon[:2], codes, offsets, wanted, start, counts, rows)
-        chunks.append(rows[:found])
-    return counts, np.concatenate(chunks)
+    return edges, root_children, size, nodes
 
 
 @kernel
 def _scan(
-    edges: np.ndarray,
-    first: np.ndarray,
+    lexicon: Lexicon,
     codes: np.ndarray,
     offsets: np.ndarray,
     wanted: np.ndarray,
     begin: int,
     counts: np.ndarray,
-    rows: np.ndarray,
+    buffer: np.ndarray,
 ) -> tuple[int, int]:
-    """Stops after CHUNK_ROWS rows, and says how many it filled and where to go on."""
+    """Walk the trie from each position from `begin` on, adding to `counts` and filling `buffer`.
+
+    Stops when the buffer is full. Returns the number of rows filled, and where to go on.
+    """
+    edges, root_children = lexicon.edges, lexicon.root_children
     found = 0
     for text in range(np.searchsorted(offsets, begin, "right") - 1, len(offsets) - 1):
         for start in range(max(begin, offsets[text]), offsets[text + 1]):
-            if found >= CHUNK_ROWS:
+            if found >= BUFFER_ROWS:
                 return found, start
             node = int64(ROOT)
             for at in range(start, offsets[text + 1]):
-                node = _child(edges, first, node, int64(codes[at]))
-                if not node:
+                node = _child(edges, root_children, node, int64(codes[at]))
+                if node == ROOT:
                     break
                 counts[node] += 1
                 if wanted[node]:
-                    rows[found, 0], rows[found, 1] = node, text
-                    rows[found, 2], rows[found, 3] = start, at + 1
+                    buffer[found, NODE], buffer[found, TEXT] = node, text
+                    buffer[found, START], buffer[found, STOP] = start, at + 1
                     found += 1
     return found, offsets[-1]

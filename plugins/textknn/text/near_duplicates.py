@@ -1,22 +1,31 @@
-"""The held-out fifth, with near-duplicates on one side. They are found by MinHash."""
+"""The held-out fifth, with near-duplicates on one side. They are found by MinHash.
+
+A shingle is a run of four characters. A text's signature holds, for each of several permutations
+of all shingles, the least that the text has. Two texts agree on about the same share of these
+minima as of their shingles.
+"""
 
 import numpy as np
 import pyarrow as pa
 
-from textknn.compiled import kernel
-from textknn.text.codes import decode
+from textknn.compiled import inner, kernel
+from textknn.text.codes import BASIC_PLANE, decode
 from textknn.text.folding import fold
 from textknn.text.utf8 import one_array
 
-PERMUTATIONS = 32
-SIGNATURE_BYTES = 2 * PERMUTATIONS
-# Near-duplicates share this much of their runs of four characters, boilerplate aside.
-LEAST_SIMILARITY = 0.5
-LEAST_AGREEMENTS = 3
 HELD_OUT_ONE_IN = 5
+# Near-duplicates agree on this share of their minima, boilerplate aside, and on this many at least.
+LEAST_SIMILARITY, LEAST_AGREEMENTS = 0.5, 3
+# A shingle is boilerplate if it is in more than 2 sqrt(n) of n texts, and in more than this many.
+FEW_TEXTS = 8
 
-# Signatures are stored, so these must never change.
+# Signatures are stored, so what follows must never change.
+PERMUTATIONS, SHINGLE_LENGTH = 32, 4
+SIGNATURE_BYTES = 2 * PERMUTATIONS
 _MULTIPLIERS = np.array([pow(0x9E3779B1, n + 1, 1 << 32) for n in range(PERMUTATIONS)], np.uint32)
+# Digits, a to z, other alphabets and East Asian scripts. All higher code points count too.
+_IN_SHINGLES = np.zeros(BASIC_PLANE, bool)
+_IN_SHINGLES[np.r_[0x30:0x3A, 0x61:0x7B, 0xC0:0x2000, 0x3040:0xFE00]] = True
 
 
 def signatures(texts: pa.Array | pa.ChunkedArray) -> pa.BinaryArray:
@@ -40,25 +49,28 @@ def held_out(
     if not len(hashes):
         return np.zeros(0, bool)
     order = np.argsort(hashes)
-    fixed = one_array(signatures.cast(pa.binary(SIGNATURE_BYTES)))
-    minima = np.frombuffer(fixed.buffers()[1], "<u2", (fixed.offset + len(fixed)) * PERMUTATIONS)
-    leaders = _leaders(minima.reshape(-1, PERMUTATIONS)[fixed.offset :][order])
-    leads_out = hashes[order] % HELD_OUT_ONE_IN == 0
+    ordered = one_array(signatures.cast(pa.binary(SIGNATURE_BYTES))).take(order)
+    minima = np.ndarray((len(hashes), PERMUTATIONS), "<u2", ordered.buffers()[1])
+    groups = _groups(minima)
+    group_is_held = hashes[order] % HELD_OUT_ONE_IN == 0
     if pinned is not None:
-        leads_out[leaders[np.asarray(pinned, bool)[order]]] = False
+        group_is_held[groups[np.asarray(pinned, bool)[order]]] = False
     held = np.empty(len(hashes), bool)
-    held[order] = leads_out[leaders]
+    held[order] = group_is_held[groups]
     return held
 
 
-def _leaders(minima: np.ndarray) -> np.ndarray:
-    """The first row of each row's group. Candidates are rows that agree on a pair of minima."""
-    rows = np.arange(len(minima), dtype=np.uint64)
-    # A shingle in this many texts is boilerplate. Counting it would chain the corpus together.
-    common = _common(minima, max(8, int(2 * len(minima) ** 0.5)))
+def _groups(minima: np.ndarray) -> np.ndarray:
+    """The first row of each row's group. Rows are compared if they share a band of two minima."""
+    # Counting boilerplate would chain the whole corpus together.
+    most = max(FEW_TEXTS, int(2 * len(minima) ** 0.5))
+    boilerplate = np.array([np.bincount(column, minlength=1 << 16) > most for column in minima.T])
     parents = np.arange(len(minima))
-    for band in minima.view(np.uint32).T:
-        _link(np.sort(band.astype(np.uint64) << 32 | rows).view(np.int64), minima, common, parents)
+    rows = np.arange(len(minima), dtype=np.uint64)
+    for band in np.ascontiguousarray(minima.view(np.uint32).T):
+        # A stable argsort, several times faster: sort with the row in the low half, and keep that.
+        order = np.sort(band.astype(np.uint64) << 32 | rows).astype(np.uint32)
+        _link(band, order, minima, boilerplate, parents)
     while (parents[parents] != parents).any():
         parents = parents[parents]
     return parents
@@ -66,21 +78,21 @@ def _leaders(minima: np.ndarray) -> np.ndarray:
 
 @kernel
 def _minima(codes: np.ndarray, offsets: np.ndarray, multipliers: np.ndarray) -> np.ndarray:
-    """Shingles are four letters, digits or Chinese characters, whatever stands between them."""
+    """By text and multiplier: min over the text's shingles of hash(shingle) * multiplier mod 2^32.
+
+    A shingle skips punctuation and white space. `window` holds 16 bits of each of its characters.
+    """
     minima = np.empty((len(offsets) - 1, PERMUTATIONS), np.uint32)
     shingles = np.empty(len(codes), np.uint32)
     for text in range(len(minima)):
         window, length, count = np.uint64(0), 0, 0
         for at in range(offsets[text], offsets[text + 1]):
-            code = codes[at]
-            is_han = 0x3040 <= code < 0xFE00 or code > 0xFFFF
-            if is_han or 0x30 <= code <= 0x39 or 0x61 <= code <= 0x7A or 0xC0 <= code < 0x2000:
-                window = window << np.uint64(16) | np.uint64(code & 0xFFFF)
+            counts = codes[at] >= BASIC_PLANE or _IN_SHINGLES[codes[at]]
+            if counts:
+                window = window << np.uint64(16) | np.uint64(codes[at] & 0xFFFF)
                 length += 1
-            elif at + 1 < offsets[text + 1]:
-                continue
-            # The last character closes the one shingle of a text that is shorter than four.
-            if length >= 4 or at + 1 == offsets[text + 1]:
+            # The last character always closes a shingle, so that a very short text has one.
+            if (counts and length >= SHINGLE_LENGTH) or at + 1 == offsets[text + 1]:
                 mixed = (window ^ window >> np.uint64(29)) * np.uint64(0xBF58476D1CE4E5B9)
                 shingles[count] = mixed >> np.uint64(32)
                 count += 1
@@ -93,42 +105,44 @@ def _minima(codes: np.ndarray, offsets: np.ndarray, multipliers: np.ndarray) -> 
 
 
 @kernel
-def _common(minima: np.ndarray, most: int) -> np.ndarray:
-    """For each permutation and value, whether more than `most` texts have it."""
-    counts = np.zeros((PERMUTATIONS, 1 << 16), np.int32)
-    for row in range(len(minima)):
-        for index in range(PERMUTATIONS):
-            counts[index, minima[row, index]] += 1
-    return counts > most
+def _link(
+    band: np.ndarray,
+    order: np.ndarray,
+    minima: np.ndarray,
+    boilerplate: np.ndarray,
+    parents: np.ndarray,
+) -> None:
+    """Unite near-duplicates that agree on `band`, in the union-find forest `parents`.
 
-
-@kernel
-def _link(keyed: np.ndarray, minima: np.ndarray, common: np.ndarray, parents: np.ndarray) -> None:
-    """Compare each row with the first and the last before it in its bucket, so time is linear."""
-    first = 0
-    for at in range(1, len(keyed)):
-        if keyed[at] >> 32 != keyed[first] >> 32:
-            first = at
+    `order` sorts the band. A row is compared with only the first and the latest of the rows that
+    agree with it, so that time is linear.
+    """
+    first = order[0]
+    for at in range(1, len(order)):
+        row = order[at]
+        if band[row] != band[first]:
+            first = row
             continue
-        row = keyed[at] & 0xFFFFFFFF
-        for other in (keyed[first] & 0xFFFFFFFF, keyed[at - 1] & 0xFFFFFFFF):
-            if _are_near(minima[row], minima[other], common):
+        for other in (first, order[at - 1]):
+            if _are_near(minima[row], minima[other], boilerplate):
                 one, two = _root(parents, row), _root(parents, other)
                 parents[max(one, two)] = min(one, two)
 
 
-@kernel
-def _are_near(one: np.ndarray, other: np.ndarray, common: np.ndarray) -> bool:
+@inner
+def _are_near(one: np.ndarray, other: np.ndarray, boilerplate: np.ndarray) -> bool:
+    """Whether two signatures agree enough, leaving out the minima that are boilerplate in both."""
     compared, agreed = 0, 0
     for index in range(PERMUTATIONS):
-        if not (common[index, one[index]] and common[index, other[index]]):
+        if not (boilerplate[index, one[index]] and boilerplate[index, other[index]]):
             compared += 1
             agreed += one[index] == other[index]
     return agreed >= max(LEAST_AGREEMENTS, LEAST_SIMILARITY * compared)
 
 
-@kernel
+@inner
 def _root(parents: np.ndarray, row: int) -> int:
+    """The root of a row's tree in the forest. The path to it is halved on the way."""
     while parents[row] != row:
         parents[row] = parents[parents[row]]
         row = parents[row]

@@ -15,7 +15,8 @@ from textknn.threads import in_threads
 
 log = logging.getLogger(__name__)
 
-CHUNK = 1 << 18
+CHUNK = 1 << 18  # About how much of the file a thread cuts at a time.
+# By code point, up to just past the last white space. Higher ones are clipped to the last entry.
 WHITE_SPACE = np.array([chr(code).isspace() for code in range(0x3002)])
 
 
@@ -37,7 +38,7 @@ def spaced_lines(file: Any, segmenter: Segmenter, encoding: str | None = None) -
 
 
 def spaced(lines: list[str], segmenter: Segmenter) -> str:
-    """Only adds spaces, and none beside white space that is there already."""
+    """The lines with a space between words, except beside white space that is there already."""
     codes, offsets = decode_strings(lines)
     blank = WHITE_SPACE.take(codes, mode="clip")
     gaps = segmenter.ends(codes, offsets) & ~blank & ~np.append(blank[1:], True)

@@ -1,7 +1,9 @@
-"""Arrow strings as the bytes and offsets that the cleaning and hashing kernels read."""
+"""Arrow strings as bytes and offsets in NumPy, and the UTF-8 decoder that kernels use."""
 
 import numpy as np
 import pyarrow as pa
+
+from textknn.compiled import inner, int64
 
 
 def one_array(values: pa.Array | pa.ChunkedArray) -> pa.Array:
@@ -27,5 +29,25 @@ def utf8_of(texts: pa.Array | pa.ChunkedArray) -> tuple[np.ndarray, np.ndarray]:
 
 
 def strings_of(utf8: np.ndarray, offsets: np.ndarray) -> pa.StringArray:
+    """The inverse of `utf8_of`."""
     buffers = [None, pa.py_buffer(offsets), pa.py_buffer(utf8[: offsets[-1]])]
     return pa.Array.from_buffers(pa.large_string(), len(offsets) - 1, buffers).cast(pa.string())
+
+
+@inner
+def character_at(utf8: np.ndarray, at: int) -> tuple[int, int]:
+    """The code point that starts at a byte, and its length in bytes.
+
+    Arrow guarantees valid UTF-8, so nothing is checked. A byte within a character gives itself.
+    """
+    # Unsigned positions spare Numba its test for a negative index.
+    lead = int64(utf8[np.uint64(at)])
+    if lead < 0xC0:
+        return lead, 1
+    second = utf8[np.uint64(at + 1)] & 0x3F
+    if lead < 0xE0:
+        return (lead & 0x1F) << 6 | second, 2
+    third = utf8[np.uint64(at + 2)] & 0x3F
+    if lead < 0xF0:
+        return (lead & 0xF) << 12 | second << 6 | third, 3
+    return (lead & 0x7) << 18 | second << 12 | third << 6 | utf8[np.uint64(at + 3)] & 0x3F, 4

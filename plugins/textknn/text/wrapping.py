@@ -2,15 +2,23 @@
 
 import numpy as np
 
-from textknn.compiled import kernel
+from textknn.compiled import inner, kernel
+from textknn.text.chinese import UNIFIED
+from textknn.text.utf8 import character_at
 
 # Widths are in columns: one for ASCII and two for anything else. Verse is narrower than this.
 NARROWEST, WIDEST = 36, 200
+# A line's width is measured over this many bytes at most, which is wider than any margin.
+MEASURED_BYTES = 2 * WIDEST + 64
 # A full line may fall this short of the margin, where the next character or mark didn't fit.
 SLACK = 4
+# It takes this many lines of one width to show a margin.
 LEAST_EVIDENCE = 3
 # How far above the margin a line must be to show that there is no margin.
 OVERHANG = 2 * SLACK
+
+NEWLINE, SPACE, WIDE_SPACE, HEADING, COMMA, FULL_STOP = map(ord, "\n \u3000【，。")
+CHINESE_BYTES = 3
 
 
 @kernel
@@ -21,20 +29,20 @@ def unwrap(utf8: np.ndarray, offsets: np.ndarray) -> tuple[np.ndarray, np.ndarra
     size = 0
     for text in range(len(offsets) - 1):
         start, stop = offsets[text], offsets[text + 1]
-        while start < stop and utf8[start] <= 0x20:
+        while start < stop and utf8[start] <= SPACE:
             start += 1
-        while start < stop and utf8[stop - 1] <= 0x20:
+        while start < stop and utf8[stop - 1] <= SPACE:
             stop -= 1
         source, copy = utf8[start:stop], out[size : size + stop - start]
         breaks = 0
         for at in range(len(source)):
             copy[at] = source[at]
-            breaks += source[at] == 0x0A
+            breaks += source[at] == NEWLINE
         # One text can hold parts wrapped at different margins.
         while breaks >= LEAST_EVIDENCE:
             starts, stops, widths = _lines(copy, breaks)
             margin = _margin(copy, starts, stops, widths)
-            if not margin:
+            if not margin or not _is_prose(copy, starts, stops, widths, margin):
                 break
             length, breaks = _join(copy, starts, stops, widths, margin)
             copy = copy[:length]
@@ -51,76 +59,73 @@ def _lines(text: np.ndarray, breaks: int) -> tuple[np.ndarray, np.ndarray, np.nd
     starts[0], starts[-1] = 0, len(text) + 1
     found = 0
     for at in range(len(text)):
-        if text[at] == 0x0A:
+        if text[at] == NEWLINE:
             found += 1
             starts[found] = at + 1
     for line in range(breaks + 1):
         stop = starts[line + 1] - 1
-        while stop > starts[line] and text[stop - 1] == 0x20:
+        while stop > starts[line] and text[stop - 1] == SPACE:
             stop -= 1
-        # Anything past this many bytes is wider than any margin.
-        head = text[starts[line] : min(stop, starts[line] + 2 * WIDEST + 64)]
+        head = text[starts[line] : min(stop, starts[line] + MEASURED_BYTES)]
         width = 0
         for at in range(len(head)):
-            width += (head[at] < 0x80) + 2 * (head[at] >= 0xC0)
+            is_ascii, starts_other = head[at] < 0x80, head[at] >= 0xC0
+            width += is_ascii + 2 * starts_other
         stops[line], widths[line] = stop, width
     return starts, stops, widths
 
 
-@kernel
-def _character(text: np.ndarray, at: int) -> int:
-    """The three-byte character that starts here, or 0."""
-    if at < 0 or at + 2 >= len(text) or text[at] >> 4 != 0xE:
-        return 0
-    return (text[at] & 0xF) << 12 | (text[at + 1] & 0x3F) << 6 | text[at + 2] & 0x3F
-
-
-@kernel
+@inner
 def _starts_paragraph(text: np.ndarray, at: int) -> bool:
-    """Blank, indented, or a heading in 【】."""
-    first = _character(text, at)
-    return text[at] <= 0x20 or first == 0x3000 or first == 0x3010
+    """Whether the line that starts here is blank, indented, or a heading in 【】."""
+    first, _ = character_at(text, at)
+    return first <= SPACE or first in (WIDE_SPACE, HEADING)
 
 
 @kernel
 def _margin(text: np.ndarray, starts: np.ndarray, stops: np.ndarray, widths: np.ndarray) -> int:
-    """The width at which a text was wrapped, or 0.
+    """The width at which a text seems to be wrapped, or 0.
 
     The evidence is lines of one width that stop on a Chinese character and go on without an
-    indent. They must outnumber the lines that overhang them, and those that stop so at other
-    widths. A list of headlines can look like that too, but no sentence runs across its lines.
+    indent. They must outnumber those that stop so at other widths, and be twice as many as the
+    lines that overhang them.
     """
-    cut_at = np.zeros(WIDEST + 1, np.int64)
-    cuts = 0
+    cuts_by_width = np.zeros(WIDEST + 1, np.int64)
     for line in range(len(widths) - 1):
-        ends_in_han = 0x4E00 <= _character(text, stops[line] - 3) <= 0x9FFF
-        is_cut = ends_in_han and not _starts_paragraph(text, starts[line + 1])
-        if is_cut and NARROWEST <= widths[line] <= WIDEST:
-            cut_at[widths[line]] += 1
-            cuts += 1
-    if cuts < LEAST_EVIDENCE:
-        return 0
+        if NARROWEST <= widths[line] <= WIDEST and not _starts_paragraph(text, starts[line + 1]):
+            last, _ = character_at(text, stops[line] - CHINESE_BYTES)
+            cuts_by_width[widths[line]] += UNIFIED.first <= last <= UNIFIED.last
     margin, evidence = 0, 0
     for width in range(NARROWEST, WIDEST + 1):
         near = 0
         for short in range(SLACK):
-            near += cut_at[width - short]
+            near += cuts_by_width[width - short]
         if near > evidence:
             margin, evidence = width, near
-    overhanging = 0
-    for line in range(len(widths)):
-        overhanging += widths[line] > margin + OVERHANG
-    if evidence < max(LEAST_EVIDENCE, 2 * overhanging) or 2 * evidence <= cuts:
-        return 0
+    elsewhere = cuts_by_width.sum() - evidence
+    overhanging = np.sum(widths > margin + OVERHANG)
+    is_enough = evidence > elsewhere and evidence >= max(LEAST_EVIDENCE, 2 * overhanging)
+    return margin if is_enough else 0
+
+
+@inner
+def _is_prose(
+    text: np.ndarray, starts: np.ndarray, stops: np.ndarray, widths: np.ndarray, margin: int
+) -> bool:
+    """Whether some full line has a comma, and some full line or the next has a full stop.
+
+    A list of headlines can seem to have a margin too, but no sentence runs across its lines.
+    """
     has_comma, has_full_stop = False, False
     for line in range(len(widths) - 1):
         if margin - SLACK <= widths[line] <= margin:
             for at in range(starts[line], stops[line + 1]):
-                has_comma |= _character(text, at) == 0xFF0C and at < stops[line]
-                has_full_stop |= _character(text, at) == 0x3002
+                code, _ = character_at(text, at)
+                has_comma |= code == COMMA and at < stops[line]
+                has_full_stop |= code == FULL_STOP
             if has_comma and has_full_stop:
-                return margin
-    return 0
+                return True
+    return False
 
 
 @kernel
@@ -135,7 +140,7 @@ def _join(
         joins = is_full and not is_last and not _starts_paragraph(text, starts[line + 1])
         stop = stops[line] if joins else min(starts[line + 1], len(text))
         # A space between two Latin words is not padding.
-        if joins and text[stop] == 0x20 and max(text[stop - 1], text[starts[line + 1]]) < 0x80:
+        if joins and text[stop] == SPACE and max(text[stop - 1], text[starts[line + 1]]) < 0x80:
             stop += 1
         source, target = text[starts[line] : stop], text[size:]
         for at in range(len(source)):
