@@ -21,26 +21,6 @@ DELETE FROM records WHERE corpus_id = %(corpus)s;
 DELETE FROM texts WHERE corpus_id = %(corpus)s;
 DELETE FROM corpora WHERE id = %(corpus)s;
 
--- name: corpus_status
-SELECT
-    c.name, c.held, h.run_id AS champion, h.day, h.previous_run_id AS rollback_target,
-    m.accuracy, m.macro_f1,
-    (SELECT count(*) FROM live_records WHERE corpus_id = c.id) AS records,
-    (SELECT max(arrived_at) FROM ingests WHERE corpus_id = c.id) AS last_arrival
-FROM corpora c
-LEFT JOIN champions h ON h.corpus_id = c.id
-LEFT JOIN metrics m ON m.run_id = h.run_id
-ORDER BY c.name;
-
--- name: last_runs
-SELECT r.id, r.day, r.status, m.outcome, r.reason, m.accuracy
-FROM runs r
-JOIN corpora c ON c.id = r.corpus_id
-LEFT JOIN metrics_over_time m ON m.model_version = r.id
-WHERE c.name = %(name)s
-ORDER BY r.id DESC
-LIMIT %(limit)s;
-
 -- name: ingest_problems
 SELECT a.file, a."row", a.reason
 FROM set_aside a

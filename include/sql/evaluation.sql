@@ -11,12 +11,9 @@ WHERE r.id = %(run)s AND k.missed_label IS NOT NULL AND EXISTS (
 )
 ON CONFLICT DO NOTHING;
 
--- name: held_out_scores
-SELECT label, predicted, confidence FROM held_out_predictions WHERE run_id = %(run)s
-ORDER BY text_hash;
-
 -- name: held_out_answers
-SELECT text_hash, label, predicted FROM held_out_predictions WHERE run_id = %(run)s;
+SELECT text_hash, label, predicted, confidence FROM held_out_predictions WHERE run_id = %(run)s
+ORDER BY text_hash;
 
 -- name: add_metrics
 INSERT INTO metrics (
@@ -27,14 +24,38 @@ VALUES (
     %(calibration_error)s, %(coverage)s
 );
 
--- name: add_confusion
-INSERT INTO confusion (run_id, label, predicted, documents)
-SELECT run_id, label, predicted, count(*) FROM held_out_predictions WHERE run_id = %(run)s
-GROUP BY run_id, label, predicted;
-
--- name: run_accuracy
-SELECT accuracy FROM metrics WHERE run_id = %(run)s;
+-- name: metrics
+SELECT documents, accuracy, macro_precision, macro_recall, macro_f1, calibration_error, coverage
+FROM metrics
+WHERE run_id = %(run)s;
 
 -- name: class_metrics
 SELECT label, support, precision, recall, f1 FROM class_metrics WHERE run_id = %(run)s
-ORDER BY support DESC, label;
+ORDER BY label;
+
+-- name: confusion
+SELECT label, predicted, documents FROM confusion WHERE run_id = %(run)s;
+
+-- name: run_facts
+SELECT
+    c.name AS corpus, r.day, r.method, r.pruned, r.training, r.held_out, r.unlabelled,
+    r.conflicting, r.dictionary_words, r.words_added, r.words_removed, r.changed_share, r.features,
+    r.tuned, r.top_features,
+    (
+        SELECT reason FROM decisions
+        WHERE run_id = r.id AND outcome <> 'rollback' ORDER BY id DESC LIMIT 1
+    ) AS decision
+FROM runs r
+JOIN corpora c ON c.id = r.corpus_id
+WHERE r.id = %(run)s;
+
+-- name: cell_documents
+SELECT p.id, p.text_hash, t.excerpt, p.confidence, k.label AS corrected
+FROM held_out_predictions p
+JOIN runs r ON r.id = p.run_id
+JOIN texts t ON t.corpus_id = r.corpus_id AND t.text_hash = p.text_hash
+LEFT JOIN corrections k ON k.corpus_id = r.corpus_id AND k.text_hash = p.text_hash
+WHERE p.run_id = %(run)s AND r.corpus_id = %(corpus)s AND p.label = %(truth)s
+    AND (p.predicted = %(predicted)s OR p.predicted IS NULL AND %(predicted)s::text IS NULL)
+ORDER BY p.confidence DESC, p.text_hash
+LIMIT %(limit)s OFFSET %(offset)s;

@@ -60,3 +60,16 @@ SELECT text_hash, id, text, label FROM corrections WHERE corpus_id = %(corpus)s 
 SELECT DISTINCT label FROM live_records WHERE corpus_id = %(corpus)s AND label IS NOT NULL
 UNION
 SELECT label FROM corrections WHERE corpus_id = %(corpus)s;
+
+-- name: classes_on_offer
+SELECT jsonb_object_keys(top_features) AS label FROM runs WHERE id = %(run)s
+UNION SELECT label FROM class_metrics WHERE run_id = %(run)s
+UNION SELECT label COLLATE "default" FROM corrections WHERE corpus_id = %(corpus)s;
+
+-- name: corrections
+SELECT k.id, k.text_hash, t.excerpt, k.label, k.corrected_by, k.corrected_at
+FROM corrections k
+JOIN texts t USING (corpus_id, text_hash)
+WHERE k.corpus_id = %(corpus)s
+ORDER BY k.corrected_at DESC, k.text_hash
+LIMIT %(limit)s OFFSET %(offset)s;

@@ -87,15 +87,6 @@ WHERE corpus_id = %(corpus)s AND key = %(key)s
 ORDER BY id DESC
 LIMIT 1;
 
--- name: run_figures
-SELECT
-    r.training + r.held_out AS documents, r.training, r.held_out, r.unlabelled, r.conflicting,
-    r.method, r.dictionary_words, r.words_added, r.words_removed, r.changed_share, r.features,
-    m.accuracy, m.macro_precision, m.macro_recall, m.macro_f1, m.calibration_error
-FROM runs r
-LEFT JOIN metrics m ON m.run_id = r.id
-WHERE r.id = %(run)s;
-
 -- name: resume_run
 UPDATE runs SET status = 'running', reason = NULL, finished_at = NULL
 WHERE id = %(run)s AND status IN ('running', 'failed') AND NOT pruned;

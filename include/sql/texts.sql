@@ -23,3 +23,7 @@ WHERE id IN (
 
 -- name: delete_texts
 DELETE FROM texts WHERE corpus_id = %(corpus)s AND text_hash = ANY(%(hashes)s::bigint[]);
+
+-- name: excerpts
+SELECT text_hash, excerpt FROM texts
+WHERE corpus_id = %(corpus)s AND text_hash = ANY(%(hashes)s::bigint[]);

@@ -28,7 +28,7 @@ DELETE FROM word_decisions WHERE corpus_id = %(corpus)s AND word = ANY(%(words)s
 -- How a new champion's dictionary differs from that of the one it replaces, and why.
 INSERT INTO word_changes (reign_id, word, change, reason)
 SELECT
-    %(reign)s, word, CASE WHEN n.used THEN 'came' ELSE 'went' END,
+    %(promotion)s, word, CASE WHEN n.used THEN 'came' ELSE 'went' END,
     CASE
         WHEN %(rollback)s THEN 'rollback'
         WHEN n.used THEN n.origin
@@ -43,7 +43,9 @@ FULL JOIN (SELECT word, origin FROM dictionary_words WHERE run_id = %(old)s AND 
 WHERE coalesce(n.used, false) <> (o.word IS NOT NULL);
 
 -- name: dictionary_entries
-SELECT w.*, d.decision
+SELECT
+    w.word, w.origin, w.used, w.count, w.cohesion, w.left_entropy, w.right_entropy, w.score,
+    w.contexts, d.decision, d.decided_by
 FROM dictionary_words w
 JOIN runs r ON r.id = w.run_id
 LEFT JOIN word_decisions d ON d.corpus_id = r.corpus_id AND d.word = w.word
@@ -56,3 +58,20 @@ LIMIT %(limit)s;
 SELECT change, reason, model_version, day FROM word_history
 WHERE corpus = %(name)s AND word = %(word)s
 ORDER BY changed_at;
+
+-- name: search_words
+-- The champion's words, and every word that someone has decided on.
+SELECT
+    word, w.origin, coalesce(w.used, false) AS used, w.count, w.cohesion, w.left_entropy,
+    w.right_entropy, w.score, coalesce(w.contexts, '[]') AS contexts, d.decision, d.decided_by
+FROM (SELECT * FROM dictionary_words WHERE run_id = %(run)s) w
+FULL JOIN (SELECT * FROM word_decisions WHERE corpus_id = %(corpus)s) d USING (word)
+WHERE strpos(lower(word), lower(%(search)s)) > 0
+    AND CASE %(show)s
+        WHEN 'undecided' THEN d.decision IS NULL
+        WHEN 'accepted' THEN d.decision IN ('accepted', 'added')
+        WHEN 'rejected' THEN d.decision = 'rejected'
+        ELSE true
+    END
+ORDER BY w.score DESC NULLS LAST, word
+LIMIT %(limit)s OFFSET %(offset)s;

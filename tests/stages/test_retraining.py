@@ -7,8 +7,9 @@ from tests.fixtures.records import NEW_WORD, labelled, scrambled, unlabelled
 from textknn.cli.summary import describe
 from textknn.erasure.records import erase
 from textknn.settings.stages import RUN_STAGES
-from textknn.stages import build, matrix, start
+from textknn.stages import build, failure, matrix
 from textknn.store import review, summary, texts
+from textknn.store.runs import STORED_FEATURES
 
 pytestmark = pytest.mark.postgres
 
@@ -45,7 +46,9 @@ def test_the_summary_equals_metrics_recomputed_by_sql(tickets):
     assert (result["documents"], result["promoted"]) == (200, True)
     assert f"accuracy {result['accuracy']:.2%}" in describe(result)
     assert tickets.value("SELECT sum(documents) FROM confusion") == result["held_out"]
-    assert tickets.value("SELECT count(*) FROM features") == result["features"]
+    assert tickets.value("SELECT count(*) FROM features") == min(
+        result["features"], STORED_FEATURES
+    )
 
 
 @pytest.mark.parametrize("engine", ["local", pytest.param("spark", marks=pytest.mark.spark)])
@@ -126,7 +129,7 @@ def test_a_retry_beside_a_live_attempt_stores_everything_once(tickets):
             one, other = pool.map(import_module(f"textknn.stages.{name}").run, [run_id] * 2)
             assert one == other
     assert tickets.value("SELECT count(*) FROM features") == tickets.value(
-        "SELECT features FROM runs"
+        f"SELECT least(features, {STORED_FEATURES}) FROM runs"
     )
     assert tickets.value("SELECT count(*) FROM decisions") == 1
     assert not tickets.stale_folders()
@@ -153,7 +156,7 @@ def test_a_failed_lake_write_is_retried_while_the_champion_answers(tickets, befo
     finally:
         resource.setrlimit(resource.RLIMIT_FSIZE, limit)
         signal.signal(signal.SIGXFSZ, handler)
-    start.fail("tickets", "night", "the disk is full")
+    failure.record("tickets", "retrain", "night", "the disk is full")
     assert summary.of("tickets", "night")["status"] == "failed"
     assert tickets.classify()["model_version"] == champion
     assert not tickets.stale_folders()

@@ -3,7 +3,7 @@ from tests.fixtures.records import labelled, unlabelled
 
 from textknn.cli.summary import describe
 from textknn.errors import InputError, Skip
-from textknn.stages import start
+from textknn.stages import failure, start
 from textknn.store import summary, words
 
 pytestmark = pytest.mark.postgres
@@ -73,7 +73,7 @@ def test_a_night_is_skipped_until_something_that_a_model_depends_on_changes(tick
 
 
 def test_a_failure_before_the_run_began_shows_until_the_run_is_cleared(tickets):
-    start.fail("tickets", "night", "no data has arrived")
+    failure.record("tickets", "retrain", "night", "no data has arrived")
     assert "failed, no data has arrived" in describe(summary.of("tickets", "night"))
     tickets.add("a.jsonl", labelled("a"))
     tickets.start(key="night")

@@ -7,8 +7,8 @@ from hypothesis import strategies as st
 from tests.fixtures.postgres import execute
 
 from textknn.errors import InputError
-from textknn.promotion.comparison import ANSWERED
 from textknn.store.database import SQL, connect
+from textknn.store.evaluation import ANSWERED
 
 pytestmark = pytest.mark.postgres
 MIGRATIONS = len(list((SQL / "migrations").glob("*.sql")))

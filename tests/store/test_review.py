@@ -2,6 +2,7 @@ import pytest
 from tests.fixtures.records import document, labelled, unlabelled
 
 from textknn.store import review
+from textknn.store.database import Window
 
 pytestmark = pytest.mark.postgres
 
@@ -74,8 +75,10 @@ def test_the_queue_has_the_least_sure_answers_and_a_wrong_training_label(tickets
     tickets.add("fix.jsonl", [{**wrong, "label": "财经"}])
     tickets.retrain()
     tickets.classify()
-    unsure, suspect = tickets.call(review.queue, 1)
-    assert (unsure["kind"], unsure["id"]) == ("unsure", "mixed")
-    assert (suspect["id"], suspect["label"], suspect["suggested"]) == (wrong["id"], "财经", "体育")
+    (unsure,) = tickets.call(review.unsure, Window(1))
+    (suspect,) = tickets.call(review.suspects, Window(1))
+    assert (unsure.kind, unsure.id) == ("unsure", "mixed")
+    assert (suspect.id, suspect.label, suspect.suggested) == (wrong["id"], "财经", "体育")
     correct(tickets, {"mixed": "体育", wrong["id"]: "体育"})
-    assert not {"mixed", wrong["id"]} & {row["id"] for row in tickets.call(review.queue, 50)}
+    queue = tickets.call(review.unsure, Window(50)) + tickets.call(review.suspects, Window(50))
+    assert not {"mixed", wrong["id"]} & {doubt.id for doubt in queue}

@@ -5,11 +5,12 @@ from hypothesis import strategies as st
 from selectolax.lexbor import LexborHTMLParser
 
 from textknn.report.charts import mix_chart, trend_chart
+from textknn.store.overview import ClassDrift
 from textknn.web.drift import COLOURED_CLASSES, class_mix, movers
 
 
 def rows(*counts):
-    return [{"day": date(2026, 3, day), "label": label, "texts": n} for day, label, n in counts]
+    return [ClassDrift(date(2026, 3, day), label, n) for day, label, n in counts]
 
 
 def test_the_mix_and_its_movers():
@@ -29,7 +30,7 @@ def test_the_mix_and_its_movers():
     )
 )
 def test_the_mix_has_a_bar_within_the_chart_for_each_day_of_the_largest_classes(counts):
-    days = sorted({row["day"] for row in rows(*counts)})
+    days = sorted({row.day for row in rows(*counts)})
     classes = min(len({label for _, label, _ in counts} - {None}), COLOURED_CLASSES)
     bars = LexborHTMLParser(mix_chart("Mix", days, class_mix(rows(*counts)))).css(".series rect")
     assert len(bars) == len(days) * classes

@@ -1,7 +1,6 @@
-"""Commands on configured corpora: `corpus`, `status`, `rollback` and `erase`."""
+"""`textknn corpus`, and what all commands on a corpus share."""
 
 import getpass
-import json
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
@@ -24,7 +23,6 @@ if TYPE_CHECKING:
     from textknn.store.corpora import Corpus
     from textknn.store.database import Database
 
-LAST_RUNS = 5
 
 corpus_option = click.option(
     "--corpus",
@@ -132,94 +130,3 @@ def remove(name: str, purge: bool, yes: bool) -> None:
         raise InputError(f"There is no corpus {name!r}.")
     corpus_file(name).unlink(missing_ok=True)
     click.echo(f"Removed {name}" + (" and its data." if purge else ". Its stored data is kept."))
-
-
-@click.command()
-@click.option("--corpus", "name", metavar="NAME", help="Show only this corpus.")
-@click.option("--json", "as_json", is_flag=True, help="Print JSON.")
-def status(name: str | None, as_json: bool) -> None:
-    """Show corpora, their champions and their last runs."""
-    from textknn.store.database import connect
-
-    with connect() as db:
-        stored = {row["name"]: row for row in db.rows("corpus_status")}
-        names = sorted({*stored, *corpus_names()})
-        if name and name not in names:
-            raise InputError(f"There is no corpus {name!r}.")
-        states = [
-            {
-                **stored.get(each, {"name": each, "records": 0, "champion": None}),
-                "problem": _configuration_problem(each),
-                "runs": db.rows("last_runs", name=each, limit=LAST_RUNS),
-            }
-            for each in ([name] if name else names)
-        ]
-    if as_json:
-        click.echo(json.dumps(states, ensure_ascii=False, default=str, indent=2))
-    else:
-        described = "\n\n".join("\n".join(_described(state)) for state in states)
-        click.echo(described or "There are no corpora yet. Add one with `textknn corpus add`.")
-
-
-def _configuration_problem(name: str) -> str | None:
-    try:
-        load_corpus(name)
-    except InputError as error:
-        return str(error)
-    return None
-
-
-def _described(state: dict[str, Any]) -> Iterator[str]:
-    arrival = state.get("last_arrival")
-    yield "{name}: {records:,} records".format(**state) + (
-        f", last arrival {arrival.astimezone():%Y-%m-%d %H:%M %Z}" if arrival else ""
-    )
-    if state["problem"]:
-        yield f"  Not scheduled: {state['problem']}"
-    if state["champion"]:
-        yield (
-            "  Champion: version {champion} of {day}, accuracy {accuracy:.2%}, "
-            "macro-F1 {macro_f1:.2%}".format(**state)
-        )
-    else:
-        yield "  No champion yet"
-    if state.get("held"):
-        yield "  Held after a rollback, until `textknn rollback --resume`"
-    for run in state["runs"]:
-        accuracy = f"{run['accuracy']:.2%}" if run["accuracy"] is not None else ""
-        outcome, reason = run["outcome"] or run["status"], run["reason"] or ""
-        yield f"  run {run['id']:<5} {run['day']}  {outcome:<9} {accuracy:>7}  {reason}"
-
-
-@click.command()
-@corpus_option
-@click.option("--to", type=int, metavar="VERSION", help="Any stored version, not just the last.")
-@click.option("--resume", is_flag=True, help="Let retrainings promote again.")
-def rollback(name: str, to: int | None, resume: bool) -> None:
-    """Put the previous champion back, with its dictionary, and hold it there."""
-    from textknn.store import champions
-
-    lines = []
-    with opened(name) as (db, stored):
-        if to is not None or not resume:
-            version = champions.roll_back(db, stored, user(), to)
-            lines.append(f"Version {version} is the champion of {name}.")
-        if resume:
-            champions.resume(db, stored)
-            lines.append("The next retraining goes through the gate as usual.")
-        else:
-            lines.append(f"It is held until `textknn rollback --corpus {name} --resume`.")
-    click.echo(" ".join(lines))
-
-
-@click.command()
-@click.argument("ids", nargs=-1, required=True)
-@corpus_option
-def erase(ids: tuple[str, ...], name: str) -> None:
-    """Erase records' texts from all that is stored, and never ingest them again."""
-    from textknn.erasure.records import erase as erase_records
-
-    others = [record for record in erase_records(name, ids) if record not in ids]
-    click.echo(f"Erased {', '.join(ids)}.")
-    if others:
-        click.echo(f"These records had the same text, and went with it: {', '.join(others)}")

@@ -1,6 +1,7 @@
 """The review queue as a spreadsheet that a person fills in."""
 
 import re
+from dataclasses import asdict
 
 import pyarrow as pa
 
@@ -8,7 +9,7 @@ from textknn.errors import InputError
 from textknn.readers.tables import read_table
 from textknn.store import review
 from textknn.store.corpora import Corpus
-from textknn.store.database import Database
+from textknn.store.database import Database, Window
 from textknn.writers import write_table
 
 ANSWER = "correct_label"
@@ -29,13 +30,14 @@ KEY = re.compile("t[0-9a-f]{16}")
 
 
 def write_queue(db: Database, corpus: Corpus, path: str, limit: int) -> int:
+    doubts = review.unsure(db, corpus, Window(limit)) + review.suspects(db, corpus, Window(limit))
     rows = [
         {
-            **row,
-            "text": row["excerpt"],
-            "key": "t" + row["text_hash"].to_bytes(8, signed=True).hex(),
+            **asdict(doubt),
+            "text": doubt.excerpt,
+            "key": "t" + doubt.text_hash.to_bytes(8, signed=True).hex(),
         }
-        for row in review.queue(db, corpus, limit)
+        for doubt in doubts
     ]
     return write_table(path, [pa.Table.from_pylist(rows, SHEET)])
 

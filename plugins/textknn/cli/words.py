@@ -32,13 +32,14 @@ def words() -> None:
 @click.option("--undecided", is_flag=True, help="Only those that nobody has decided on.")
 def list_(name: str, version: int | None, top: int | None, undecided: bool) -> None:
     """List the dictionary's words, best first, separated by tabs."""
+    from textknn.store import words as stored
+
     with opened(name) as (db, corpus):
-        run = _version(db, corpus, version)
-        rows = db.rows("dictionary_entries", run=run, word=None, undecided=undecided, limit=top)
+        rows = stored.listed(db, _version(db, corpus, version), undecided, top)
     columns = ("word", "used", "decision", *STATISTICS)
     click.echo("\t".join(columns))
     for row in rows:
-        click.echo("\t".join(_shown(row[column]) for column in columns))
+        click.echo("\t".join(_shown(getattr(row, column)) for column in columns))
 
 
 @words.command()
@@ -59,27 +60,30 @@ def _explained(db: "Database", corpus: "Corpus", run: int, typed: str) -> Iterat
     from textknn.store.runs import load_run
 
     word = stored.spelling(typed)
-    entry = db.row("dictionary_entries", run=run, word=word, undecided=False, limit=1)
-    if entry:
-        state = "in" if entry["used"] else "left out of"
-        yield f"{word} is {state} dictionary {run} ({entry['origin']})."
-    elif entry := dropped(load_run(db, run), word):
-        rule = entry["rule"]
+    if entry := stored.entry(db, run, word):
+        state = "in" if entry.used else "left out of"
+        yield f"{word} is {state} dictionary {run} ({entry.origin})."
+        if entry.count is not None:
+            yield _statistics(vars(entry))
+        yield from (f"  | {context['text']}" for context in entry.contexts)
+    elif candidate := dropped(load_run(db, run), word):
+        rule = candidate["rule"]
         yield f"{word} was dropped from dictionary {run} by the rule {rule!r}: {REASONS[rule]}."
+        if candidate["count"] is not None:
+            yield _statistics(candidate)
     elif stored.is_in_base(word):
         yield f"{word} is in jieba's own dictionary, so it is not a new word."
     else:
         yield f"{word} was no candidate for dictionary {run}: too rare, or not shaped like a word."
-    if entry and entry["count"] is not None:
-        yield "  " + ", ".join(
-            f"{key.replace('_', ' ')} {_shown(entry[key])}" for key in STATISTICS
-        )
-        yield from (f"  | {context['text']}" for context in entry.get("contexts", ()))
-    for row in db.rows("word_decisions", corpus=corpus.id):
-        if row["word"] == word:
-            yield "  {decided_at:%Y-%m-%d}: {decision} by {decided_by}".format(**row)
-    for row in db.rows("word_history", name=corpus.name, word=word):
-        yield "  {day}: {change} with version {model_version}, {reason}".format(**row)
+    for made in stored.decisions_made(db, corpus):
+        if made.word == word:
+            yield f"  {made.decided_at:%Y-%m-%d}: {made.decision} by {made.decided_by}"
+    for event in stored.history(db, corpus, word):
+        yield f"  {event.day}: {event.change} with version {event.model_version}, {event.reason}"
+
+
+def _statistics(values: dict[str, Any]) -> str:
+    return "  " + ", ".join(f"{key.replace('_', ' ')} {_shown(values[key])}" for key in STATISTICS)
 
 
 @words.command()
@@ -133,9 +137,13 @@ def forget(given: tuple[str, ...], name: str) -> None:
 @corpus_option
 def decisions(name: str) -> None:
     """List the decisions made so far, separated by tabs."""
+    from textknn.store import words as stored
+
     with opened(name) as (db, corpus):
-        for row in db.rows("word_decisions", corpus=corpus.id):
-            click.echo("{word}\t{decision}\t{decided_by}\t{decided_at:%Y-%m-%d}".format(**row))
+        for made in stored.decisions_made(db, corpus):
+            click.echo(
+                f"{made.word}\t{made.decision}\t{made.decided_by}\t{made.decided_at:%Y-%m-%d}"
+            )
 
 
 @words.command()
@@ -167,10 +175,12 @@ def _decide(name: str, given: "Words", decision: "Decision") -> None:
 
 
 def _version(db: "Database", corpus: "Corpus", version: int | None) -> int:
-    chosen = db.value("champion", corpus=corpus.id) if version is None else version
+    from textknn.store import champions, retention
+
+    chosen = champions.champion_id(db, corpus) if version is None else version
     if chosen is None:
         raise InputError(f"{corpus.name} has no champion yet.")
-    if chosen not in db.column("stored_versions", corpus=corpus.id):
+    if chosen not in retention.stored_versions(db, corpus):
         raise InputError(f"{corpus.name} has no stored version {chosen}.")
     return chosen
 

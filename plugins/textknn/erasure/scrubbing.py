@@ -3,7 +3,7 @@
 A name or a telephone number is one term, so a vocabulary can give away what a text said.
 """
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator, Mapping
 from dataclasses import replace
 
 import numpy as np
@@ -17,9 +17,9 @@ from textknn.knn.saved import load_model, save_model
 from textknn.pipeline.discovery import DROPPED
 from textknn.pipeline.matrix import MATRIX
 from textknn.pipeline.selection import FEATURES
-from textknn.store import lake, texts
-from textknn.store.database import Database, Row
-from textknn.store.runs import Run, new_path
+from textknn.store import erasures, lake, texts
+from textknn.store.database import Database
+from textknn.store.runs import Run, move_stage
 from textknn.text.folding import fold_text
 
 
@@ -35,25 +35,25 @@ def scrub(db: Database, run: Run, erased: pa.Table) -> None:
     terms = _scrub_matrix(db, run, hashes) if trained else []
     if terms:
         _rewrite(db, run, "select", FEATURES, "term", terms)
-        db.execute("erase_terms", run=run.id, terms=terms)
-        for shown in db.column("erase_top_features", corpus=run.corpus.id, terms=terms):
+        for shown in erasures.erase_terms(db, run, terms):
             lake.delete(run.corpus.report_location(shown))
     if trained or words:
         model = _without(load_model(run.location("build")), hashes, terms, words)
-        save_model(model, _new_folder(db, run, "build"))
+        save_model(model, move_stage(db, run, "build"))
 
 
 def _scrub_words(db: Database, run: Run, text: str) -> list[str]:
-    def only_here(rows: Iterable[Row]) -> list[str]:
-        return [row["word"] for row in rows if 0 < (row["count"] or 0) <= text.count(row["word"])]
+    def only_here(counts: Mapping[str, int]) -> list[str]:
+        return [word for word, count in counts.items() if 0 < (count or 0) <= text.count(word)]
 
     if not run.paths.get("discover"):
         return []
-    dropped = lake.read_table(run.location("discover"), DROPPED).select(["word", "count"])
-    if candidates := only_here(dropped.to_pylist()):
+    dropped = lake.read_table(run.location("discover"), DROPPED)
+    counts = dict(zip(dropped["word"].to_pylist(), dropped["count"].to_pylist(), strict=True))
+    if candidates := only_here(counts):
         _rewrite(db, run, "discover", DROPPED, "word", candidates)
-    words = only_here(db.rows("discovered_counts", run=run.id))
-    db.execute("erase_words", corpus=run.corpus.id, run=run.id, words=words)
+    words = only_here(erasures.discovered_counts(db, run))
+    erasures.erase_words(db, run, words)
     return words
 
 
@@ -70,7 +70,7 @@ def _scrub_matrix(db: Database, run: Run, hashes: list[int]) -> list[str]:
             terms = terms.filter(pc.invert(pc.is_in(terms, pc.list_flatten(rest["terms"]))))
             yield rest
 
-    write_batches(remaining(), MATRIX, _new_folder(db, run, "matrix"))
+    write_batches(remaining(), MATRIX, move_stage(db, run, "matrix"))
     return terms.to_pylist()
 
 
@@ -101,10 +101,4 @@ def _rewrite(
     db: Database, run: Run, stage: str, schema: pa.Schema, column: str, gone: list[str]
 ) -> None:
     table = lake.read_table(run.location(stage), schema)
-    lake.write_table(_new_folder(db, run, stage), table.filter(~pc.field(column).isin(gone)))
-
-
-def _new_folder(db: Database, run: Run, stage: str) -> str:
-    path = new_path(run.id, stage)
-    db.execute("move_stage", run=run.id, stage=stage, path=path)
-    return run.corpus.location(path)
+    lake.write_table(move_stage(db, run, stage), table.filter(~pc.field(column).isin(gone)))

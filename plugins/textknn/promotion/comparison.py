@@ -10,24 +10,20 @@ from textknn.knn.saved import load_model
 from textknn.pipeline.classification import classify_texts
 from textknn.promotion.gate import Comparison, Verdict, judge
 from textknn.settings.training import AnswerSettings
-from textknn.store import texts, words
+from textknn.store import decisions, erasures, evaluation, texts, words
 from textknn.store.database import Database
 from textknn.store.runs import Run
 
-ANSWERED = pa.schema(
-    [("text_hash", pa.int64()), ("label", pa.string()), ("predicted", pa.string())]
-)
-
 
 def contest(db: Database, challenger: Run, champion: Run) -> Verdict:
-    known = db.value("known_comparison", run=challenger.id, champion=champion.id)
+    known = decisions.known_comparison(db, challenger, champion)
     scores = Comparison(**known) if known else _compare(db, challenger, champion)
     return judge(scores, _owed(db, challenger, champion))
 
 
 def _owed(db: Database, challenger: Run, champion: Run) -> str | None:
     """Corrections are not listed: they act on any champion at once, as an overlay."""
-    erased = db.column("erased_hashes", corpus=champion.corpus.id)
+    erased = erasures.erased_hashes(db, champion.corpus)
     if erased and champion.count_trained(erased) > challenger.count_trained(erased):
         return "an erasure"
     old, new = champion.word_decisions, challenger.word_decisions
@@ -39,16 +35,18 @@ def _owed(db: Database, challenger: Run, champion: Run) -> str | None:
 
 
 def _compare(db: Database, challenger: Run, champion: Run) -> Comparison:
-    answered = _without(_answers(db, challenger), challenger.members("training"))
+    answered = _without(evaluation.answers(db, challenger.id), challenger.members("training"))
     shared = _without(answered, champion.members("training"))
     rival = _champion_answers(db, challenger, champion, shared)
     shared = shared.join(rival, "text_hash", join_type="inner")
     ours, theirs = _right(shared, "predicted"), _right(shared, "rival")
 
+    record = evaluation.metrics(db, champion.id)
+    assert record is not None
     # Laplace's rule, since a perfect score on a few texts promises little.
     recall = {
-        row["label"]: (row["recall"] * row["support"] + 1) / (row["support"] + 2)
-        for row in db.rows("class_metrics", run=champion.id)
+        scores.label: (scores.recall * scores.support + 1) / (scores.support + 2)
+        for scores in record.classes
     }
     seen = champion.members("training", "held_out").select(["text_hash", "label"])
     new = answered.join(seen, ["text_hash", "label"], join_type="left anti")
@@ -57,7 +55,6 @@ def _compare(db: Database, challenger: Run, champion: Run) -> Comparison:
     known = pc.field("label").isin(pa.array(list(recall), pa.string()))
     if answered.filter(known).num_rows:
         new = new.filter(known)
-    accuracy = db.value("run_accuracy", run=champion.id)
     everywhere = Counter(answered["label"].to_pylist())
     shares = {label: n / new.num_rows for label, n in Counter(new["label"].to_pylist()).items()}
     return Comparison(
@@ -67,7 +64,7 @@ def _compare(db: Database, challenger: Run, champion: Run) -> Comparison:
         both_right=_count(pc.and_(ours, theirs)),
         new_documents=new.num_rows,
         new_right=_count(_right(new, "predicted")),
-        expected=sum(share * recall.get(label, accuracy) for label, share in shares.items()),
+        expected=sum(share * recall.get(label, record.accuracy) for label, share in shares.items()),
         chance=sum(
             share * everywhere[label] / answered.num_rows for label, share in shares.items()
         ),
@@ -76,7 +73,7 @@ def _compare(db: Database, challenger: Run, champion: Run) -> Comparison:
 
 def _champion_answers(db: Database, challenger: Run, champion: Run, wanted: pa.Table) -> pa.Table:
     """Most were stored when the champion was evaluated, so only the rest are classified."""
-    stored = _answers(db, champion).select(["text_hash", "predicted"])
+    stored = evaluation.answers(db, champion.id).select(["text_hash", "predicted"])
     tables = [stored.rename_columns(["text_hash", "rival"])]
     missing = _without(wanted, stored).select(["text_hash"])
     if missing.num_rows:
@@ -87,10 +84,6 @@ def _champion_answers(db: Database, challenger: Run, champion: Run, wanted: pa.T
             fresh = answers.select("text_hash", "label").collect()
         tables.append(fresh.rename_columns(["text_hash", "rival"]).cast(tables[0].schema))
     return pa.concat_tables(tables)
-
-
-def _answers(db: Database, run: Run) -> pa.Table:
-    return db.table("held_out_answers", ANSWERED, run=run.id)
 
 
 def _without(table: pa.Table, others: pa.Table) -> pa.Table:

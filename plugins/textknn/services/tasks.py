@@ -122,10 +122,10 @@ def notify(context: Any) -> None:
 
 def record_failure(context: Any) -> None:
     """Let `textknn status` and the pages show a retraining as failed."""
-    from textknn.stages import start
+    from textknn.stages import failure
 
     ti = context["ti"]
     reason = context.get("exception") or "it was killed"
     for corpus in corpus_names():
         if dag_id(corpus, "retrain") == ti.dag_id:
-            start.fail(corpus, ti.run_id, f"{ti.task_id} failed: {reason}")
+            failure.record(corpus, "retrain", ti.run_id, f"{ti.task_id} failed: {reason}")

@@ -8,14 +8,14 @@ from typing import Any
 from textknn.engine import open_engine
 from textknn.engine.base import Dataset, Engine
 from textknn.errors import Skip
-from textknn.store import lake, texts
+from textknn.store import lake, runs, texts
 from textknn.store.database import Database, connect
 from textknn.store.runs import Role, Run, load_run, new_path
 
 Result = dict[str, Any]
 
 
-class _Beaten(Exception):
+class _Superseded(Exception):
     """Another attempt has committed this stage, or the run was stopped."""
 
 
@@ -48,33 +48,45 @@ class Attempt:
 
     def claim(self, db: Database, result: Result) -> None:
         """Lock the run's row until the transaction ends, and record the stage as done."""
-        if not db.execute("resume_run", run=self.run.id) or not db.execute(
-            "add_stage", run=self.run.id, stage=self.stage, path=self.path, result=result
-        ):
-            raise _Beaten
+        if not runs.resume(db, self.run.id):
+            raise _Superseded
+        if not runs.add_stage(db, self.run.id, self.stage, self.path, result):
+            raise _Superseded
 
 
-def stage(work: Callable[[Attempt], None]) -> Callable[[int], Result]:
-    """Turn a stage's work into `run(run_id)`, which gives the same result however often called."""
-    name = work.__module__.rpartition(".")[2]
+Work = Callable[[Attempt], None]
 
-    @functools.wraps(work, assigned=("__module__", "__name__", "__qualname__", "__doc__"))
-    def run(run_id: int) -> Result:
-        attempt = Attempt(_current(run_id), name)
-        if name in attempt.run.results:
-            return attempt.run.results[name]
-        try:
-            work(attempt)
-        except Exception:
-            # A commit can fail after it took effect, so Postgres says whose files count.
-            now = _current(run_id, check=False)
-            if attempt.path and now.paths.get(name) != attempt.path:
-                lake.delete(now.corpus.location(attempt.path))
-            if name not in now.results and not now.is_stopped:
-                raise
-        return _current(run_id).results[name]
 
-    return run
+def stage(name: str) -> Callable[[Work], Callable[[int], Result]]:
+    """Turn a stage's work into `run(run_id)`, which gives the same result however often called.
+
+    `name` is stored in Postgres and in the lake's paths, so it must never change.
+    """
+
+    def decorate(work: Work) -> Callable[[int], Result]:
+        @functools.wraps(work, assigned=("__module__", "__name__", "__qualname__", "__doc__"))
+        def run(run_id: int) -> Result:
+            return _run_once(work, run_id, name)
+
+        return run
+
+    return decorate
+
+
+def _run_once(work: Work, run_id: int, name: str) -> Result:
+    attempt = Attempt(_current(run_id), name)
+    if name in attempt.run.results:
+        return attempt.run.results[name]
+    try:
+        work(attempt)
+    except Exception:
+        # A commit can fail after it took effect, so Postgres says whose files count.
+        now = _current(run_id, check=False)
+        if attempt.path and now.paths.get(name) != attempt.path:
+            lake.delete(now.corpus.location(attempt.path))
+        if name not in now.results and not now.is_stopped:
+            raise
+    return _current(run_id).results[name]
 
 
 def _current(run_id: int, check: bool = True) -> Run:

@@ -7,13 +7,13 @@ from textknn.pipeline.selection import FEATURES
 from textknn.settings.training import TrainSettings
 from textknn.stages.attempt import Attempt, stage
 from textknn.stages.matrix import analyzer_of
-from textknn.store import lake
+from textknn.store import lake, runs
 
 TOP_FEATURES = 20
 SUSPECTS = 500
 
 
-@stage
+@stage("build")
 def run(attempt: Attempt) -> None:
     """Save the model, with what the report and the review queue show of it."""
     job = attempt.run
@@ -30,5 +30,4 @@ def run(attempt: Attempt) -> None:
         suspects = model.suspects(SUSPECTS)
         top_features = model.top_features(TOP_FEATURES)
     with attempt.commit(classes=len(model.classes)) as db:
-        db.copy("suspects", suspects, run_id=job.id)
-        db.execute("set_model", run=job.id, tuned=model.tuned, top_features=top_features)
+        runs.store_model(db, job.id, model.tuned, top_features, suspects)

@@ -1,5 +1,7 @@
 """Find new words in the training and unlabelled texts, and make the run's dictionary."""
 
+from dataclasses import asdict
+
 import pyarrow.compute as pc
 
 from textknn.pipeline.discovery import DROPPED, changed_share, discover_words
@@ -10,7 +12,7 @@ from textknn.store.database import Row, connect
 from textknn.store.runs import Run
 
 
-@stage
+@stage("discover")
 def run(attempt: Attempt) -> None:
     """Store the dictionary, the dropped candidates, and what changed against the champion's."""
     job = attempt.run
@@ -27,15 +29,14 @@ def run(attempt: Attempt) -> None:
         entries = words.entries(found, job.word_decisions, job.settings.accepted_words_only)
         after = {entry["word"]: entry["frequency"] for entry in entries if entry["used"]}
         share = changed_share(texts, before, after) if before != after else 0.0
-    change = {
-        "dictionary_words": len(after),
-        "words_added": len(after.keys() - before.keys()),
-        "words_removed": len(before.keys() - after.keys()),
-        "changed_share": share,
-    }
-    with attempt.commit(**change) as db:
-        words.store(db, job.id, entries)
-        db.execute("set_dictionary", run=job.id, **change)
+    change = words.DictionaryChange(
+        dictionary_words=len(after),
+        words_added=len(after.keys() - before.keys()),
+        words_removed=len(before.keys() - after.keys()),
+        changed_share=share,
+    )
+    with attempt.commit(**asdict(change)) as db:
+        words.store(db, job.id, entries, change)
 
 
 def dropped(run: Run, word: str) -> Row | None:

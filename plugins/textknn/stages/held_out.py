@@ -4,9 +4,10 @@ from textknn.knn.saved import load_model
 from textknn.pipeline.classification import classify_texts
 from textknn.settings.training import AnswerSettings
 from textknn.stages.attempt import Attempt, stage
+from textknn.store import evaluation
 
 
-@stage
+@stage("held_out")
 def run(attempt: Attempt) -> None:
     """Store every prediction beside its true label. Here the model never abstains by choice."""
     model = load_model(attempt.run.location("build"))
@@ -16,5 +17,4 @@ def run(attempt: Attempt) -> None:
     table = table.rename_columns({"label": "predicted"})
     table = attempt.run.members("held_out").join(table, "text_hash", join_type="inner")
     with attempt.commit(documents=table.num_rows) as db:
-        db.copy("held_out_predictions", table.sort_by("text_hash"), run_id=attempt.run.id)
-        db.execute("carry_misses", run=attempt.run.id)
+        evaluation.store_answers(db, attempt.run.id, table)

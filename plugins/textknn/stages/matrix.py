@@ -14,7 +14,7 @@ def analyzer_of(run: Run) -> Analyzer:
         return Analyzer.of(run.settings.part(TrainSettings), words.dictionary(db, run.id))
 
 
-@stage
+@stage("matrix")
 def run(attempt: Attempt) -> None:
     """Write one row of term counts for each training text."""
     with attempt.engine() as engine:

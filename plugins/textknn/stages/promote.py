@@ -6,13 +6,13 @@ from dataclasses import asdict
 from textknn.promotion.comparison import contest
 from textknn.promotion.gate import Verdict, in_order, interval
 from textknn.stages.attempt import Attempt, stage
-from textknn.store import champions
+from textknn.store import champions, decisions, runs
 from textknn.store.corpora import find, lock
 from textknn.store.database import Database, connect
 from textknn.store.runs import Run, load_run
 
 
-@stage
+@stage("promote")
 def run(attempt: Attempt) -> None:
     """Log the gate's decision, and change the champion if it says so."""
     challenger, corpus = attempt.run, attempt.run.corpus
@@ -21,10 +21,10 @@ def run(attempt: Attempt) -> None:
         attempt.claim(db, {})
         before = champions.champion_id(db, corpus)
         if challenger.trial:
-            verdict = _aside(db, challenger, before, Verdict("trial", "a trial run"))
+            verdict = _score_only(db, challenger, before, Verdict("trial", "a trial run"))
         elif find(db, corpus.name).held and not challenger.forced:
             reason = "the champion is held after a rollback"
-            verdict = _aside(db, challenger, before, Verdict("held", reason))
+            verdict = _score_only(db, challenger, before, Verdict("held", reason))
         else:
             champions.resume(db, corpus)
             verdict = _decide(db, challenger)
@@ -35,10 +35,12 @@ def run(attempt: Attempt) -> None:
             "changed": after != before,
             "reason": verdict.reason,
         }
-        db.execute("finish_run", run=challenger.id, reason=verdict.reason, result=result)
+        runs.finish(db, challenger.id, verdict.reason, result)
 
 
-def _aside(db: Database, challenger: Run, champion_id: int | None, verdict: Verdict) -> Verdict:
+def _score_only(
+    db: Database, challenger: Run, champion_id: int | None, verdict: Verdict
+) -> Verdict:
     """Log both scores for a run that may not be promoted."""
     champion = load_run(db, champion_id) if champion_id else None
     if champion:
@@ -51,16 +53,14 @@ def _aside(db: Database, challenger: Run, champion_id: int | None, verdict: Verd
 def _decide(db: Database, arrival: Run) -> Verdict:
     """Judge a run. If later days of its backfill ended first, judge those again after it."""
     corpus = arrival.corpus
-    place = {"corpus": corpus.id, "backfill": arrival.backfill, "day": arrival.day}
-    # The champion that this day would have met, had the days run in order.
-    reign = db.row("reign_before", **place)
-    champion = load_run(db, reign["run_id"]) if reign else None
+    before = champions.promotion_before(db, arrival)
+    champion = load_run(db, before.run_id) if before else None
     if champion and champion.pruned:
         verdict = Verdict("older", "the champion is of a later day")
         _log(db, arrival, None, verdict)
         return verdict
-    later = [load_run(db, run_id) for run_id in db.column("later_days", **place)]
-    db.execute("unwind_reigns", corpus=corpus.id, after=reign["id"] if reign else 0)
+    later = [load_run(db, run_id) for run_id in champions.later_days(db, arrival)]
+    champions.undo_promotions_after(db, corpus, before)
     verdicts = []
     for challenger, met, verdict in in_order(
         champion, [arrival, *later], functools.partial(contest, db)
@@ -69,7 +69,7 @@ def _decide(db: Database, arrival: Run) -> Verdict:
         verdicts.append(verdict)
         if verdict.outcome == "promoted":
             old = met.id if met else None
-            champions.crown(
+            champions.promote(
                 db, corpus, challenger.id, previous=old, replaced=old, backfill=arrival.backfill
             )
     return verdicts[0]
@@ -77,22 +77,15 @@ def _decide(db: Database, arrival: Run) -> Verdict:
 
 def _log(db: Database, challenger: Run, champion: Run | None, verdict: Verdict) -> None:
     scores = verdict.comparison
-    ours: list[float] = []
-    theirs: list[float] = []
+    accuracies = None
     if scores and scores.documents:
-        ours, theirs = (
-            [right / scores.documents, *interval(right, scores.documents)]
-            for right in (scores.challenger_right, scores.champion_right)
+        accuracies = (
+            _accuracy(scores.challenger_right, scores.documents),
+            _accuracy(scores.champion_right, scores.documents),
         )
-    db.execute(
-        "log_decision",
-        corpus=challenger.corpus.id,
-        run=challenger.id,
-        champion=champion.id if champion else None,
-        outcome=verdict.outcome,
-        reason=verdict.reason,
-        documents=scores.documents if scores else None,
-        ours=ours,
-        theirs=theirs,
-        comparison=asdict(scores) if scores else None,
-    )
+    comparison = asdict(scores) if scores else None
+    decisions.log(db, challenger, champion, verdict.outcome, verdict.reason, comparison, accuracies)
+
+
+def _accuracy(right: int, documents: int) -> decisions.Accuracy:
+    return decisions.Accuracy(right / documents, *interval(right, documents))

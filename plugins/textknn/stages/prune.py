@@ -1,6 +1,6 @@
 """Apply the retention setting, merge small files, and delete what failed attempts left."""
 
-from textknn.store import lake, runs, texts
+from textknn.store import lake, retention, runs, texts
 from textknn.store.corpora import lock
 from textknn.store.database import connect
 
@@ -11,14 +11,14 @@ def run(run_id: int) -> dict[str, list[int]]:
         current = runs.load_run(db, run_id)
         corpus = current.corpus
         lock(db, corpus, "records", "gate", "answers")
-        old = db.column("runs_to_prune", corpus=corpus.id, keep=current.settings.keep_versions)
-        runs.discard(db, old)
+        old = retention.runs_to_prune(db, corpus, current.settings.keep_versions)
+        retention.discard(db, old)
         # A run under way is reading the text files.
-        if not db.value("has_running_runs", corpus=corpus.id):
+        if not retention.has_running_runs(db, corpus):
             texts.compact(db, corpus)
     with connect() as db:
         lock(db, corpus, "records")
-        runs.sweep(db, corpus)
+        retention.sweep(db, corpus)
         texts.sweep(db, corpus)
         for pruned in old:
             lake.delete(corpus.report_location(pruned))

@@ -1,11 +1,11 @@
-"""A retraining's results as Postgres holds them, for its report and the Model page."""
+"""Write a retraining's report, from the results that the Model page shows too."""
 
-from dataclasses import dataclass, fields
+from dataclasses import dataclass
 
-from textknn.knn.metrics import ClassMetrics, Metrics
+from textknn.knn.metrics import Metrics
 from textknn.report.writing import TopFeatures, write_report
-from textknn.store import corpora
-from textknn.store.database import Database, Row, connect
+from textknn.store import corpora, evaluation
+from textknn.store.database import Database, connect
 
 
 @dataclass(frozen=True)
@@ -36,38 +36,33 @@ def run(run_id: int) -> str | None:
 
 
 def evaluated_run(db: Database, run_id: int) -> EvaluatedRun | None:
-    run = db.row("pages_evaluated_run", run_id=run_id)
-    if run is None:
+    facts, metrics = evaluation.facts(db, run_id), evaluation.metrics(db, run_id)
+    if facts is None or metrics is None:
         return None
-    run["classes"] = [ClassMetrics(**row) for row in db.rows("pages_class_metrics", run_id=run_id)]
-    run["confusion"] = {
-        (row["label"], row["predicted"]): row["documents"]
-        for row in db.rows("pages_confusion", run_id=run_id)
-    }
     return EvaluatedRun(
-        corpus=run["corpus"],
+        corpus=facts.corpus,
         version=run_id,
-        pruned=run["pruned"],
-        metrics=Metrics(**{field.name: run[field.name] for field in fields(Metrics)}),
-        top_features=run["top_features"] or {},
-        details=_details(run),
+        pruned=facts.pruned,
+        metrics=metrics,
+        top_features=facts.top_features or {},
+        details=_details(facts),
     )
 
 
-def _details(run: Row) -> dict[str, object]:
+def _details(facts: evaluation.RunFacts) -> dict[str, object]:
     change = None
-    if run["changed_share"] is not None:
+    if facts.changed_share is not None:
         change = (
-            f"{run['words_added']:,} added, {run['words_removed']:,} removed, "
-            f"{run['changed_share']:.2%} of tokens affected"
+            f"{facts.words_added:,} added, {facts.words_removed:,} removed, "
+            f"{facts.changed_share:.2%} of tokens affected"
         )
     return {
-        "Day": run["day"],
-        "Method": run["method"],
-        "Neighbours": (run["tuned"] or {}).get("k"),
-        "Training documents": run["training"],
-        "Features": run["features"],
-        "New words": run["dictionary_words"],
+        "Day": facts.day,
+        "Method": facts.method,
+        "Neighbours": (facts.tuned or {}).get("k"),
+        "Training documents": facts.training,
+        "Features": facts.features,
+        "New words": facts.dictionary_words,
         "Dictionary change": change,
-        "Decision": run["decision"],
+        "Decision": facts.decision,
     }

@@ -12,23 +12,13 @@ import pyarrow.compute as pc
 
 from textknn.errors import Skip
 from textknn.readers.limits import check_classes
-from textknn.settings.corpus import WORD_FILES, CorpusSettings, check_overrides, load_corpus
+from textknn.settings.corpus import WORD_FILES, CorpusSettings, check_overrides
 from textknn.settings.discovery import DiscoverySettings
 from textknn.settings.training import TrainSettings
-from textknn.store import lake, runs, texts, words
+from textknn.store import lake, retention, runs, texts, words
 from textknn.store.corpora import Corpus, lock, register
 from textknn.store.database import Database, connect
 from textknn.text.near_duplicates import held_out
-
-VISIBLE = pa.schema(
-    [
-        ("text_hash", pa.int64()),
-        ("id", pa.string()),
-        ("label", pa.string()),
-        ("corrected", pa.bool_()),
-        ("conflicting", pa.bool_()),
-    ]
-)
 
 
 def run(
@@ -45,57 +35,47 @@ def run(
         stored = register(db, corpus)
     with connect() as db:
         lock(db, stored, "records")
-        visible = db.table("visible_texts", VISIBLE, corpus=stored.id, day=day)
+        visible = runs.visible_texts(db, stored, day)
         decisions = words.decisions(db, stored)
         fingerprint = _fingerprint(visible, settings, decisions)
-        same = {"corpus": stored.id, "key": key, "day": day, "fingerprint": fingerprint}
-        if again := db.value("same_run", trial=not options.promote, **same):
-            return again
+        inputs = runs.Inputs(key, day, fingerprint, trial=not options.promote)
+        if earlier_try := runs.same_run(db, stored, inputs):
+            return earlier_try
         members = _members(db, stored, visible)
-        reason = _too_few(members, settings)
+        skip_reason = _too_few(members, settings)
         may_skip = options.promote and not options.force
-        if not reason and may_skip and (twin := db.value("unchanged_since", **same)):
-            reason = f"nothing has changed since run {twin}"
-        runs.discard(db, db.column("replace_runs", **same))
-        roles = {row["values"]: row["counts"] for row in members["role"].value_counts().to_pylist()}
-        conflicting = visible.filter(visible["conflicting"]).num_rows
-        run_id = db.value(
-            "add_run",
-            backfill=backfill,
-            reason=reason,
-            trial=not options.promote,
-            forced=options.force,
-            settings=settings.model_dump(mode="json", exclude_unset=True),
-            method=settings.method,
+        if not skip_reason and may_skip and (twin := runs.unchanged_since(db, stored, inputs)):
+            skip_reason = f"nothing has changed since run {twin}"
+        retention.discard(db, runs.abandon_earlier_tries(db, stored, key))
+        run_id = runs.add_run(
+            db,
+            stored,
+            inputs,
+            _sizes(visible, members),
+            settings=settings,
             word_decisions=decisions,
-            training=roles.get("training", 0),
-            held_out=roles.get("held_out", 0),
-            unlabelled=roles.get("unlabelled", 0) - conflicting,
-            conflicting=conflicting,
-            **same,
+            backfill=backfill,
+            forced=options.force,
+            skip_reason=skip_reason,
         )
-        if not reason:
+        if not skip_reason:
             path = runs.new_path(run_id, "start")
             lake.write_table(stored.location(path), members)
-            db.execute("add_stage", run=run_id, stage="start", path=path, result={})
-    if reason:
-        raise Skip(reason)
+            runs.add_stage(db, run_id, "start", path, {})
+    if skip_reason:
+        raise Skip(skip_reason)
     return run_id
 
 
-def fail(corpus: str, key: str, reason: str) -> None:
-    """Record a run as failed, even before it began. A stage that is run again resumes it."""
-    settings = load_corpus(corpus)
-    with connect() as db:
-        db.execute(
-            "fail_run",
-            corpus=register(db, corpus).id,
-            key=key,
-            reason=reason.replace("\0", ""),
-            day=settings.day(),
-            method=settings.method,
-            settings=settings.model_dump(mode="json", exclude_unset=True),
-        )
+def _sizes(visible: pa.Table, members: pa.Table) -> runs.Sizes:
+    roles = {row["values"]: row["counts"] for row in members["role"].value_counts().to_pylist()}
+    conflicting = visible.filter(visible["conflicting"]).num_rows
+    return runs.Sizes(
+        training=roles.get("training", 0),
+        held_out=roles.get("held_out", 0),
+        unlabelled=roles.get("unlabelled", 0) - conflicting,
+        conflicting=conflicting,
+    )
 
 
 def _fingerprint(visible: pa.Table, settings: CorpusSettings, decisions: dict[str, Any]) -> str:

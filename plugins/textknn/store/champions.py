@@ -1,6 +1,7 @@
 """The line of champions: which model is live, and putting an earlier one back."""
 
 import functools
+from dataclasses import dataclass
 
 import pyarrow as pa
 
@@ -8,13 +9,29 @@ from textknn.errors import InputError
 from textknn.knn.model import Model
 from textknn.knn.saved import load_model
 from textknn.readers.schemas import TEXTS
+from textknn.store import erasures, retention
 from textknn.store.corpora import Corpus, lock
 from textknn.store.database import Database
-from textknn.store.runs import load_run
+from textknn.store.runs import Run, load_run
 
 CACHED_MODELS = 2
 _stored_model = functools.lru_cache(CACHED_MODELS)(load_model)
 _overlaid: dict[tuple[str, str], Model] = {}
+
+
+@dataclass(frozen=True)
+class Champion:
+    run_id: int
+    # Where a rollback goes.
+    previous_run_id: int | None
+
+
+@dataclass(frozen=True)
+class Promotion:
+    """One entry in the line of champions, which the table `reigns` holds."""
+
+    id: int
+    run_id: int
 
 
 def champion_id(db: Database, corpus: Corpus) -> int | None:
@@ -31,7 +48,7 @@ def live_model(db: Database, corpus: Corpus) -> tuple[int, Model] | None:
     model = _overlaid.get(key)
     if model is None:
         added = pa.Table.from_pylist(db.rows("corrected_texts", corpus=corpus.id), TEXTS)
-        removed = db.column("erased_hashes", corpus=corpus.id)
+        removed = erasures.erased_hashes(db, corpus)
         model = _stored_model(folder)
         if added.num_rows or removed:
             model = model.overlaid(added, removed)
@@ -44,20 +61,20 @@ def live_model(db: Database, corpus: Corpus) -> tuple[int, Model] | None:
 def roll_back(db: Database, corpus: Corpus, by: str, to: int | None = None) -> int:
     """Restore the previous champion, or any stored version, and hold it there until `resume`."""
     lock(db, corpus, "gate")
-    champion = db.row("champion", corpus=corpus.id)
+    champion = db.first(Champion, "champion", corpus=corpus.id)
     if champion is None:
         raise InputError(f"{corpus.name} has no champion yet.")
-    target = champion["previous_run_id"] if to is None else to
+    target = champion.previous_run_id if to is None else to
     if target is None:
         raise InputError(f"{corpus.name} has no earlier champion.")
-    if target == champion["run_id"]:
+    if target == champion.run_id:
         raise InputError(f"Version {target} is the champion already.")
-    if target not in db.column("stored_versions", corpus=corpus.id):
+    if target not in retention.stored_versions(db, corpus):
         raise InputError(f"{corpus.name} has no stored version {target}.")
-    earlier = db.row("last_reign_of", run=target)
-    previous = earlier["previous_run_id"] if earlier else champion["run_id"]
-    crown(db, corpus, target, previous=previous, replaced=champion["run_id"], rollback=True)
-    db.execute("log_rollback", corpus=corpus.id, run=target, champion=champion["run_id"], by=by)
+    as_champion = db.first(Champion, "last_time_as_champion", run=target)
+    previous = as_champion.previous_run_id if as_champion else champion.run_id
+    promote(db, corpus, target, previous=previous, replaced=champion.run_id, rollback=True)
+    db.execute("log_rollback", corpus=corpus.id, run=target, champion=champion.run_id, by=by)
     db.execute("hold", corpus=corpus.id, held=True)
     return target
 
@@ -67,7 +84,7 @@ def resume(db: Database, corpus: Corpus) -> None:
     db.execute("hold", corpus=corpus.id, held=False)
 
 
-def crown(
+def promote(
     db: Database,
     corpus: Corpus,
     run_id: int,
@@ -78,7 +95,23 @@ def crown(
     rollback: bool = False,
 ) -> None:
     """Make a run the champion in place of `replaced`. A rollback from it goes to `previous`."""
-    reign = db.value(
-        "add_reign", corpus=corpus.id, run=run_id, previous=previous, backfill=backfill
+    promotion = db.value(
+        "add_promotion", corpus=corpus.id, run=run_id, previous=previous, backfill=backfill
     )
-    db.execute("add_word_changes", reign=reign, new=run_id, old=replaced, rollback=rollback)
+    db.execute("add_word_changes", promotion=promotion, new=run_id, old=replaced, rollback=rollback)
+
+
+def promotion_before(db: Database, run: Run) -> Promotion | None:
+    """The champion that a run would have met, had the days of its backfill run in order."""
+    return db.first(
+        Promotion, "promotion_before", corpus=run.corpus.id, backfill=run.backfill, day=run.day
+    )
+
+
+def later_days(db: Database, run: Run) -> list[int]:
+    """The runs of the same backfill that are for later days, and were judged before this one."""
+    return db.column("later_days", corpus=run.corpus.id, backfill=run.backfill, day=run.day)
+
+
+def undo_promotions_after(db: Database, corpus: Corpus, last_kept: Promotion | None) -> None:
+    db.execute("undo_promotions", corpus=corpus.id, after=last_kept.id if last_kept else 0)

@@ -29,8 +29,7 @@ class Corpus:
 
 
 def lookup(db: Database, name: str) -> Corpus | None:
-    row = db.row("corpus", name=name)
-    return Corpus(**row) if row else None
+    return db.first(Corpus, "corpus", name=name)
 
 
 def find(db: Database, name: str) -> Corpus:

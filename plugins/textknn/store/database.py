@@ -4,10 +4,10 @@ import functools
 import io
 import json
 import re
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import closing, contextmanager
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, NamedTuple, TypeVar
 
 import psycopg2
 from psycopg2 import errors, sql
@@ -20,6 +20,7 @@ if TYPE_CHECKING:
     import pyarrow as pa
 
 Row = dict[str, Any]
+Typed = TypeVar("Typed")
 PACKAGE = Path(__file__).resolve().parents[1]
 # A wheel carries the SQL inside the package. A checkout has it in include/.
 SQL = PACKAGE / "sql" if (PACKAGE / "sql").is_dir() else PACKAGE.parents[1] / "include" / "sql"
@@ -35,8 +36,18 @@ def _queries() -> dict[str, str]:
     return queries
 
 
+class Window(NamedTuple):
+    """The part of a long list that a query gives."""
+
+    limit: int
+    offset: int = 0
+
+
 class Database:
-    """One transaction. Each method takes a query's name, then its parameters."""
+    """One transaction. Each method takes a query's name, then its parameters.
+
+    Only the functions of `textknn.store` call these methods. Others pass the transaction on.
+    """
 
     def __init__(self, cursor: RealDictCursor) -> None:
         self._cursor = cursor
@@ -54,8 +65,12 @@ class Database:
         self.execute(query, **parameters)
         return [dict(row) for row in self._cursor]
 
-    def row(self, query: str, /, **parameters: Any) -> Row | None:
-        return next(iter(self.rows(query, **parameters)), None)
+    def all(self, kind: Callable[..., Typed], query: str, /, **parameters: Any) -> list[Typed]:
+        """Each row as a `kind`, whose fields are the query's columns."""
+        return [kind(**row) for row in self.rows(query, **parameters)]
+
+    def first(self, kind: Callable[..., Typed], query: str, /, **parameters: Any) -> Typed | None:
+        return next(iter(self.all(kind, query, **parameters)), None)
 
     def column(self, query: str, /, **parameters: Any) -> list[Any]:
         return [next(iter(row.values())) for row in self.rows(query, **parameters)]

@@ -1,19 +1,59 @@
 """The documents most worth a person's look, and the labels that people give them."""
 
 from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import dataclass
+from datetime import datetime
+from typing import Literal
 
 from textknn.errors import InputError
 from textknn.store import texts
 from textknn.store.corpora import Corpus
-from textknn.store.database import Database, Row
+from textknn.store.database import Database, Window
 
 MAX_LABEL_LENGTH = 200
 
 
-def queue(db: Database, corpus: Corpus, limit: int, offset: int = 0) -> list[Row]:
-    """The least confident answers, then the training texts whose neighbours dispute their label."""
-    page = {"corpus": corpus.id, "limit": limit, "offset": offset}
-    return db.rows("unsure_predictions", **page) + db.rows("suspect_labels", **page)
+@dataclass(frozen=True)
+class Doubt:
+    """An answer of low confidence, or a training label that its neighbours dispute."""
+
+    kind: Literal["unsure", "suspect"]
+    id: str
+    text_hash: int
+    excerpt: str
+    label: str | None
+    suggested: str | None
+    confidence: float | None
+
+
+@dataclass(frozen=True)
+class Correction:
+    id: str
+    text_hash: int
+    excerpt: str
+    label: str
+    corrected_by: str
+    corrected_at: datetime
+
+
+def unsure(db: Database, corpus: Corpus, window: Window) -> list[Doubt]:
+    """The model's answers, the least confident first."""
+    return db.all(Doubt, "unsure_predictions", corpus=corpus.id, **window._asdict())
+
+
+def suspects(db: Database, corpus: Corpus, window: Window) -> list[Doubt]:
+    """The champion's training texts whose neighbours dispute their label, the strongest first."""
+    return db.all(Doubt, "suspect_labels", corpus=corpus.id, **window._asdict())
+
+
+def corrections(db: Database, corpus: Corpus, window: Window) -> list[Correction]:
+    """The latest first."""
+    return db.all(Correction, "corrections", corpus=corpus.id, **window._asdict())
+
+
+def classes_on_offer(db: Database, corpus: Corpus, run_id: int) -> list[str]:
+    """A run's classes and those that corrections have added, sorted."""
+    return sorted(db.column("classes_on_offer", corpus=corpus.id, run=run_id))
 
 
 def correct(db: Database, corpus: Corpus, labels: Mapping[int, str], by: str) -> int:

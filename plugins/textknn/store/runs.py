@@ -1,6 +1,7 @@
 """A retraining run: its settings, its snapshot of the records, and what its stages have made."""
 
-from dataclasses import dataclass
+from collections.abc import Mapping
+from dataclasses import asdict, dataclass
 from datetime import date
 from functools import cached_property
 from typing import Any, Literal
@@ -19,6 +20,19 @@ Role = Literal["training", "held_out", "unlabelled"]
 MEMBERS = pa.schema(
     [("text_hash", pa.int64()), ("id", pa.string()), ("label", pa.string()), ("role", pa.string())]
 )
+
+
+VISIBLE = pa.schema(
+    [
+        ("text_hash", pa.int64()),
+        ("id", pa.string()),
+        ("label", pa.string()),
+        ("corrected", pa.bool_()),
+        ("conflicting", pa.bool_()),
+    ]
+)
+# A run can select a million features, which would be most of the database.
+STORED_FEATURES = 5000
 
 
 @dataclass(frozen=True)
@@ -63,29 +77,137 @@ class Run:
         return lake.read_table(self.location("start"), MEMBERS)
 
 
+@dataclass(frozen=True)
+class Inputs:
+    """What tells one run of a corpus from another."""
+
+    key: str
+    day: date
+    # A digest of the texts, labels, word decisions and settings.
+    fingerprint: str
+    trial: bool
+
+
+@dataclass(frozen=True)
+class Sizes:
+    """How many of a run's texts have each part in it."""
+
+    training: int
+    held_out: int
+    unlabelled: int
+    conflicting: int
+
+
 def load_run(db: Database, run_id: int) -> Run:
-    row = db.row("run", run=run_id)
-    if row is None:
+    rows = db.rows("run", run=run_id)
+    if not rows:
         raise InputError(f"There is no run {run_id}.")
+    (row,) = rows
     row["corpus"] = find(db, row["corpus"])
     row["settings"] = CorpusSettings.parse(row["settings"])
     return Run(**row)
+
+
+def visible_texts(db: Database, corpus: Corpus, day: date) -> pa.Table:
+    """Each text that a run for the day sees, in VISIBLE, sorted by hash."""
+    return db.table("visible_texts", VISIBLE, corpus=corpus.id, day=day)
+
+
+def same_run(db: Database, corpus: Corpus, inputs: Inputs) -> int | None:
+    """The run that an earlier try of the same DAG run opened, if its inputs still hold."""
+    return db.value("same_run", corpus=corpus.id, **asdict(inputs))
+
+
+def unchanged_since(db: Database, corpus: Corpus, inputs: Inputs) -> int | None:
+    """A judged run that was made from the same inputs, so that another is not worth making."""
+    return db.value("unchanged_since", corpus=corpus.id, **asdict(inputs))
+
+
+def abandon_earlier_tries(db: Database, corpus: Corpus, key: str) -> list[int]:
+    """Stop the unfinished runs of a DAG run that starts again, and give their ids."""
+    return db.column("replace_runs", corpus=corpus.id, key=key)
+
+
+def add_run(
+    db: Database,
+    corpus: Corpus,
+    inputs: Inputs,
+    sizes: Sizes,
+    *,
+    settings: CorpusSettings,
+    word_decisions: dict[str, list[Any]],
+    backfill: str | None,
+    forced: bool,
+    skip_reason: str | None,
+) -> int:
+    """Open a run, or with `skip_reason` record one that has nothing to do. Gives its id."""
+    return db.value(
+        "add_run",
+        corpus=corpus.id,
+        settings=settings.model_dump(mode="json", exclude_unset=True),
+        method=settings.method,
+        word_decisions=word_decisions,
+        backfill=backfill,
+        forced=forced,
+        reason=skip_reason,
+        **asdict(inputs),
+        **asdict(sizes),
+    )
+
+
+def resume(db: Database, run_id: int) -> bool:
+    """Mark a run as running, and lock its row. False if it has ended for good."""
+    return bool(db.execute("resume_run", run=run_id))
+
+
+def add_stage(
+    db: Database, run_id: int, stage: str, path: str | None, result: dict[str, Any]
+) -> bool:
+    """Record a stage as done. False if another attempt did so first."""
+    return bool(db.execute("add_stage", run=run_id, stage=stage, path=path, result=result))
 
 
 def new_path(run_id: int, stage: str) -> str:
     return lake.new_name(f"runs/{run_id}/{stage}")
 
 
-def discard(db: Database, run_ids: list[int]) -> None:
-    """Drop runs' bulk rows and forget their folders, which `sweep` then deletes."""
-    db.execute("mark_pruned", runs=run_ids)
-    db.execute("delete_run_rows", runs=run_ids)
+def move_stage(db: Database, run: Run, stage: str) -> str:
+    """Give a stage a new lake folder, for the caller to fill. The old one awaits a sweep."""
+    path = new_path(run.id, stage)
+    db.execute("move_stage", run=run.id, stage=stage, path=path)
+    return run.corpus.location(path)
 
 
-def sweep(db: Database, corpus: Corpus) -> None:
-    """Delete what ended runs left unrecorded. The caller holds the `records` lock."""
-    kept = {str(row["id"]): row for row in db.rows("unpruned_runs", corpus=corpus.id)}
-    lake.sweep(corpus.location("runs"), kept)
-    for name, run in kept.items():
-        if run["status"] == "finished":
-            lake.sweep(corpus.location(f"runs/{name}"), run["paths"])
+def store_features(db: Database, run_id: int, features: pa.Table) -> None:
+    """Record how many features there are, and the best of them. The lake has them all."""
+    db.copy("features", features.slice(0, STORED_FEATURES), run_id=run_id)
+    db.execute("set_features", run=run_id, features=features.num_rows)
+
+
+def store_model(
+    db: Database,
+    run_id: int,
+    tuned: Mapping[str, Any],
+    top_features: Mapping[str, Any],
+    suspects: pa.Table,
+) -> None:
+    """Record what the report and the review queue show of a model."""
+    db.copy("suspects", suspects, run_id=run_id)
+    db.execute("set_model", run=run_id, tuned=dict(tuned), top_features=dict(top_features))
+
+
+def finish(db: Database, run_id: int, reason: str, decision: dict[str, Any]) -> None:
+    db.execute("finish_run", run=run_id, reason=reason, result=decision)
+
+
+def fail(db: Database, corpus: Corpus, key: str, reason: str, settings: CorpusSettings) -> None:
+    """Record a DAG run as failed, even if it had not opened its run yet."""
+    db.execute(
+        "fail_run",
+        corpus=corpus.id,
+        key=key,
+        reason=reason.replace("\0", ""),
+        day=settings.day(),
+        method=settings.method,
+        settings=settings.model_dump(mode="json", exclude_unset=True),
+    )

@@ -1,29 +1,58 @@
 """How a run ended, as `textknn run --json` gives it."""
 
+from dataclasses import asdict, dataclass
+from datetime import date
 from typing import Any
 
+from textknn.store import champions, evaluation
 from textknn.store.corpora import lookup
-from textknn.store.database import connect
+from textknn.store.database import Database, connect
+
+FACTS = (
+    *("training", "held_out", "unlabelled", "conflicting", "method", "features"),
+    *("dictionary_words", "words_added", "words_removed", "changed_share"),
+)
+METRICS = ("accuracy", "macro_precision", "macro_recall", "macro_f1", "calibration_error")
+
+
+@dataclass(frozen=True)
+class _KeyedRun:
+    id: int
+    day: date
+    status: str
+    reason: str | None
 
 
 def of(corpus: str, key: str) -> dict[str, Any] | None:
     """The latest run with this key. If it was skipped, the figures are the champion's."""
     with connect() as db:
         stored = lookup(db, corpus)
-        run = db.row("run_by_key", corpus=stored.id, key=key) if stored else None
+        run = db.first(_KeyedRun, "run_by_key", corpus=stored.id, key=key) if stored else None
         if stored is None or run is None:
             return None
-        champion = db.value("champion", corpus=stored.id)
-        shown = champion if run["status"] == "skipped" and champion else run["id"]
+        champion = champions.champion_id(db, stored)
+        shown = champion if run.status == "skipped" and champion else run.id
         return {
             "corpus": corpus,
-            "run_id": run["id"],
-            "day": run["day"].isoformat(),
-            "status": run["status"],
-            "reason": run["reason"],
-            "promoted": champion == run["id"],
+            "run_id": run.id,
+            "day": run.day.isoformat(),
+            "status": run.status,
+            "reason": run.reason,
+            "promoted": champion == run.id,
             "champion": champion,
-            **(db.row("run_figures", run=shown) or {}),
-            "classes": db.rows("class_metrics", run=shown),
-            "ingest": db.row("last_ingest", corpus=stored.id),
+            **_figures(db, shown),
+            "ingest": db.first(dict, "last_ingest", corpus=stored.id),
         }
+
+
+def _figures(db: Database, run_id: int) -> dict[str, Any]:
+    """A run's sizes and metrics, and those of its classes, the largest first."""
+    facts, metrics = evaluation.facts(db, run_id), evaluation.metrics(db, run_id)
+    assert facts is not None
+    classes = sorted(metrics.classes if metrics else [], key=lambda scores: -scores.support)
+    return {
+        "documents": facts.training + facts.held_out,
+        **{name: getattr(facts, name) for name in FACTS},
+        **{name: getattr(metrics, name) if metrics else None for name in METRICS},
+        "classes": [asdict(scores) for scores in classes],
+    }

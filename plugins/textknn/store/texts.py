@@ -55,10 +55,10 @@ class TextWriter:
         table, self.waiting = pa.concat_tables(self.waiting).combine_chunks(), []
         text = table["text"].chunk(0)
         path = _write(self.corpus, table.append_column("signature", signatures(text)))
-        excerpts = pc.utf8_slice_codeunits(text, 0, EXCERPT_CHARACTERS)
+        starts = pc.utf8_slice_codeunits(text, 0, EXCERPT_CHARACTERS)
         self.db.copy(
             "texts",
-            table.select(HASHES.names).append_column("excerpt", excerpts).sort_by("text_hash"),
+            table.select(HASHES.names).append_column("excerpt", starts).sort_by("text_hash"),
             corpus_id=self.corpus.id,
             text_file_id=self.db.value("add_text_file", corpus=self.corpus.id, path=path),
         )
@@ -72,6 +72,16 @@ def _write(corpus: Corpus, table: pa.Table) -> str:
 
 def folders(db: Database, corpus: Corpus) -> list[str]:
     return [corpus.location(path) for path in db.column("text_paths", corpus=corpus.id)]
+
+
+def folders_by_id(db: Database, corpus: Corpus, text_file_ids: list[int]) -> list[str]:
+    return [corpus.location(path) for path in db.column("text_paths_by_id", files=text_file_ids)]
+
+
+def excerpts(db: Database, corpus: Corpus, hashes: Sequence[int]) -> dict[int, str]:
+    """The start of each text, by hash."""
+    rows = db.rows("excerpts", corpus=corpus.id, hashes=list(hashes))
+    return {row["text_hash"]: row["excerpt"] for row in rows}
 
 
 def dataset(engine: Engine, locations: Sequence[str], wanted: pa.Table) -> Dataset:

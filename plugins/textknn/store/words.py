@@ -2,13 +2,15 @@
 
 import json
 from collections.abc import Mapping, Sequence
+from dataclasses import asdict, dataclass
+from datetime import date, datetime
 from typing import Any, Literal
 
 import pyarrow as pa
 
 from textknn.errors import InputError
 from textknn.store.corpora import Corpus
-from textknn.store.database import Database, Row
+from textknn.store.database import Database, Row, Window
 from textknn.text.codes import decode_strings
 from textknn.text.dictionary import MAX_FREQUENCY, MAX_WORD_LENGTH, Words
 from textknn.text.folding import fold_text
@@ -27,6 +29,53 @@ ENTRIES = pa.schema(
         ("contexts", pa.string()),
     ]
 )
+
+
+@dataclass(frozen=True)
+class WordDecision:
+    word: str
+    decision: Decision
+    frequency: int | None
+    decided_by: str
+    decided_at: datetime
+
+
+@dataclass(frozen=True)
+class Entry:
+    """A word of a run's dictionary, or one that has only been decided on, with no `origin`."""
+
+    word: str
+    origin: str | None
+    used: bool
+    count: int | None
+    cohesion: float | None
+    left_entropy: float | None
+    right_entropy: float | None
+    score: float | None
+    contexts: list[dict[str, Any]]
+    decision: Decision | None
+    decided_by: str | None
+
+
+@dataclass(frozen=True)
+class DictionaryChange:
+    """A run's dictionary against the champion's."""
+
+    dictionary_words: int
+    words_added: int
+    words_removed: int
+    # The share of tokens that are cut differently.
+    changed_share: float
+
+
+@dataclass(frozen=True)
+class WordChange:
+    """A word's coming or going with a new champion."""
+
+    change: Literal["came", "went"]
+    reason: str
+    model_version: int
+    day: date
 
 
 def spelling(word: str) -> str:
@@ -64,10 +113,13 @@ def forget(db: Database, corpus: Corpus, words: Sequence[str]) -> int:
     return db.execute("forget_words", corpus=corpus.id, words=list(map(spelling, words)))
 
 
+def decisions_made(db: Database, corpus: Corpus) -> list[WordDecision]:
+    return db.all(WordDecision, "word_decisions", corpus=corpus.id)
+
+
 def decisions(db: Database, corpus: Corpus) -> dict[str, list[Any]]:
-    """Each decided word's decision and frequency."""
-    rows = db.rows("word_decisions", corpus=corpus.id)
-    return {row["word"]: [row["decision"], row["frequency"]] for row in rows}
+    """Each decided word's decision and frequency, in the form that a run stores."""
+    return {made.word: [made.decision, made.frequency] for made in decisions_made(db, corpus)}
 
 
 def entries(
@@ -89,11 +141,45 @@ def entries(
     return list(rows.values())
 
 
-def store(db: Database, run_id: int, rows: Sequence[Row]) -> None:
+def store(db: Database, run_id: int, rows: Sequence[Row], change: DictionaryChange) -> None:
     encoded = [{**row, "contexts": json.dumps(row["contexts"], ensure_ascii=False)} for row in rows]
     db.copy("dictionary_words", pa.Table.from_pylist(encoded, ENTRIES), run_id=run_id)
+    db.execute("set_dictionary", run=run_id, **asdict(change))
 
 
 def dictionary(db: Database, run_id: int) -> dict[str, int | None]:
     """The words that a run's model adds to jieba's, best first."""
     return {row["word"]: row["frequency"] for row in db.rows("dictionary", run=run_id)}
+
+
+def listed(db: Database, run_id: int, undecided: bool, limit: int | None) -> list[Entry]:
+    """A run's dictionary, best first, or only its words that nobody has decided on."""
+    return db.all(
+        Entry, "dictionary_entries", run=run_id, word=None, undecided=undecided, limit=limit
+    )
+
+
+def entry(db: Database, run_id: int, word: str) -> Entry | None:
+    return db.first(Entry, "dictionary_entries", run=run_id, word=word, undecided=False, limit=1)
+
+
+def search(
+    db: Database, corpus: Corpus, run_id: int | None, show: str, part: str, window: Window
+) -> list[Entry]:
+    """The words that contain `part`, among a run's and those that have been decided on.
+
+    `show` is "undecided", "accepted", "rejected" or "all".
+    """
+    return db.all(
+        Entry,
+        "search_words",
+        corpus=corpus.id,
+        run=run_id,
+        show=show,
+        search=part,
+        **window._asdict(),
+    )
+
+
+def history(db: Database, corpus: Corpus, word: str) -> list[WordChange]:
+    return db.all(WordChange, "word_history", name=corpus.name, word=word)

@@ -1,15 +1,16 @@
 """The mix of predicted classes, from rows of day, label and texts."""
 
 from collections import Counter, defaultdict
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 from datetime import date
-from typing import Any
+
+from textknn.store.overview import ClassDrift
 
 # The stylesheet has a colour for each.
 COLOURED_CLASSES = 8
 MOVERS = 6
 
-Rows = Sequence[Mapping[str, Any]]
+Rows = Sequence[ClassDrift]
 
 
 def class_mix(rows: Rows) -> list[tuple[str, list[float]]]:
@@ -36,5 +37,5 @@ def movers(rows: Rows) -> list[tuple[str | None, float, float]]:
 def _by_day(rows: Rows) -> list[Counter[str | None]]:
     days: dict[date, Counter[str | None]] = defaultdict(Counter)
     for row in rows:
-        days[row["day"]][row["label"]] += row["texts"]
+        days[row.day][row.label] += row.texts
     return [days[day] for day in sorted(days)]

@@ -1,5 +1,6 @@
 """What every page starts from: the user, the corpus in the URL, links and paging."""
 
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from typing import Annotated, Any
 from urllib.parse import quote, urlencode
@@ -8,8 +9,9 @@ from fastapi import Depends, Form, HTTPException, Query, Request
 from fastapi.responses import HTMLResponse, RedirectResponse
 
 from textknn.report.rendering import render
-from textknn.store import corpora
-from textknn.store.database import Database, Row, connect
+from textknn.store import corpora, overview
+from textknn.store.database import Window, connect
+from textknn.store.overview import CorpusSummary
 from textknn.web import access
 
 MOST_PAGES = 2000
@@ -26,18 +28,16 @@ FormId = Annotated[int, Form(**_INT64)]
 
 @dataclass(frozen=True)
 class Page:
-    """One page of a list, made from a query that asked for one row more."""
+    """One page of a list."""
 
-    rows: list[Row]
+    rows: Sequence[object]
     number: int
     has_next: bool
 
-    @staticmethod
-    def window(number: int, size: int) -> dict[str, int]:
-        return {"limit": size + 1, "offset": (number - 1) * size}
-
     @classmethod
-    def of(cls, rows: list[Row], number: int, size: int) -> "Page":
+    def of(cls, fetch: Callable[[Window], Sequence[object]], number: int, size: int) -> "Page":
+        """One row more is fetched than is shown, to know whether a page follows."""
+        rows = fetch(Window(limit=size + 1, offset=(number - 1) * size))
         return cls(rows[:size], number, len(rows) > size and number < MOST_PAGES)
 
 
@@ -45,15 +45,15 @@ class Page:
 class Visit:
     request: Request
     user: access.User
-    visible: list[Row]
+    visible: list[CorpusSummary]
     """A summary of each corpus that the user may see."""
-    summary: Row
+    summary: CorpusSummary
     corpus: corpora.Corpus
     may_edit: bool
 
     @property
     def champion(self) -> int | None:
-        return self.summary["champion"]
+        return self.summary.champion
 
     def url(self, page: str = "", /, corpus: str | None = None, **query: object) -> str:
         path = f"{root_url(self.request)}{quote(corpus or self.corpus.name, safe='')}/{page}"
@@ -64,10 +64,6 @@ class Visit:
         """This page's URL with some parameters changed."""
         kept = {name: value for name, value in self.request.query_params.items() if name != "done"}
         return f"?{urlencode(kept | changes)}"
-
-    def page(self, db: Database, query: str, number: int, size: int, /, **parameters: Any) -> Page:
-        rows = db.rows(query, corpus_id=self.corpus.id, **Page.window(number, size), **parameters)
-        return Page.of(rows, number, size)
 
     def show(self, template: str, **values: Any) -> HTMLResponse:
         token = access.form_token(self.user)
@@ -86,18 +82,18 @@ def root_url(request: Request) -> str:
     return f"{request.scope['root_path']}/"
 
 
-def visible_corpora(user: access.User) -> list[Row]:
+def visible_corpora(user: access.User) -> list[CorpusSummary]:
     with connect() as db:
-        summaries = db.rows("pages_corpora")
-    names = access.permitted(user, "GET", [summary["name"] for summary in summaries])
-    return [summary for summary in summaries if summary["name"] in names]
+        summaries = overview.summaries(db)
+    names = access.permitted(user, "GET", [summary.name for summary in summaries])
+    return [summary for summary in summaries if summary.name in names]
 
 
-Visible = Annotated[list[Row], Depends(visible_corpora)]
+Visible = Annotated[list[CorpusSummary], Depends(visible_corpora)]
 
 
 def open_visit(request: Request, user: access.User, visible: Visible, corpus: str) -> Visit:
-    summary = next((summary for summary in visible if summary["name"] == corpus), None)
+    summary = next((summary for summary in visible if summary.name == corpus), None)
     if summary is None:
         raise HTTPException(404, "There is no such corpus, or you may not read its DAGs.")
     with connect() as db:

@@ -1,13 +1,15 @@
 """Model: a version's quality, the documents behind it, the promotion log, and rollback."""
 
+from functools import partial
+
 from fastapi import APIRouter, HTTPException, Response
 from fastapi.responses import HTMLResponse
 
 from textknn.report.writing import report_html
 from textknn.stages.report import EvaluatedRun, evaluated_run
-from textknn.store import champions
+from textknn.store import champions, decisions
 from textknn.store.database import Database, connect
-from textknn.web.visit import Editor, FormId, PageNumber, QueryId, Reader, Visit
+from textknn.web.visit import Editor, FormId, Page, PageNumber, QueryId, Reader, Visit
 
 DECISIONS = 10
 
@@ -21,7 +23,7 @@ def model(visit: Reader, version: QueryId = 0, page: PageNumber = 1) -> HTMLResp
         return visit.show("untrained.html", tab="model")
     with connect() as db:
         run = find_run(db, visit, version)
-        decisions = visit.page(db, "pages_decisions", page, DECISIONS)
+        log = Page.of(partial(decisions.latest, db, visit.corpus), page, DECISIONS)
 
     def cell_url(truth: str, predicted: str | None) -> str:
         return visit.url("documents", version=version, truth=truth, predicted=predicted)
@@ -32,7 +34,7 @@ def model(visit: Reader, version: QueryId = 0, page: PageNumber = 1) -> HTMLResp
         metrics=run.metrics,
         top_features=run.top_features,
         cell_url=None if run.pruned else cell_url,
-        decisions=decisions,
+        decisions=log,
     )
 
 

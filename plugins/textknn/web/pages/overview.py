@@ -1,12 +1,15 @@
 """Overview: each corpus's champion, its quality over time, drift, and the last runs."""
 
+from functools import partial
+
 from fastapi import APIRouter, Request
 from fastapi.responses import HTMLResponse
 
+from textknn.store import overview as stored
 from textknn.store.database import connect
 from textknn.web.access import User
 from textknn.web.drift import class_mix, movers
-from textknn.web.visit import PageNumber, Reader, Visible, html, open_visit
+from textknn.web.visit import Page, PageNumber, Reader, Visible, html, open_visit
 
 CHAMPIONS = 60
 DAYS = 30
@@ -21,17 +24,16 @@ def first_corpus(
 ) -> HTMLResponse:
     if not visible:
         return html("welcome.html")
-    return overview(open_visit(request, user, visible, visible[0]["name"]), page)
+    return overview(open_visit(request, user, visible, visible[0].name), page)
 
 
 @router.get("/{corpus}/")
 def overview(visit: Reader, page: PageNumber = 1) -> HTMLResponse:
-    name = visit.corpus.name
     with connect() as db:
-        quality = db.rows("pages_quality", corpus=name, corpus_id=visit.corpus.id, limit=CHAMPIONS)
-        drift = db.rows("pages_drift", corpus=name, limit=DAYS)
-        answers = db.rows("pages_class_drift", corpus=name, since=drift[0]["day"]) if drift else []
-        runs = visit.page(db, "pages_runs", page, RUNS)
+        quality = stored.champions_quality(db, visit.corpus, CHAMPIONS)
+        drift = stored.drift(db, visit.corpus, DAYS)
+        answers = stored.class_drift(db, visit.corpus, drift[0].day) if drift else []
+        runs = Page.of(partial(stored.last_runs, db, visit.corpus), page, RUNS)
     return visit.show(
         "overview.html",
         quality=quality,

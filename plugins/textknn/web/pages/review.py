@@ -1,13 +1,15 @@
 """Review, and a confusion matrix cell's documents: lists in which one click corrects a label."""
 
 from collections import defaultdict
+from collections.abc import Callable, Sequence
+from functools import partial
 from typing import Literal
 
 from fastapi import APIRouter, HTTPException, Response
 from fastapi.responses import HTMLResponse
 
+from textknn.store import evaluation, texts
 from textknn.store import review as reviews
-from textknn.store import texts
 from textknn.store.database import Database, connect
 from textknn.web.pages.model import find_run
 from textknn.web.visit import (
@@ -26,6 +28,11 @@ DOCUMENTS = 20
 MOST_CHARACTERS = 100_000
 MOST_BUTTONS = 6
 LIKELY_CLASSES = 4
+LISTS: dict[str, Callable[..., Sequence[object]]] = {
+    "unsure": reviews.unsure,
+    "suspect": reviews.suspects,
+    "corrected": reviews.corrections,
+}
 
 router = APIRouter()
 
@@ -34,13 +41,13 @@ class Choices:
     """The classes on offer. A few get a button each, and of many only the likely ones do."""
 
     def __init__(self, db: Database, visit: Visit, run_id: int) -> None:
-        self.classes = sorted(db.column("pages_classes", corpus_id=visit.corpus.id, run_id=run_id))
-        cells = db.rows("pages_confusion", run_id=run_id)
-        cells.sort(key=lambda cell: (-cell["documents"], cell["label"]))
+        self.classes = reviews.classes_on_offer(db, visit.corpus, run_id)
+        confusion = find_run(db, visit, run_id).metrics.confusion
+        cells = sorted(confusion, key=lambda cell: (-confusion[cell], cell[0]))
         self._truths: dict[str | None, list[str]] = defaultdict(list)
-        for cell in cells:
-            self._truths[cell["predicted"]].append(cell["label"])
-        self._commonest = list(dict.fromkeys(cell["label"] for cell in cells))[:LIKELY_CLASSES]
+        for truth, predicted in cells:
+            self._truths[predicted].append(truth)
+        self._commonest = list(dict.fromkeys(truth for truth, _ in cells))[:LIKELY_CLASSES]
 
     def buttons(self, *candidates: str | None) -> list[str]:
         """The candidates, then the classes most often taken for them, then the commonest."""
@@ -58,11 +65,7 @@ def review(
     if visit.champion is None:
         return visit.show("untrained.html", tab="review")
     with connect() as db:
-        if show == "corrected":
-            documents = visit.page(db, "pages_corrections", page, DOCUMENTS)
-        else:
-            queue = reviews.queue(db, visit.corpus, **Page.window(page, DOCUMENTS))
-            documents = Page.of([row for row in queue if row["kind"] == show], page, DOCUMENTS)
+        documents = Page.of(partial(LISTS[show], db, visit.corpus), page, DOCUMENTS)
         choices = Choices(db, visit, visit.champion)
     return visit.show("review.html", show=show, documents=documents, choices=choices)
 
@@ -78,7 +81,10 @@ def cell_documents(
     cell = {"truth": truth, "predicted": predicted or None}
     with connect() as db:
         run = find_run(db, visit, version)
-        documents = visit.page(db, "pages_cell_documents", page, DOCUMENTS, run_id=version, **cell)
+        fetch = partial(
+            evaluation.cell_documents, db, visit.corpus, version, truth, predicted or None
+        )
+        documents = Page.of(fetch, page, DOCUMENTS)
         choices = Choices(db, visit, version)
     return visit.show("documents.html", run=run, documents=documents, choices=choices, **cell)
 

@@ -10,7 +10,7 @@ from fastapi.responses import HTMLResponse
 from textknn.errors import InputError
 from textknn.settings.corpus import load_corpus
 from textknn.settings.training import AnswerSettings
-from textknn.store import champions
+from textknn.store import champions, texts
 from textknn.store.corpora import Corpus
 from textknn.store.database import connect
 from textknn.text.cleaning import clean
@@ -60,14 +60,14 @@ def explain(corpus: Corpus, text: str) -> dict[str, Any]:
         explained = AnswerSettings(min_confidence=settings.min_confidence, explain=True)
         [answer] = model.answer(cleaned, explained).to_pylist()
         hashes = [neighbour["text_hash"] for neighbour in answer["neighbours"] or ()]
-        excerpts = db.rows("pages_excerpts", corpus_id=corpus.id, text_hashes=hashes)
+        excerpts = texts.excerpts(db, corpus, hashes)
 
     whole = cleaned[0].as_py()
     new_words = {fold_text(word) for word in model.analyzer.words}
     tokens = model.analyzer.segmenter.cut(whole[:SEGMENTED_CHARACTERS])
     return answer | {
         "version": version,
-        "excerpts": {row["text_hash"]: row["excerpt"] for row in excerpts},
+        "excerpts": excerpts,
         "tokens": [(token, fold_text(token) in new_words) for token in tokens],
         "unshown": max(0, len(whole) - SEGMENTED_CHARACTERS),
     }

@@ -1,5 +1,6 @@
 """New words: scores and contexts, with accept and reject."""
 
+from functools import partial
 from typing import Annotated, Literal
 
 from fastapi import APIRouter, Form, Response
@@ -10,7 +11,7 @@ from textknn.stages import discover
 from textknn.store import words as decisions
 from textknn.store.database import connect
 from textknn.store.runs import load_run
-from textknn.web.visit import Editor, FormText, PageNumber, QueryText, Reader
+from textknn.web.visit import Editor, FormText, Page, PageNumber, QueryText, Reader
 
 WORDS = 25
 
@@ -26,9 +27,8 @@ def words(
 ) -> HTMLResponse:
     search = search.strip()
     with connect() as db:
-        found = visit.page(
-            db, "pages_words", page, WORDS, run_id=visit.champion, show=show, search=search
-        )
+        fetch = partial(decisions.search, db, visit.corpus, visit.champion, show, search)
+        found = Page.of(fetch, page, WORDS)
         dropped = None
         if search and visit.champion:
             dropped = discover.dropped(load_run(db, visit.champion), decisions.spelling(search))

@@ -1,7 +1,7 @@
--- name: pages_corpora
+-- name: corpus_summaries
 SELECT
     c.name, h.run_id AS champion, h.previous_run_id AS previous, h.since, c.held, r.day,
-    r.settings ->> 'method' AS method, r.training, r.dictionary_words, m.accuracy, m.macro_f1,
+    r.method, r.training, r.dictionary_words, m.accuracy, m.macro_f1,
     (SELECT status FROM runs WHERE corpus_id = c.id ORDER BY id DESC LIMIT 1) AS last_status
 FROM corpora c
 LEFT JOIN champions h ON h.corpus_id = c.id
@@ -9,29 +9,29 @@ LEFT JOIN runs r ON r.id = h.run_id
 LEFT JOIN metrics m ON m.run_id = h.run_id
 ORDER BY c.name;
 
--- name: pages_quality
+-- name: champions_quality
 -- The models that became champion, oldest first.
 SELECT * FROM (
     SELECT model_version, day, accuracy, macro_f1
     FROM metrics_over_time
-    WHERE corpus = %(corpus)s
-        AND model_version IN (SELECT run_id FROM reigns WHERE corpus_id = %(corpus_id)s)
+    WHERE corpus = %(name)s
+        AND model_version IN (SELECT run_id FROM reigns WHERE corpus_id = %(corpus)s)
     ORDER BY day DESC, model_version DESC
     LIMIT %(limit)s
 ) latest
 ORDER BY day, model_version;
 
--- name: pages_drift
+-- name: drift
 SELECT * FROM (
     SELECT day, texts, mean_confidence, unknown_share, unanswered_share
-    FROM drift WHERE corpus = %(corpus)s ORDER BY day DESC LIMIT %(limit)s
+    FROM drift WHERE corpus = %(name)s ORDER BY day DESC LIMIT %(limit)s
 ) latest
 ORDER BY day;
 
--- name: pages_class_drift
-SELECT day, label, texts FROM class_drift WHERE corpus = %(corpus)s AND day >= %(since)s;
+-- name: class_drift
+SELECT day, label, texts FROM class_drift WHERE corpus = %(name)s AND day >= %(since)s;
 
--- name: pages_runs
+-- name: last_runs
 SELECT
     r.id, r.day, r.status, r.started_at, r.training, r.words_added, r.words_removed,
     m.accuracy, d.outcome, coalesce(d.reason, r.reason) AS reason
@@ -41,6 +41,11 @@ LEFT JOIN LATERAL (
     SELECT outcome, reason FROM decisions
     WHERE run_id = r.id AND outcome <> 'rollback' ORDER BY id DESC LIMIT 1
 ) d ON true
-WHERE r.corpus_id = %(corpus_id)s
+WHERE r.corpus_id = %(corpus)s
 ORDER BY r.id DESC
 LIMIT %(limit)s OFFSET %(offset)s;
+
+-- name: holdings
+SELECT
+    (SELECT count(*) FROM live_records WHERE corpus_id = %(corpus)s) AS records,
+    (SELECT max(arrived_at) FROM ingests WHERE corpus_id = %(corpus)s) AS last_arrival;

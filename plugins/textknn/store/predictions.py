@@ -1,0 +1,57 @@
+"""The standing answer for each unlabelled text, stored a batch at a time."""
+
+from collections.abc import Iterable
+from dataclasses import dataclass
+from datetime import date
+
+import orjson
+import pyarrow as pa
+
+from textknn.store.corpora import Corpus
+from textknn.store.database import Database
+
+ANSWER_COLUMNS = ["text_hash", "label", "confidence", "reason", "unknown_share"]
+EXPLANATION_COLUMNS = ["classes", "neighbours"]
+WANTED = pa.schema({"text_hash": pa.int64(), "text_file_id": pa.int64()})
+
+
+@dataclass(frozen=True)
+class Batch:
+    batch: int
+    texts: int
+    model_version: int
+
+
+def has_unanswered(db: Database, corpus: Corpus) -> bool:
+    return db.value("has_unanswered", corpus=corpus.id)
+
+
+def texts_to_classify(db: Database, corpus: Corpus, relabel: bool, since: date | None) -> pa.Table:
+    """In WANTED: the unlabelled texts with no answer, and with `relabel` those from `since` on."""
+    return db.table("texts_to_classify", WANTED, corpus=corpus.id, relabel=relabel, since=since)
+
+
+def batch_by_key(db: Database, corpus: Corpus, key: str | None) -> Batch | None:
+    """The batch that a DAG run stored, if it got that far."""
+    return db.first(Batch, "batch_by_key", corpus=corpus.id, key=key)
+
+
+def store_batch(
+    db: Database, corpus: Corpus, run_id: int, key: str | None, answers: Iterable[pa.Table]
+) -> Batch:
+    """Store a model's answers in place of any earlier ones for the same texts."""
+    db.execute("create_answers")
+    for table in answers:
+        db.copy("answers", _stored_form(table))
+    (batch,) = db.all(Batch, "add_batch", corpus=corpus.id, run=run_id, key=key)
+    db.execute("store_answers", corpus=corpus.id, batch=batch.batch)
+    return batch
+
+
+def _stored_form(answers: pa.Table) -> pa.Table:
+    """The answers, with any explanation as one column of JSON."""
+    rows = answers.select(ANSWER_COLUMNS)
+    if not set(EXPLANATION_COLUMNS) <= set(answers.column_names):
+        return rows
+    explanations = answers.select(EXPLANATION_COLUMNS).to_pylist()
+    return rows.append_column("explanation", pa.array(map(orjson.dumps, explanations), pa.string()))
