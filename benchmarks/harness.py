@@ -1,8 +1,10 @@
 """What the classification benchmarks share: splits, whole-process timing and scoring."""
 
+import argparse
 import json
 import os
 import shlex
+import statistics
 import subprocess
 import sys
 import tempfile
@@ -44,16 +46,58 @@ def measure(commands: Sequence[Sequence[str | Path]]) -> Cost:
     return Cost(time.perf_counter() - start, peak / 1024)
 
 
+def typical(costs: Sequence[Cost]) -> Cost:
+    """The median time of several runs, and the highest peak."""
+    seconds = statistics.median(cost.seconds for cost in costs)
+    return Cost(seconds, max(cost.megabytes for cost in costs))
+
+
+def add_against_option(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument(
+        "--against",
+        type=Path,
+        metavar="TEXTKNN",
+        help="another checkout's .venv/bin/textknn, to time in turn with this one",
+    )
+
+
+def checkouts(against: Path | None) -> dict[str, str]:
+    """The `textknn` commands to time, by name."""
+    return {"this": TEXTKNN} | ({"other": str(against.absolute())} if against else {})
+
+
+def add_peer_option(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument(
+        "--peer",
+        action="append",
+        default=[],
+        metavar="NAME=COMMAND",
+        help="a command that trains on {train}, and labels the rows of {test} in {out}",
+    )
+
+
+def peer_commands(peers: Sequence[str], **files: Path) -> dict[str, list[str]]:
+    """Each `NAME=COMMAND` as a list of words, with the files in place of their names in braces."""
+    commands = {}
+    for peer in peers:
+        name, _, command = peer.partition("=")
+        commands[name] = [word.format(**files) for word in shlex.split(command)]
+    return commands
+
+
 def read_rows(file: Path) -> list[dict[str, str]]:
     with file.open(encoding="utf-8") as lines:
         return [json.loads(line) for line in lines]
 
 
+def labels_by_id(file: Path) -> dict[str, str]:
+    with file.open(encoding="utf-8") as lines:
+        return {row["id"]: row["label"] for row in map(json.loads, lines)}
+
+
 def score(test: Path, predictions: Path) -> str:
     """Accuracy / macro-F1, by scikit-learn. A null label is wrong."""
-    guesses = {row["id"]: row["label"] or "" for row in read_rows(predictions)}
-    truth, guessed = zip(
-        *((row["label"], guesses[row["id"]]) for row in read_rows(test)), strict=True
-    )
+    labels, guesses = labels_by_id(test), labels_by_id(predictions)
+    truth, guessed = list(labels.values()), [guesses[record] or "" for record in labels]
     f1 = f1_score(truth, guessed, labels=sorted(set(truth)), average="macro")
     return f"{100 * accuracy_score(truth, guessed):.2f} / {100 * f1:.2f}"

@@ -1,65 +1,88 @@
-"""`train` plus `classify` against peers: whole processes, medians of alternating runs.
+"""`train` plus `classify` against peers or another checkout: medians of alternating runs.
 
-    python benchmarks/speed.py CORPORA --peer 'svm=python svm.py {train} {test} {out}'
+    python benchmarks/speed.py CORPORA --peer 'svm=python benchmarks/peer.py {train} {test} {out}'
+    python benchmarks/speed.py CORPORA --splits bulk --against ../other/.venv/bin/textknn
 
-A peer trains on one JSON Lines file, and writes an `id` and a `label` for each row of another.
+Times are of whole processes. Each row's ratio is its time over that of the split's first row.
 """
 
 import argparse
-import shlex
-import statistics
-import sys
+import shutil
 import tempfile
+from collections import defaultdict
 from pathlib import Path
 
-from harness import SPLITS, TEXTKNN, measure, score
+from harness import (
+    SPLITS,
+    add_against_option,
+    add_peer_option,
+    checkouts,
+    measure,
+    peer_commands,
+    score,
+    typical,
+)
 
 API = "import sys, textknn; textknn.train(sys.argv[1]).classify(sys.argv[2], sys.argv[3])"
 
+Commands = list[list[str | Path]]
 
-def ours(way: str) -> list[list[str]]:
-    """`way` is "api", "spark" or a method."""
+
+def textknn_commands(textknn: str, way: str, train: Path, test: Path, out: Path) -> Commands:
+    """`way` is "api", "spark" or a method. The model is saved beside `out`."""
     if way == "api":
-        return [[sys.executable, "-c", API, "{train}", "{test}", "{out}"]]
+        return [[Path(textknn).with_name("python"), "-c", API, train, test, out]]
     method, engine = ("learned", "spark") if way == "spark" else (way, "local")
-    shared = ["--model", "{model}", "--engine", engine]
+    shared = ["--model", out.with_name("model"), "--engine", engine]
     return [
-        [TEXTKNN, "train", "{train}", "--method", method, *shared],
-        [TEXTKNN, "classify", "{test}", "--out", "{out}", *shared],
+        [textknn, "train", train, "--method", method, *shared],
+        [textknn, "classify", test, "--out", out, *shared],
     ]
 
 
-def race(folder: Path, runners: dict[str, list[list[str]]], runs: int, scratch: Path) -> None:
-    paths = {half: folder / f"{half}.jsonl" for half in ("train", "test")}
-    paths |= {"model": scratch / "model", "out": scratch / "out.jsonl"}
-    costs, scores = {name: [] for name in runners}, {}
-    for _ in range(runs):
-        for name, commands in runners.items():
-            costs[name].append(measure([[w.format(**paths) for w in words] for words in commands]))
-            scores[name] = scores.get(name) or score(paths["test"], paths["out"])
-    medians = {name: statistics.median(c.seconds for c in costs[name]) for name in runners}
-    for name, seconds in medians.items():
-        peak, ratio = max(c.megabytes for c in costs[name]), seconds / next(iter(medians.values()))
+def race(split: Path, options: argparse.Namespace, scratch: Path) -> None:
+    """Run each contestant in turn, so that a change in the machine's load falls on all alike."""
+    files = {"train": split / "train.jsonl", "test": split / "test.jsonl"}
+    out = scratch / "out.jsonl"
+    contestants = {
+        f"{way} ({checkout})": textknn_commands(textknn, way, out=out, **files)
+        for way in options.ours
+        for checkout, textknn in checkouts(options.against).items()
+    }
+    for name, command in peer_commands(options.peer, out=out, **files).items():
+        contestants[name] = [command]
+
+    costs, scores = defaultdict(list), {}
+    for _ in range(options.runs):
+        for name, commands in contestants.items():
+            scratch.mkdir()
+            costs[name].append(measure(commands))
+            if name not in scores:
+                scores[name] = score(files["test"], out)
+            shutil.rmtree(scratch)
+
+    first = typical(next(iter(costs.values())))
+    for name, runs in costs.items():
+        cost = typical(runs)
         print(
-            f"{folder.name:7} {name:12} {scores[name]} {seconds:.2f} s {ratio:.2f}x {peak:.0f} MB"
+            f"{split.name:7} {name:20} {scores[name]} {cost.seconds:6.2f} s "
+            f"{cost.seconds / first.seconds:5.2f}x {cost.megabytes:5.0f} MB",
+            flush=True,
         )
 
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("corpora", type=Path)
-    parser.add_argument("--splits", nargs="+", default=SPLITS)
+    parser.add_argument("--splits", nargs="+", default=[*SPLITS, "bulk"])
     parser.add_argument("--ours", nargs="+", default=["learned"], help="methods, api or spark")
-    parser.add_argument("--peer", action="append", default=[], metavar="NAME=COMMAND")
     parser.add_argument("--runs", type=int, default=3)
+    add_against_option(parser)
+    add_peer_option(parser)
     options = parser.parse_args()
-    runners = {way: ours(way) for way in options.ours}
-    for peer in options.peer:
-        name, _, command = peer.partition("=")
-        runners[name] = [shlex.split(command)]
-    with tempfile.TemporaryDirectory() as scratch:
+    with tempfile.TemporaryDirectory() as folder:
         for split in options.splits:
-            race(options.corpora / split, runners, options.runs, Path(scratch))
+            race(options.corpora / split, options, Path(folder, "run"))
 
 
 if __name__ == "__main__":
