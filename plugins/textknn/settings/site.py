@@ -6,15 +6,18 @@ import tomllib
 from pathlib import Path
 from typing import Any, Literal, Self
 
-from pydantic import Field, field_validator
+from pydantic import ConfigDict, Field, field_validator
 
 from textknn.errors import InputError
+from textknn.filesystem import is_remote, local_path
 from textknn.settings.base import Settings
 
 EngineName = Literal["local", "spark"]
 
 # The only address that our own servers listen on.
 LOOPBACK = "127.0.0.1"
+# The value of `postgres` that asks for the database in the home folder, even in another Airflow.
+PRIVATE_POSTGRES = "private"
 
 
 def home() -> Path:
@@ -30,8 +33,14 @@ def dag_id(corpus: str, kind: str) -> str:
 
 
 class SiteSettings(Settings):
+    # `postgres` and `spark_conf` can hold passwords, which no error or repr may show.
+    model_config = ConfigDict(hide_input_in_errors=True)
+
     postgres: str | None = Field(
-        None, description="URL of your own Postgres database. Unset, a private one is used."
+        None,
+        repr=False,
+        description="URL of your own Postgres database, or `private`. Unset, your own Airflow uses "
+        "its Connection, and all else a private database.",
     )
     postgres_conn_id: str = Field(
         "textknn", description="In your own Airflow, the Connection that names the database."
@@ -45,7 +54,9 @@ class SiteSettings(Settings):
         description="Folder or hdfs:// URL for bulk data.",
     )
     spark_master: str = Field("local[*]", description="Spark master URL.")
-    spark_conf: dict[str, str] = Field({}, description="Any Spark settings, passed through.")
+    spark_conf: dict[str, str] = Field(
+        {}, repr=False, description="Any Spark settings, passed through."
+    )
     spark_drivers: int = Field(
         1,
         ge=0,
@@ -71,14 +82,20 @@ class SiteSettings(Settings):
     @classmethod
     def _absolute(cls, value: str) -> str:
         """Tasks run in other working folders, so a relative path starts at the home folder."""
-        return value.rstrip("/") if "://" in value else str(home() / Path(value).expanduser())
+        if is_remote(value):
+            return value.rstrip("/")
+        return str(home() / local_path(value).expanduser())
 
     @classmethod
     def load(cls) -> Self:
         """textknn.toml in the home folder, overridden by TEXTKNN_<NAME> variables."""
         file = home() / "textknn.toml"
         try:
-            values = tomllib.loads(file.read_text("utf-8-sig")) if file.exists() else {}
+            values = tomllib.loads(file.read_text("utf-8-sig"))
+        except FileNotFoundError:
+            if file.is_symlink():
+                raise InputError(f"{file} is a link to a file that is missing") from None
+            values = {}
         except ValueError as error:
             raise InputError(f"{file}: {error}") from None
         for name in cls.model_fields:
