@@ -95,10 +95,17 @@ def test_workers_use_the_dictionary_of_each_job():
             assert cuts["cut"].to_pylist() == [expected] * 8
 
 
-def test_a_small_corpus_falls_back_on_plain_evidence():
+def test_a_small_corpus_gives_its_frequent_new_words_and_no_phrase_or_fragment():
     demo = textknn.discover(str(files("textknn") / "demo" / "hotline.csv"))
-    expected = {"充电桩", "快递柜", "共享单车", "广场舞", "预制菜", "延时服务", "医保码"}
-    assert set(demo.dictionary) == expected
+    frequent = {"充电桩", "快递柜", "共享单车", "广场舞", "预制菜", "延时服务", "医保码"}
+    # The only other word (model-labelled) among the demo's candidates. It has three uses.
+    rare = {"早高峰"}
+    assert frequent <= set(demo.dictionary) <= frequent | rare
+    # Phrases that are as frequent were candidates too, and it was the cut-off that dropped them.
+    assert {row_of(demo, phrase)["rule"] for phrase in ("也不", "还没", "坏了")} == {"cut-off"}
+    segmenter = Segmenter(demo.dictionary)
+    for word in frequent:
+        assert word in segmenter.cut(f"反映{word}的问题")
 
 
 def test_traditional_text_keeps_its_spelling():

@@ -58,6 +58,7 @@ def discover(source: str, out: str | None, details: str | None, **settings: Any)
 
 
 def _check_distinct(inputs: list[str | None], outputs: list[str | None]) -> None:
+    """Refuse an output that is also an input, or another output."""
     taken = {Path(path).resolve() for path in inputs if path}
     for path in filter(None, outputs):
         if Path(path).resolve() in taken:
@@ -66,6 +67,7 @@ def _check_distinct(inputs: list[str | None], outputs: list[str | None]) -> None
 
 
 def _write_details(path: str, found: "Discovery") -> None:
+    """Write the table of new words, with each word's contexts joined into one cell."""
     import pyarrow as pa
 
     from textknn.writers import write_table

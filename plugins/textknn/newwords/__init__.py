@@ -1,1 +1,10 @@
-"""New-word discovery: n-gram statistics, the rules that drop candidates, and their ranking."""
+"""New-word discovery. `pipeline/discovery.py` runs these modules over a corpus, in this order.
+
+1. Propose candidates. The learned ranking uses `sample`, `marking`, `usage`, `features`, `network`,
+   `cutoff` and `ranking`. Plain thresholds use `growth`.
+2. Count a shortlist over the whole corpus: `occurrences` and `statistics`.
+3. Drop what is no word: `rules` and `verdicts`.
+4. Fetch examples of the rest: `contexts`.
+
+Every pass reads the texts through `masking`.
+"""

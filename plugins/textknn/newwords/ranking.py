@@ -1,75 +1,107 @@
 """Scores for candidates: how much each looks like the words that the dictionary knows."""
 
-from typing import NamedTuple
+from typing import NamedTuple, Self
 
 import numpy as np
 
 from textknn.newwords.cutoff import evident, probable, set_phrase
-from textknn.newwords.features import Features
 from textknn.newwords.network import out_of_fold
+from textknn.newwords.usage import Features
 
+# The network needs this many known candidates, and as many unknown ones, to learn from.
 LEAST_EXAMPLES = 500
 # A word used this often scores half its probability, since a rarer word changes less text.
-HALF_WEIGHT_USES = 20
+HALF_SCORE_USES = 20
+# The plain score grows with this power of the count, so that cohesion matters more.
+COUNT_EXPONENT = 0.25
+
+# In training, a candidate weighs as much as its uses, up to this many.
+MOST_WEIGHT = 20
+# One with no more freedom than this is a fragment. It teaches little, and keeps this much weight.
+FRAGMENT_FREEDOM, FRAGMENT_WEIGHT = 0.3, 0.1
+
+# At or below this probability, the network overrules the counts that make a word evident.
+VETO_PROBABILITY = 0.01
+# The probabilities at which a candidate is `plausible` and `likely`.
+PLAUSIBLE_PROBABILITY, LIKELY_PROBABILITY = 0.3, 0.5
+
 # `frequency` is the label, and `joined` gives it away, as a known word is always one token.
 NOT_INPUTS = ("frequency", "joined")
+# The features whose names end so are counts.
+COUNT_ENDINGS = ("uses", "texts", "frequency", "siblings", "words")
+# These keep the log of a share of 0, and the scaling of a constant feature, finite.
+SHARE_FLOOR, DEVIATION_FLOOR = 1e-4, 1e-6
 
 
 class Ranked(NamedTuple):
-    """`safe` candidates pass the cut-off. `likely` ones are probably words, safe to add or not.
-
-    `sure` ones look like words in their own right, whatever words they hold.
-    """
+    """Candidates, and what a ranking makes of each."""
 
     grams: np.ndarray
     score: np.ndarray
-    likely: np.ndarray
     safe: np.ndarray
-    sure: np.ndarray
+    """It passes the cut-off."""
+    likely: np.ndarray
+    """It is safe or probably a word, so it can displace a candidate that it holds or is part of."""
+    plausible: np.ndarray
+    """It looks enough like a word to stay beside a shorter word that it holds."""
+
+    @classmethod
+    def without_network(cls, grams: np.ndarray, score: np.ndarray, safe: np.ndarray) -> Self:
+        """With no probabilities to go by, only the safe are likely, and none is plausible."""
+        return cls(grams, score, safe, likely=safe, plausible=np.zeros_like(safe))
 
     def take(self, rows: np.ndarray) -> "Ranked":
+        """The candidates that an index or a mask selects."""
         return Ranked(*(column[rows] for column in self))
 
 
 def plain_score(count: np.ndarray, scp: np.ndarray) -> np.ndarray:
-    """Frequency and cohesion, mainly cohesion."""
-    return scp * count**0.25
+    """The score where there is no network: frequency and cohesion, mainly cohesion."""
+    return scp * count**COUNT_EXPONENT
 
 
 def rank(grams: np.ndarray, features: Features, share: float) -> Ranked:
     """The unknown candidates of a sample that holds `share` of the corpus."""
     if not len(grams):
-        return Ranked(grams, np.empty(0), *np.empty((3, 0), bool))
+        return Ranked.without_network(grams, np.empty(0), np.empty(0, bool))
     known = features["frequency"] > 0
     uses = features["uses"].astype(float)
     if min(known.sum(), (~known).sum()) < LEAST_EXAMPLES:
         safe = evident(grams, features) | set_phrase(features)
-        return Ranked(
-            grams, plain_score(uses, features["scp"]), safe, safe, np.zeros_like(safe)
-        ).take(~known)
-    # Most candidates are rare fragments, from which there is little to learn.
-    weights = np.minimum(uses, HALF_WEIGHT_USES) * np.where(features["freedom"] > 0.3, 1, 0.1)
+        return Ranked.without_network(grams, plain_score(uses, features["scp"]), safe).take(~known)
+
+    weights = np.minimum(uses, MOST_WEIGHT)
+    weights[features["freedom"] <= FRAGMENT_FREEDOM] *= FRAGMENT_WEIGHT
     probability = out_of_fold(_inputs(features), known, weights)
-    safe = probable(grams, features, probability) | (
-        evident(grams, features) & (probability > 0.01)
-    )
-    score = probability * uses / (uses + HALF_WEIGHT_USES * share)
-    return Ranked(grams, score, safe | (probability >= 0.5), safe, probability >= 0.3).take(~known)
+    safe = probable(grams, features, probability)
+    safe |= evident(grams, features) & (probability > VETO_PROBABILITY)
+    return Ranked(
+        grams,
+        score=probability * uses / (uses + HALF_SCORE_USES * share),
+        safe=safe,
+        likely=safe | (probability >= LIKELY_PROBABILITY),
+        plausible=probability >= PLAUSIBLE_PROBABILITY,
+    ).take(~known)
 
 
 def _inputs(features: Features) -> np.ndarray:
-    """Standardised columns, with counts and shares on scales where a step means the same."""
-    columns = []
-    for name, column in features.items():
-        values = column.astype(np.float32)
-        if name in NOT_INPUTS:
-            continue
-        if name.endswith("share"):
-            columns += [np.sqrt(values), np.log(values + 1e-4)]
-        elif name in ("scp", "cohesion"):
-            columns.append(np.log(values))
-        elif name.endswith(("uses", "texts", "frequency", "siblings", "words", "alike")):
-            columns.append(np.log1p(values))
-        else:
-            columns.append(np.sqrt(values) if 0 <= values.min() <= values.max() <= 1 else values)
-    return np.column_stack([(values - values.mean()) / (values.std() + 1e-6) for values in columns])
+    """The network's input: a row for each candidate, in columns of mean 0 and deviation 1."""
+    columns = [
+        (values - values.mean()) / (values.std() + DEVIATION_FLOOR)
+        for name, feature in features.items()
+        if name not in NOT_INPUTS
+        for values in _rescaled(name, feature.astype(np.float32))
+    ]
+    return np.column_stack(columns)
+
+
+def _rescaled(name: str, values: np.ndarray) -> list[np.ndarray]:
+    """A feature as one or two columns, on scales where equal steps mean about the same."""
+    if name.endswith("share"):
+        return [np.sqrt(values), np.log(values + SHARE_FLOOR)]
+    if name in ("scp", "cohesion"):
+        return [np.log(values)]
+    if name.endswith(COUNT_ENDINGS):
+        return [np.log1p(values)]
+    is_fraction = values.min() >= 0 and values.max() <= 1
+    return [np.sqrt(values) if is_fraction else values]

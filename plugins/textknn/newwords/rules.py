@@ -7,10 +7,12 @@ from typing import Any
 
 import numpy as np
 
-from textknn.newwords.statistics import ENOUGH_PASSAGES, Statistics
+from textknn.newwords.observations import ENOUGH_PASSAGES
+from textknn.newwords.statistics import Statistics
 from textknn.text.folding import fold_text
 from textknn.text.stopwords import stop_words
 
+PASSES = ""  # In place of a rule's name, for a candidate that no rule drops.
 REASONS = {
     "not a candidate": "a candidate has 2 to 5 letters, digits or Chinese characters, some Chinese",
     "known": "the dictionary has it already",
@@ -33,11 +35,17 @@ MEASURE_WORDS = (
     "个件次只条张位名本台辆架座家种类份项笔批套场届期年月日号天点分秒岁元块斤吨米页章层倍"
 )
 VERY_COMMON = "的了是不么吗呢吧"
+# A digit before a unit, an ordinal, or a digit with no other letter or digit beside it.
 QUANTITY = re.compile(rf"\d[{MEASURE_WORDS}万亿]|第\d|(?<![a-z\d])\d(?![a-z\d])")
+# Nothing but interjections, or one character three times or more.
 INTERJECTION = re.compile(r"[呵哈嘻嘿啊呀哦噢嗯哇啦哎唉呜哼喔嗷咦哟额呃嘎]+$|(.)\1\1+$")
 
-FREQUENT, LOW_SCP = 10, 2e-4
-CLOSE = 0.9
+# A candidate with a very common character is loose from this count up, if its SCP is below this.
+LOOSE_COUNT, LOOSE_SCP = 10, 2e-4
+# A candidate is a fragment if at least this share of its occurrences lie inside longer words.
+FRAGMENT_SHARE = 0.9
+# One that starts with a measure word is a quantity if more than this share follow a numeral.
+QUANTITY_SHARE = 0.5
 
 
 def explained(row: Mapping[str, Any], place: int) -> str:
@@ -56,8 +64,8 @@ def explained(row: Mapping[str, Any], place: int) -> str:
 
 
 def by_spelling(words: Sequence[str], known: np.ndarray) -> np.ndarray:
-    """The rules that need no counts. An empty name means that the word passes."""
-    verdicts = np.full(len(words), "", object)
+    """For each word, the first rule that drops it among those that need no counts."""
+    verdicts = np.full(len(words), PASSES, object)
     for row, word in enumerate(fold_text("\n".join(words)).splitlines()):
         if known[row]:
             verdicts[row] = "known"
@@ -75,50 +83,58 @@ def by_spelling(words: Sequence[str], known: np.ndarray) -> np.ndarray:
 def by_counts(
     words: Sequence[str], statistics: Statistics, min_count: int, min_freedom: float
 ) -> np.ndarray:
-    """The rules that look at one candidate's statistics."""
+    """For each word, the first rule that drops it among those that read its own statistics."""
     count = statistics.count
     folded = fold_text("\n".join(words)).splitlines()
-    measure = np.array([word[0] in MEASURE_WORDS for word in folded], bool)
-    common = np.array([not set(word).isdisjoint(VERY_COMMON) for word in folded], bool)
+    starts_with_measure = np.array([word[0] in MEASURE_WORDS for word in folded], bool)
+    has_very_common = np.array([not set(word).isdisjoint(VERY_COMMON) for word in folded], bool)
     failures = {
         "rare": count < min_count,
-        "junk": statistics.surroundings < np.minimum(count, ENOUGH_PASSAGES),
-        "quantity": measure & (statistics.after_number > count / 2),
-        "loose": common & (count >= FREQUENT) & (statistics.scp < LOW_SCP),
-        "fragment": statistics.inside_known >= CLOSE * count,
+        "junk": statistics.passages < np.minimum(count, ENOUGH_PASSAGES),
+        "quantity": starts_with_measure & (statistics.after_number > QUANTITY_SHARE * count),
+        "loose": has_very_common & (count >= LOOSE_COUNT) & (statistics.scp < LOOSE_SCP),
+        "fragment": statistics.inside_known >= FRAGMENT_SHARE * count,
         "freedom": np.minimum(statistics.left_entropy, statistics.right_entropy) <= min_freedom,
     }
-    return np.select(list(failures.values()), list(failures), "").astype(object)
+    return np.select(list(failures.values()), list(failures), PASSES).astype(object)
 
 
 def by_nesting(
-    words: Sequence[str], statistics: Statistics, rivals: np.ndarray, sure: np.ndarray
+    words: Sequence[str], statistics: Statistics, rivals: np.ndarray, plausible: np.ndarray
 ) -> np.ndarray:
-    """Of a word and its substring keep the longer if their counts are close, else the shorter.
+    """Of a word and its substring, keep the longer if their counts are close, else the shorter.
 
-    Only `rivals` can displace another word. A `sure` word stays beside
-    a substring, as 经济学 does beside 经济.
+    Only a word that `rivals` marks can displace another. One that `plausible` marks stays beside
+    its substring, as 经济学 does beside 经济.
     """
-    rows = {word: row for row, word in enumerate(words)}
-    longer = defaultdict(list)
-    for row in np.flatnonzero(rivals).tolist():
-        for part in _parts(words[row]) & rows.keys():
-            longer[part].append(words[row])
-    verdicts = np.full(len(words), "", object)
-    for part, holders in longer.items():
-        # The count of a holder of a holder is in the sum already.
-        nearest = [word for word in holders if _parts(word).isdisjoint(holders)]
-        inside = sum(statistics.count[rows[word]] for word in nearest)
-        if inside + statistics.inside_known[rows[part]] >= CLOSE * statistics.count[rows[part]]:
-            verdicts[rows[part]] = "fragment"
-    standing = {words[row] for row in np.flatnonzero(rivals & (verdicts == "")).tolist()}
-    for row in np.flatnonzero(~sure & (verdicts == "")).tolist():
-        if not _parts(words[row]).isdisjoint(standing):
+    is_fragment = _fragments(words, statistics, rivals)
+    verdicts = np.where(is_fragment, "fragment", PASSES).astype(object)
+    surviving_rivals = {words[row] for row in np.flatnonzero(rivals & ~is_fragment).tolist()}
+    for row in np.flatnonzero(~plausible & ~is_fragment).tolist():
+        if _substrings(words[row]) & surviving_rivals:
             verdicts[row] = "extension"
     return verdicts
 
 
-def _parts(word: str) -> set[str]:
+def _fragments(words: Sequence[str], statistics: Statistics, rivals: np.ndarray) -> np.ndarray:
+    """Whether each word is part of a rival, and lies mostly inside rivals and known words."""
+    row_of = {word: row for row, word in enumerate(words)}
+    holders_of = defaultdict(list)
+    for row in np.flatnonzero(rivals).tolist():
+        for part in _substrings(words[row]) & row_of.keys():
+            holders_of[part].append(words[row])
+    is_fragment = np.zeros(len(words), bool)
+    for part, holders in holders_of.items():
+        # Where one holder holds another, the shorter one's count includes the longer one's.
+        shortest = [word for word in holders if _substrings(word).isdisjoint(holders)]
+        row = row_of[part]
+        inside = sum(statistics.count[row_of[word]] for word in shortest)
+        inside += statistics.inside_known[row]
+        is_fragment[row] = inside >= FRAGMENT_SHARE * statistics.count[row]
+    return is_fragment
+
+
+def _substrings(word: str) -> set[str]:
     """The proper substrings of two or more characters."""
     return {
         word[start : start + length]

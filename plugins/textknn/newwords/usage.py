@@ -1,229 +1,193 @@
-"""Candidates in a sample, and how each is used there.
+"""The spans that a sample uses often, and how each is used.
 
-A candidate is a run of whole dictionary words or left-over characters. An occurrence that starts
-or ends inside a dictionary word, as 门庆 does in 西门庆, is no use of it.
+A use of a span starts and ends where the dictionary cuts. An occurrence that starts or ends inside
+a dictionary word, as 门庆 does in 西门庆, is no use.
 """
 
-from collections.abc import Iterable
-from typing import NamedTuple
+from itertools import pairwise
 
 import numpy as np
-import pyarrow as pa
 
 from textknn.compiled import AHEAD, inner, int64, kernel, prefetch
-from textknn.newwords.characters import BOUNDARY, FUNCTION, HAN, MAX_LENGTH, NUMERAL, classes
-from textknn.text.codes import decode
-from textknn.text.folding import fold
-from textknn.text.segmenter import Segmenter
+from textknn.newwords import neighbours
+from textknn.newwords.characters import BOUNDARY, MAX_LENGTH
+from textknn.newwords.marking import CUT, Sample
+from textknn.text.codes import BASIC_PLANE
 from textknn.threads import in_threads
 
-# Flags beside those of `classes`: a character ends a dictionary word, ends a token, stands alone.
-CUT, TOKEN_END, ALONE = 16, 32, 64
-SIDE = ("entropy", "variety", "commonest", "boundary", "function", "numeral", "alone", "stranded")
-COLUMNS = (
-    "uses",
-    "joined",
-    "spread",
-    *(f"{side}_{name}" for side in ("left", "right") for name in SIDE),
+Features = dict[str, np.ndarray]
+"""Columns by name, with an element for each span."""
+
+USAGE = np.dtype(
+    [
+        ("uses", np.float32),
+        ("joined", np.float32),  # The share of uses that the segmenter gives as one token.
+        ("spread", np.float32),  # Different texts, divided by uses.
+    ]
 )
-WIDTH, SIDE_WIDTH = len(COLUMNS), len(SIDE)
-STEP = 1 << 19
+LEFT, RIGHT = range(2)
+STARTS_PER_TASK = 1 << 19  # About how much a thread takes on at a time.
+# A sort key holds the characters after a span's first, with the earliest in the highest bits.
+KEY_CHARACTER_BITS = 16
 
 
-class Sample(NamedTuple):
-    """Sentences in one array, with BOUNDARY for punctuation and between them.
+def find_usage(sample: Sample, min_uses: int) -> tuple[np.ndarray, Features]:
+    """Every span with `min_uses` uses or more, as a matrix of n-grams, and its features.
 
-    `sources` holds 16 bits of the hash of each character's text, which is enough to tell a word
-    of a few texts from a word of many.
+    Those are the fields of USAGE, and of NEIGHBOURS with left_ and right_ before them. A single
+    character gets only `uses`.
     """
+    starts, offsets = _starts_by_character(sample)
+    boundness = neighbours.boundness(sample)
 
-    codes: np.ndarray
-    flags: np.ndarray
-    sources: np.ndarray
+    def describe(part: np.ndarray) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+        return _describe_spans(sample, starts, part, boundness, min_uses)
 
-
-def marked(sentences: Iterable[pa.Table], segmenter: Segmenter) -> Sample:
-    def mark(batch: pa.Table) -> Sample:
-        codes, offsets = decode(batch["sentence"])
-        ends, guessed = segmenter.ends_and_guesses(fold(codes), offsets)
-        sources = np.repeat(batch["text_hash"].to_numpy().astype(np.uint16), np.diff(offsets) + 1)
-        return Sample(*_mark(codes, offsets, ends, guessed, classes()), sources)
-
-    gap = Sample(
-        np.zeros(1, np.uint32), np.full(1, CUT | TOKEN_END, np.uint8), np.zeros(1, np.uint16)
-    )
-    return Sample(*map(np.concatenate, zip(gap, *in_threads(mark, sentences), strict=True)))
+    parts = in_threads(describe, in_parts(offsets, STARTS_PER_TASK))
+    grams, usage, sides = map(np.concatenate, zip(*parts, strict=True))
+    left, right = _columns(sides[:, LEFT], "left_"), _columns(sides[:, RIGHT], "right_")
+    return grams, _columns(usage) | left | right
 
 
-def find_usage(sample: Sample, min_count: int) -> tuple[np.ndarray, dict[str, np.ndarray]]:
-    """Every span used `min_count` times, and its COLUMNS. Single characters get only `uses`."""
-    starts, bounds, stranded = _by_first_character(sample.codes, sample.flags)
-    steps = np.unique(
-        [0, *np.searchsorted(bounds, np.arange(0, len(starts), STEP)), len(bounds) - 1]
-    )
+def _columns(records: np.ndarray, prefix: str = "") -> Features:
+    """Each field of an array of records, by its name with a prefix."""
+    return {prefix + name: records[name] for name in records.dtype.names or ()}
 
-    def describe(step: int) -> tuple[np.ndarray, np.ndarray]:
-        return _describe(
-            sample, starts, bounds[steps[step] : steps[step + 1] + 1], stranded, min_count
-        )
 
-    grams, rows = map(
-        np.concatenate, zip(*in_threads(describe, range(len(steps) - 1)), strict=True)
-    )
-    return grams, dict(zip(COLUMNS, rows.T, strict=True))
+def in_parts(offsets: np.ndarray, size: int) -> list[np.ndarray]:
+    """Slices of `offsets` that each cover about `size`. Each starts where the one before stops."""
+    cuts = np.searchsorted(offsets, np.arange(0, offsets[-1], size))
+    cuts = np.unique([0, *cuts, len(offsets) - 1])
+    return [offsets[first : last + 1] for first, last in pairwise(cuts)]
 
 
 @kernel
-def _mark(
-    codes: np.ndarray, offsets: np.ndarray, ends: np.ndarray, guessed: np.ndarray, table: np.ndarray
-) -> tuple[np.ndarray, np.ndarray]:
-    kept = np.zeros(len(codes) + len(offsets) - 1, np.uint32)
-    flags = np.full(len(kept), CUT | TOKEN_END, np.uint8)
-    for text in range(len(offsets) - 1):
-        for at in range(offsets[text], offsets[text + 1]):
-            kind = table[codes[at]] if codes[at] < len(table) else 0
-            if not kind:
-                continue
-            if ends[at] or guessed[at]:
-                kind |= CUT | ends[at] * TOKEN_END
-                if kind & HAN and (at == offsets[text] or flags[at + text - 1] & CUT):
-                    kind |= ALONE
-            kept[at + text], flags[at + text] = codes[at], kind
-    return kept, flags
+def _starts_by_character(sample: Sample) -> tuple[np.ndarray, np.ndarray]:
+    """The positions at which a use can start, grouped by the character there, by counting sort.
 
-
-@kernel
-def _by_first_character(
-    codes: np.ndarray, flags: np.ndarray
-) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
-    """Where uses can start, grouped by character, and how seldom each character stands alone."""
-    bounds = np.zeros(0x10001, np.int64)
-    alone, anywhere = np.ones(0x10000), np.ones(0x10000)
+    Those of code point c are `starts[offsets[c]:offsets[c + 1]]`.
+    """
+    codes, flags, _ = sample
+    offsets = np.zeros(BASIC_PLANE + 1, np.int64)
     for at in range(1, len(codes)):
-        anywhere[codes[at]] += 1
-        alone[codes[at]] += flags[at] & ALONE != 0
-        bounds[codes[at] + 1] += codes[at] != BOUNDARY and flags[at - 1] & CUT != 0
-    for code in range(1, len(bounds)):
-        bounds[code] += bounds[code - 1]
-    free = bounds.copy()
-    starts = np.empty(bounds[-1], np.int32)
+        offsets[codes[at] + 1] += codes[at] != BOUNDARY and flags[at - 1] & CUT != 0
+    for code in range(1, len(offsets)):
+        offsets[code] += offsets[code - 1]
+    next_free = offsets.copy()
+    starts = np.empty(offsets[-1], np.int32)
     for at in range(1, len(codes)):
         if codes[at] != BOUNDARY and flags[at - 1] & CUT:
-            starts[free[codes[at]]] = at
-            free[codes[at]] += 1
-    # Whole numbers, so that their sums do not depend on the order of the sentences.
-    return starts, bounds, (100 * np.log(anywhere / alone)).astype(np.int64)
+            starts[next_free[codes[at]]] = at
+            next_free[codes[at]] += 1
+    return starts, offsets
 
 
 @kernel
-def _describe(
-    sample: Sample,
-    starts: np.ndarray,
-    bounds: np.ndarray,
-    stranded: np.ndarray,
-    min_count: int,
-) -> tuple[np.ndarray, np.ndarray]:
-    """Sort each character's starts by what follows, so that equal spans lie side by side."""
-    codes, flags, _ = sample
-    room = (bounds[-1] - bounds[0]) * MAX_LENGTH // min_count
-    grams, rows = np.zeros((room, MAX_LENGTH), np.uint32), np.zeros((room, WIDTH), np.float32)
-    tally = np.zeros(0x10000, np.int32)
+def _describe_spans(
+    sample: Sample, starts: np.ndarray, offsets: np.ndarray, boundness: np.ndarray, min_uses: int
+) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+    """The frequent spans that begin with some characters, with their USAGE and their NEIGHBOURS.
+
+    Each character's starts are sorted by what follows them, so that equal spans lie side by side.
+    """
+    room = (offsets[-1] - offsets[0]) * MAX_LENGTH // min_uses
+    grams = np.zeros((room, MAX_LENGTH), np.uint32)
+    usage, sides = np.zeros(room, USAGE), np.zeros((room, 2), neighbours.NEIGHBOURS)
+    tally = np.zeros(BASIC_PLANE, np.int32)
     found = 0
-    for character in range(len(bounds) - 1):
-        places = starts[bounds[character] : bounds[character + 1]]
-        if len(places) < min_count:
+    for character in range(len(offsets) - 1):
+        places = starts[offsets[character] : offsets[character + 1]]
+        if len(places) < min_uses:
             continue
-        keys = _following(sample, places)
+        keys = _sort_keys(sample, places)
         order = np.argsort(keys)
         keys, places = keys[order], places[order]
         uses = np.empty(len(places), np.int32)
         for length in range(1, MAX_LENGTH + 1):
-            shift = 16 * (MAX_LENGTH - length)
-            count = 0
-            for use in range(len(places)):
-                if length > 1 and not keys[use] >> shift & 0xFFFF:
+            first = int64(0)
+            while first < len(places):
+                first, count = _next_span(sample.flags, keys, places, first, length, uses)
+                if count < min_uses:
                     continue
-                uses[count] = places[use]
-                count += flags[places[use] + length - 1] & CUT != 0
-                if use + 1 < len(places) and (
-                    length == 1 or keys[use + 1] >> shift == keys[use] >> shift
-                ):
-                    continue
-                if count >= min_count:
-                    for ahead in range(length):
-                        grams[found, ahead] = codes[uses[0] + ahead]
-                    rows[found, 0] = count
-                    if length > 1:
-                        _summarise(sample, uses[:count], length, stranded, tally, rows[found])
-                    found += 1
-                count = 0
-    return grams[:found].copy(), rows[:found].copy()
+                for at in range(length):
+                    grams[found, at] = sample.codes[uses[0] + at]
+                usage[found]["uses"] = count
+                if length > 1:
+                    _describe(
+                        sample, uses[:count], length, boundness, tally, usage[found], sides[found]
+                    )
+                found += 1
+    return grams[:found].copy(), usage[:found].copy(), sides[:found].copy()
+
+
+@inner
+def _next_span(
+    flags: np.ndarray, keys: np.ndarray, places: np.ndarray, at: int, length: int, uses: np.ndarray
+) -> tuple[int, int]:
+    """Go through the sorted places, from `at` on, that have the same `length` characters.
+
+    Writes to `uses` those after which the dictionary cuts. Returns where the next span's places
+    start, and the number of uses.
+    """
+    span = _key_prefix(keys[at], length)
+    crosses_boundary = length > 1 and _key_character(keys[at], length) == BOUNDARY
+    count = 0
+    while at < len(places) and _key_prefix(keys[at], length) == span:
+        if not crosses_boundary:
+            uses[count] = places[at]
+            count += flags[places[at] + length - 1] & CUT != 0
+        at += 1
+    return at, count
+
+
+@inner
+def _describe(
+    sample: Sample,
+    uses: np.ndarray,
+    length: int,
+    boundness: np.ndarray,
+    tally: np.ndarray,
+    usage: np.void,
+    sides: np.ndarray,
+) -> None:
+    """Fill one span's record of USAGE, and its two records of NEIGHBOURS."""
+    usage["joined"] = neighbours.count_joined(sample, uses, length) / len(uses)
+    usage["spread"] = neighbours.count_texts(sample, uses, tally) / len(uses)
+    neighbours.describe_neighbours(sample, uses, int64(-1), boundness, tally, sides[LEFT])
+    neighbours.describe_neighbours(sample, uses, length, boundness, tally, sides[RIGHT])
 
 
 @kernel
-def _following(sample: Sample, places: np.ndarray) -> np.ndarray:
-    """The characters after each place, up to a boundary, packed 16 bits each."""
+def _sort_keys(sample: Sample, places: np.ndarray) -> np.ndarray:
+    """For each place, a key of the characters that follow it. From a boundary on they are 0."""
     codes, flags, sources = sample
     keys = np.zeros(len(places), np.int64)
-    for use in range(len(places)):
-        coming = int64(places[min(use + AHEAD, len(places) - 1)])
+    for index, place in enumerate(places):
+        coming = int64(places[min(index + AHEAD, len(places) - 1)])
         prefetch(codes, coming)
         prefetch(flags, coming)
         prefetch(sources, coming)
-        for ahead in range(1, MAX_LENGTH):
-            if codes[places[use] + ahead] == BOUNDARY:
+        for position in range(2, MAX_LENGTH + 1):
+            code = int64(codes[place + position - 1])
+            if code == BOUNDARY:
                 break
-            keys[use] |= int64(codes[places[use] + ahead]) << 16 * (MAX_LENGTH - 1 - ahead)
+            keys[index] |= code << _key_shift(position)
     return keys
 
 
 @inner
-def _summarise(
-    sample: Sample,
-    uses: np.ndarray,
-    length: int,
-    stranded: np.ndarray,
-    tally: np.ndarray,
-    row: np.ndarray,
-) -> None:
-    """Fill a row of COLUMNS, each but the entropies as a share of the uses.
+def _key_shift(position: int) -> int:
+    """The lowest bit in a key of a span's character at this position, counted from 1."""
+    return KEY_CHARACTER_BITS * (MAX_LENGTH - position)
 
-    joined: the segmenter gives one token already. spread: different texts. variety: different
-    neighbours. commonest, boundary, function, numeral, alone: the neighbour is such a one.
-    stranded: the neighbour stands alone, weighted by how seldom that character does.
-    """
-    codes, flags, sources = sample
-    joined = texts = 0
-    for start in uses:
-        texts += not tally[sources[start]]
-        tally[sources[start]] = 1
-    for start in uses:
-        tally[sources[start]] = 0
-        ends = 0
-        for at in range(start, start + length - 1):
-            ends |= flags[at]
-        joined += (flags[start - 1] & flags[start + length - 1] & ~ends & TOKEN_END) != 0
-    row[1], row[2] = joined / len(uses), texts / len(uses)
-    for side in range(2):
-        step = length if side else -1
-        function = numeral = alone = strandedness = 0
-        for start in uses:
-            code, kind = codes[start + step], flags[start + step]
-            tally[code] += 1
-            function += kind & FUNCTION != 0
-            numeral += kind & NUMERAL != 0
-            alone += kind & ALONE != 0
-            strandedness += stranded[code] if kind & ALONE else 0
-        boundary, tally[BOUNDARY] = int64(tally[BOUNDARY]), 0
-        variety, commonest, weighted = boundary, 0, 0
-        for start in uses:
-            count, tally[codes[start + step]] = tally[codes[start + step]], 0
-            variety += count > 0
-            commonest = max(commonest, count)
-            weighted += int(count * np.log(count) * 2**20) if count > 1 else 0
-        at = 3 + side * SIDE_WIDTH
-        row[at] = np.log(len(uses)) - weighted / 2**20 / len(uses)
-        for column, total in enumerate(
-            (variety, commonest, boundary, function, numeral, alone, strandedness)
-        ):
-            row[at + 1 + column] = total / len(uses)
+
+@inner
+def _key_prefix(key: int, length: int) -> int:
+    """The part of a key that a span of this length covers. The first character is not in a key."""
+    return key >> _key_shift(length) if length > 1 else 0
+
+
+@inner
+def _key_character(key: int, position: int) -> int:
+    """The code point in a key at this position, which is 2 or more."""
+    return key >> _key_shift(position) & (1 << KEY_CHARACTER_BITS) - 1

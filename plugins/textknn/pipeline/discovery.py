@@ -1,7 +1,8 @@
 """New-word discovery over a dataset of texts.
 
 Either ranking proposes a shortlist. One pass then counts it over the whole corpus, the rules are
-applied to those exact counts, and a last pass fetches examples of the words that remain.
+applied to those exact counts, and a last pass fetches examples of the words that remain. Each pass
+masks personal numbers before it counts or shows anything.
 """
 
 import logging
@@ -13,14 +14,18 @@ import numpy as np
 import pyarrow as pa
 
 from textknn.engine.base import Dataset, empty, sliced
-from textknn.newwords import contexts, growth, sample, usage
+from textknn.newwords import contexts, growth, sample
 from textknn.newwords.characters import MAX_LENGTH
 from textknn.newwords.features import describe
-from textknn.newwords.grams import COUNTS, from_words, whole_spans
+from textknn.newwords.frequencies import frequencies_for
+from textknn.newwords.grams import from_words, whole_spans
+from textknn.newwords.marking import marked
+from textknn.newwords.occurrences import Shortlist, count_occurrences
 from textknn.newwords.ranking import Ranked, rank
-from textknn.newwords.rules import explained
-from textknn.newwords.statistics import Shortlist, count_occurrences, statistics_of
-from textknn.newwords.verdicts import frequencies_for, is_candidate, judged, shortlisted
+from textknn.newwords.rules import PASSES, explained
+from textknn.newwords.statistics import statistics_of
+from textknn.newwords.tally import COUNTS
+from textknn.newwords.verdicts import is_candidate, judged, shortlisted
 from textknn.settings.discovery import DiscoverySettings
 from textknn.text import lexicon
 from textknn.text.codes import decode
@@ -40,7 +45,13 @@ WORDS = pa.schema(
 DROPPED = pa.schema([("word", pa.string()), ("rule", pa.string()), *_MEASURES])
 CHARACTERS = pa.schema([("characters", pa.int64())])
 TOKENS = pa.schema([("tokens", pa.int64()), ("changed", pa.int64())])
+
+# The least count of a word under plain thresholds, unless the settings give one.
 PLAIN_MIN_COUNT = 6
+# Under the learned ranking it is this, plus one for each of these sizes that the corpus exceeds.
+LEARNED_MIN_COUNT, LARGER_CORPUS_CHARACTERS = 3, (500_000, 2_000_000)
+# Fewer uses in a sample say too little, however large a count in the corpus they stand for.
+LEAST_SAMPLED_USES = 4
 
 
 @dataclass(frozen=True)
@@ -80,15 +91,17 @@ def discover_words(
     listed = shortlisted(ranked, settings.top, ask, dictionary)
     shortlist = Shortlist.of(listed.ranked.grams, dictionary.base_entries())
     counts = texts.map(count_occurrences, COUNTS, shortlist).sum_by("key").collect()
-    pa.default_memory_pool().release_unused()
+    pa.default_memory_pool().release_unused()  # Lowers the peak of memory.
     statistics = statistics_of(shortlist, counts)
     verdicts = judged(listed, statistics, settings, min_count)
 
     columns = {"word": listed.words, "rule": verdicts, "score": listed.ranked.score}
     table = pa.table(columns | statistics._asdict(), schema=DROPPED)
     unfit = [{"word": word, "rule": "not a candidate"} for word in ask if not is_candidate(word)]
-    dropped = pa.concat_tables([table.filter(verdicts != ""), pa.Table.from_pylist(unfit, DROPPED)])
-    words = table.filter(verdicts == "").to_pydict()
+    dropped = pa.concat_tables(
+        [table.filter(verdicts != PASSES), pa.Table.from_pylist(unfit, DROPPED)]
+    )
+    words = table.filter(verdicts == PASSES).to_pydict()
     words["frequency"] = frequencies_for(words["word"], base)
     words["contexts"] = _contexts(texts, words["word"], words["count"], settings.word_contexts)
     log.info("Discovered %s new words", f"{len(words['word']):,}")
@@ -98,27 +111,32 @@ def discover_words(
 def _learned(
     texts: Dataset, settings: DiscoverySettings, dictionary: Segmenter
 ) -> tuple[Ranked, int]:
+    """The candidates of a sample as the network ranks them, and the least count of a word."""
     characters = sum(texts.map(_characters, CHARACTERS).collect()["characters"].to_pylist())
-    min_count = settings.min_word_count or 3 + (characters > 500_000) + (characters > 2_000_000)
+    sizes_exceeded = sum(characters > size for size in LARGER_CORPUS_CHARACTERS)
+    min_count = settings.min_word_count or LEARNED_MIN_COUNT + sizes_exceeded
     share = min(1.0, settings.sample_characters / max(characters, 1))
     sentences = texts.map(sample.sample_sentences, sample.SENTENCES, share).collect()
-    marked = usage.marked(sliced([sample.without_repeats(sentences)]), dictionary)
+    segmented = marked(sliced([sample.without_repeats(sentences)]), dictionary)
     del sentences
-    # Fewer uses than four say too little, however large a count they stand for.
-    min_uses = max(min(min_count, 4), math.ceil(min_count * share))
-    return rank(*describe(marked, dictionary, min_uses), share), min_count
+    min_uses = max(min(min_count, LEAST_SAMPLED_USES), math.ceil(min_count * share))
+    grams, features = describe(segmented, dictionary, min_uses)
+    return rank(grams, features, share), min_count
 
 
 def _characters(batch: pa.Table) -> pa.Table:
-    return pa.table([[len(decode(batch["text"])[0])]], schema=CHARACTERS)
+    """The total length of a batch's texts."""
+    codes, _ = decode(batch["text"])
+    return pa.table([[len(codes)]], schema=CHARACTERS)
 
 
 def _above_thresholds(texts: Dataset, min_count: int, min_cohesion: float) -> Ranked:
+    """The n-grams that are frequent and cohesive enough. It takes one pass for each length."""
     singles = texts.map(growth.count_characters, COUNTS).sum_by("key").collect()
     characters = int(singles["count"].to_numpy().sum())
     levels = [growth.grown(from_words([""]), 1, growth.frequent(singles, min_count))]
     for length in range(2, MAX_LENGTH + 1):
-        shorter = levels[-1][0]
+        shorter, _ = levels[-1]
         counts = texts.map(growth.count_longer, COUNTS, *growth.indexed(shorter)).sum_by("key")
         frequent = counts.map(growth.frequent, COUNTS, min_count).collect()
         levels.append(growth.grown(shorter, length, frequent))
@@ -127,6 +145,7 @@ def _above_thresholds(texts: Dataset, min_count: int, min_cohesion: float) -> Ra
 
 
 def _contexts(texts: Dataset, words: list[str], counts: list[int], limit: int) -> pa.Array:
+    """Up to `limit` examples of each word in use."""
     strings, nodes = lexicon.build(*whole_spans(from_words(words)))
     examples = empty(contexts.EXAMPLES)
     if words and limit:
@@ -146,12 +165,11 @@ def changed_share(texts: Dataset, before: Words, after: Words) -> float:
 
 
 def _changed_tokens(batch: pa.Table, before: Segmenter, after: Segmenter) -> pa.Table:
+    """How many tokens `before` cuts a batch into, and how many of them `after` does not give."""
     codes, offsets = decode(batch["text"])
     codes = fold(codes)
     old, new = before.ends(codes, offsets), after.ends(codes, offsets)
     # Two ends that both have, with no other end of either between them, enclose an unchanged token.
-    shared = np.concatenate([[True], (old & new)[old | new]])
-    tokens = np.count_nonzero(old)
-    return pa.table(
-        [[tokens], [tokens - np.count_nonzero(shared[:-1] & shared[1:])]], schema=TOKENS
-    )
+    is_shared = np.concatenate([[True], (old & new)[old | new]])
+    tokens, unchanged = np.count_nonzero(old), np.count_nonzero(is_shared[:-1] & is_shared[1:])
+    return pa.table([[tokens], [tokens - unchanged]], schema=TOKENS)

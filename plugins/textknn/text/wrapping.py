@@ -103,7 +103,7 @@ def _margin(text: np.ndarray, starts: np.ndarray, stops: np.ndarray, widths: np.
         if near > evidence:
             margin, evidence = width, near
     elsewhere = cuts_by_width.sum() - evidence
-    overhanging = np.sum(widths > margin + OVERHANG)
+    overhanging = int(np.sum(widths > margin + OVERHANG))
     is_enough = evidence > elsewhere and evidence >= max(LEAST_EVIDENCE, 2 * overhanging)
     return margin if is_enough else 0
 
