@@ -5,19 +5,30 @@ import random
 import re
 import shlex
 import statistics
+import sys
 import tempfile
+import time
+import warnings
 from collections import Counter
+from functools import partial
 from itertools import accumulate, pairwise
 from pathlib import Path
+from unittest.mock import patch
 
 import click
+import numpy as np
 from harness import SPLITS, TEXTKNN, measure
+from sklearn.exceptions import ConvergenceWarning
+from sklearn.neural_network import MLPClassifier
 
 import textknn
+from textknn.newwords import network, ranking
+from textknn.text.chinese import CHINESE
 from textknn.text.codes import text_of
 from textknn.text.jieba_data import jieba_entries
 
-SHORT_CHINESE = re.compile(r"[\u4e00-\u9fff]{2,4}")
+SHORT_CHINESE = re.compile(f"{CHINESE}{{2,4}}")
+HIDDEN_IN = ("sogou/test.jsonl", "fudan/test.jsonl", "titles/train.jsonl")
 
 corpora_argument = click.argument(
     "corpora", type=click.Path(exists=True, file_okay=False, path_type=Path)
@@ -33,24 +44,94 @@ def main() -> None:
 @corpora_argument
 def hidden(corpora: Path) -> None:
     """Hide a quarter of the known words that a corpus often uses, and ask for as many back."""
+    for name in HIDDEN_IN:
+        uses = token_counts(corpora / name)
+        for least in (20, 5):
+            base, gone = hide_words(uses, least)
+            share = recovered(corpora / name, base, gone)
+            print(f"{name}, used {least}+ times: {share:.1%} of {len(gone):,}", flush=True)
+
+
+def token_counts(file: Path) -> Counter[str]:
+    uses: Counter[str] = Counter()
+    for line in file.read_bytes().splitlines():
+        uses.update(textknn.segment(json.loads(line)["text"]))
+    return uses
+
+
+def hide_words(uses: Counter[str], least: int) -> tuple[dict[str, int], set[str]]:
+    """jieba's dictionary less a quarter of the short words used `least` times, and that quarter."""
     codes, offsets, frequencies = jieba_entries()
     spelled = text_of(codes)
     words = (spelled[start:stop] for start, stop in pairwise(offsets.tolist()))
     known = dict(zip(words, frequencies.tolist(), strict=True))
-    for name in ("sogou/test.jsonl", "fudan/test.jsonl", "titles/train.jsonl"):
-        uses: Counter[str] = Counter()
-        for line in (corpora / name).read_bytes().splitlines():
-            uses.update(textknn.segment(json.loads(line)["text"]))
-        short = sorted(
-            word for word in uses if word in known and re.fullmatch("[一-鿿]{2,4}", word)
+    often = sorted(word for word in known if uses[word] >= least and SHORT_CHINESE.fullmatch(word))
+    gone = set(random.Random(0).sample(often, len(often) // 4))
+    return {word: count for word, count in known.items() if word not in gone}, gone
+
+
+def recovered(file: Path, base: dict[str, int], gone: set[str]) -> float:
+    """The share of the hidden words among as many discovered ones."""
+    found = textknn.discover(file, base_dictionary=base, top=len(gone))
+    return len(gone.intersection(found.dictionary)) / len(gone)
+
+
+@main.command("network")
+@corpora_argument
+@click.option("--source", default="sogou/test.jsonl", show_default=True)
+@click.option("--runs", default=3, show_default=True)
+def compare_networks(corpora: Path, source: str, runs: int) -> None:
+    """The ranking's own network against scikit-learn's: time, and hidden words recovered."""
+    base, gone = hide_words(token_counts(corpora / source), least=20)
+    with patch.object(ranking, "out_of_fold", wraps=network.out_of_fold) as spy:
+        recovered(corpora / source, base, gone)
+    training_data = spy.call_args.args
+
+    imports = "import textknn.pipeline.discovery"
+    extra_import = statistics.median(
+        measure([[sys.executable, "-c", f"{imports}, sklearn.neural_network"]]).seconds
+        - measure([[sys.executable, "-c", imports]]).seconds
+        for _ in range(runs)
+    )
+    warnings.simplefilter("ignore", ConvergenceWarning)
+    for name, fit, import_seconds in (
+        ("textknn", network.fit_and_predict, 0.0),
+        ("MLPClassifier, as many batches", partial(fit_by_library, epochs=1), extra_import),
+        ("MLPClassifier, five passes over them", partial(fit_by_library, epochs=5), extra_import),
+    ):
+        with patch.object(network, "fit_and_predict", fit):
+            share = recovered(corpora / source, base, gone)
+            seconds = []
+            for _ in range(runs):
+                start = time.perf_counter()
+                network.out_of_fold(*training_data)
+                seconds.append(time.perf_counter() - start)
+        print(
+            f"{name}: import {import_seconds:.2f} s, fit {statistics.median(seconds):.2f} s, "
+            f"{share:.1%} of {len(gone):,} hidden words",
+            flush=True,
         )
-        for least in (20, 5):
-            often = [word for word in short if uses[word] >= least]
-            gone = set(random.Random(0).sample(often, len(often) // 4))
-            base = {word: count for word, count in known.items() if word not in gone}
-            found = textknn.discover(corpora / name, base_dictionary=base, top=len(gone))
-            share = len(gone.intersection(found.dictionary)) / len(gone)
-            print(f"{name}, used {least}+ times: {share:.1%} of {len(gone):,}", flush=True)
+
+
+def fit_by_library(
+    inputs: np.ndarray,
+    known: np.ndarray,
+    weights: np.ndarray,
+    queries: np.ndarray,
+    seed: int,
+    epochs: int,
+) -> np.ndarray:
+    """`network.fit_and_predict` by scikit-learn, with the same size, batches and draw of rows."""
+    rows = network.draw_batches(weights, np.random.default_rng(seed)).ravel()
+    classifier = MLPClassifier(
+        [network.HIDDEN_UNITS],
+        batch_size=network.BATCH_ROWS,
+        # Its rate is constant, so it gets the mean of ours, which falls evenly to 0.
+        learning_rate_init=network.LEARNING_RATE / 2,
+        max_iter=epochs,
+        random_state=seed,
+    )
+    return classifier.fit(inputs[rows], known[rows]).predict_proba(queries)[:, 1]
 
 
 @main.command()
