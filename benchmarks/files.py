@@ -43,7 +43,7 @@ def speed(folder: Path) -> None:
     import pyarrow as pa
 
     from textknn.readers.duplicates import distinct
-    from textknn.readers.reading import read
+    from textknn.readers.reading import Reading
     from textknn.writers import write_table
 
     def write_and_read(table: pa.Table, suffix: str) -> str:
@@ -52,7 +52,7 @@ def speed(folder: Path) -> None:
         marks = [(time.perf_counter(), time.process_time())]
         write_table(path, batches)
         marks.append((time.perf_counter(), time.process_time()))
-        deque(distinct(read(path, labelled=True)), maxlen=0)
+        deque(distinct(Reading(path, labelled=True)), maxlen=0)
         marks.append((time.perf_counter(), time.process_time()))
         path.unlink()
         spans = itertools.pairwise(marks)

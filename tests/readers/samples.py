@@ -8,7 +8,7 @@ import openpyxl
 import pyarrow as pa
 
 from textknn.demo import CORPUS
-from textknn.readers.reading import read
+from textknn.readers.reading import Reading
 from textknn.settings.reading import ReadSettings
 
 with CORPUS.open(encoding="utf-8", newline="") as _file:
@@ -65,8 +65,8 @@ def save(folder, files):
 
 
 def reading(source, **options):
-    """Options are those of `read`, or settings."""
-    return read(source, ReadSettings.take(options), **options)
+    """Options are those of `Reading`, or settings."""
+    return Reading(source, ReadSettings.take(options), **options)
 
 
 def records(source, *names, **options):

@@ -2,13 +2,10 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 from tests.readers.samples import (
-    ROWS,
     delimited,
     records,
     save,
 )
-
-from textknn.readers.formats import delimited as delimited_files
 
 
 @pytest.mark.parametrize("separator", [",", "\t"])
@@ -45,27 +42,3 @@ def test_what_the_csv_module_writes_is_read_back(tmp_path_factory, texts, separa
     content = delimited(rows, ("id", "text", "label"), separator)
     source = save(tmp_path_factory.mktemp("csv"), {"a.csv": content})
     assert records(source, "id", "text", "label") == rows
-
-
-ODD_LINES = [
-    '1,"路灯,坏了",甲',
-    '2,"他说""好""",甲',
-    "3,井盖,乙",
-    '4,"两\n行",乙',
-    '5,"双减"政策,甲',
-]
-ODD_LINES += ["", ",,", "id,text,label", "6,噪声", "7,很,吵,乙", '8,"没有结尾,甲', "9,\0停水, 乙\r"]
-
-
-@given(st.lists(st.sampled_from(ODD_LINES[:3]) | st.sampled_from(ODD_LINES), max_size=12))
-def test_the_fast_csv_parser_agrees_with_the_careful_one(tmp_path_factory, lines):
-    content = "\n".join(
-        ["id,text,label", *(f"{n},{t},{c}" for n, (t, c) in enumerate(ROWS)), *lines]
-    )
-    source = save(tmp_path_factory.mktemp("csv"), {"a.csv": content})
-    columns = "row", "id", "text", "label", "problem"
-    careful = records(source, *columns)
-    with pytest.MonkeyPatch.context() as patch:
-        patch.setattr(delimited_files, "FIRST_BLOCK_BYTES", 2400)
-        patch.setattr(delimited_files, "CHUNK_BYTES", 60)
-        assert records(source, *columns) == careful

@@ -7,12 +7,12 @@ from tests.readers.samples import ROWS
 
 from textknn import spool
 from textknn.readers.duplicates import distinct
-from textknn.readers.formats import frames
-from textknn.readers.reading import read
+from textknn.readers.formats import chunk
+from textknn.readers.reading import Reading
 
 
 def distinct_rows(source):
-    reading = read(source)
+    reading = Reading(source)
     table = pa.concat_tables(distinct(reading)).sort_by("text_hash")
     return table.select(["id", "text", "label"]).to_pylist(), reading.account
 
@@ -63,6 +63,6 @@ def test_counts_add_up_and_row_order_is_irrelevant(pairs, random):
 def test_spilling_to_disk_changes_nothing(monkeypatch):
     rows = [*ROWS, *ROWS[:7], (ROWS[9][0], "另一类")]
     in_memory = distinct_rows(rows)
-    monkeypatch.setattr(frames, "CHUNK_ROWS", 4)
+    monkeypatch.setattr(chunk, "CHUNK_ROWS", 4)
     monkeypatch.setattr(spool, "MEMORY_BYTES", 1000)
     assert distinct_rows(rows) == in_memory

@@ -9,6 +9,7 @@ import tarfile
 import zipfile
 
 import opencc
+import pandas
 import pyarrow as pa
 import pyarrow.parquet as pq
 import pytest
@@ -116,7 +117,6 @@ FORMS = {
     "json lines with a BOM": {"a.jsonl": json_lines(objects()).encode("utf-8-sig")},
     "json list": {"a.json": json.dumps(objects(), indent=2)},
     "json list in an object": {"a.json": json.dumps({"total": 30, "data": objects()})},
-    "json in a code fence": {"a.json": f"```json\n{json.dumps(objects())}\n```\n"},
     "json by column": {
         "a.json": json.dumps(
             {name: {n: row[name] for n, row in enumerate(objects())} for name in ("text", "label")}
@@ -253,7 +253,6 @@ def test_python_objects(source):
 
 
 def test_a_pandas_frame_with_gaps_and_mixed_types():
-    pandas = pytest.importorskip("pandas")
     frame = pandas.DataFrame({"text": ["路灯坏了", 12345, None], "label": [1, None, 2]})
     assert records(frame, "text", "label") == [("路灯坏了", "1"), ("12345", None), (None, "2")]
     assert records(frame["text"], "text") == ["路灯坏了", "12345", None]

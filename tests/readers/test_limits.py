@@ -9,7 +9,7 @@ from tests.readers.samples import (
 )
 
 from textknn.errors import InputError
-from textknn.readers import archives, limits
+from textknn.readers import limits
 
 
 def test_an_archive_writes_nothing_outside(tmp_path):
@@ -22,7 +22,7 @@ def test_an_archive_writes_nothing_outside(tmp_path):
 
 
 def test_an_archive_past_the_limit_is_refused(tmp_path, monkeypatch):
-    monkeypatch.setattr(archives, "max_unpacked_bytes", lambda _: 1000)
+    monkeypatch.setattr(limits, "UNPACKED_BYTES", 10)
     with zipfile.ZipFile(tmp_path / "a.zip", "w") as archive:
         archive.writestr("a.txt", "a" * 1001)
     for source in tmp_path / "a.zip", save(tmp_path, {"a.txt.gz": gzip.compress(b"a" * 1001)}):

@@ -7,7 +7,7 @@ import pytest
 from tests.readers.samples import records
 
 from textknn.readers.duplicates import distinct
-from textknn.readers.reading import read
+from textknn.readers.reading import Reading
 
 pytestmark = pytest.mark.corpora
 SENTENCE = re.compile(r"[\u4e00-\u9fff]{8,}")
@@ -24,7 +24,7 @@ SENTENCE = re.compile(r"[\u4e00-\u9fff]{8,}")
     ],
 )
 def test_tables_and_lines(corpora, name, rows, classes):
-    reading = read(corpora / "raw" / name, strict=True)
+    reading = Reading(corpora / "raw" / name, strict=True)
     labels = pa.concat_tables(distinct(reading))["label"].drop_null().unique()
     assert (reading.account.read, len(labels)) == (rows, classes)
     assert reading.account.set_aside <= 1

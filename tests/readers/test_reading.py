@@ -23,7 +23,7 @@ from tests.readers.samples import (
 )
 
 from textknn.errors import InputError
-from textknn.readers.formats import grid, json_records
+from textknn.readers.formats import chunk, json_records
 from textknn.readers.sources import list_files
 
 
@@ -112,7 +112,7 @@ def test_chunk_edges_change_nothing(tmp_path, monkeypatch, name):
     content = {"csv": delimited(), "jsonl": json_lines(objects()), "json": json.dumps(objects())}
     source = save(tmp_path, {name: content[name[2:]]})
     whole = records(source, "row", "text", "label")
-    monkeypatch.setattr(grid, "CHUNK_BYTES", 300)
+    monkeypatch.setattr(chunk, "CHUNK_BYTES", 300)
     monkeypatch.setattr(json_records, "CHUNK_BYTES", 300)
     assert len(list(reading(source))) > 5
     assert records(source, "row", "text", "label") == whole
@@ -191,7 +191,7 @@ def test_a_mostly_unusable_source_fails(tmp_path):
         ("a.xlsx", workbook(data=ROWS)[:-200], "damaged"),
         ("a.xls", b"\xd0\xcf\x11\xe0" + bytes(600), "damaged"),
         ("a.xls", b"<html><table></table>", "not a real workbook"),
-        ("a.parquet", b"PAR1", "not a Parquet file"),
+        ("a.parquet", b"PAR1", "damaged"),
         ("a.zip", b"PK\3\4", "damaged"),
         ("a.tar", b"x" * 600, "damaged"),
         ("a.csv.gz", gzip.compress(delimited().encode())[:-20], "cut short"),
@@ -218,7 +218,7 @@ def test_reading_some_files_gives_their_records_of_a_whole_read(tmp_path):
 
 def test_a_local_read_imports_nothing_heavy(tmp_path):
     script = (
-        "import sys; from textknn.readers.reading import read; list(read(sys.argv[1]));"
+        "import sys; from textknn.readers.reading import Reading; list(Reading(sys.argv[1]));"
         "print({'fsspec', 'python_calamine', 'selectolax', 'pyarrow.parquet'} & set(sys.modules))"
     )
     command = [sys.executable, "-c", script, save(tmp_path, {"a.csv": delimited()})]

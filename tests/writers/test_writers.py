@@ -11,7 +11,7 @@ from hypothesis import strategies as st
 from tests.readers.samples import save
 
 from textknn.errors import InputError
-from textknn.readers.reading import read
+from textknn.readers.reading import Reading
 from textknn.readers.tables import read_table
 from textknn.writers import workbook, write_predictions, write_table
 
@@ -37,7 +37,7 @@ def classify(source, out):
     def answers(rows):
         return pa.table({"label": ["城建"] * rows, "confidence": [0.5] * rows})
 
-    batches = read(source, keep_columns=True)
+    batches = Reading(source, keep_columns=True)
     return write_predictions(out, ((batch, answers(batch.num_rows)) for batch in batches))
 
 

@@ -1,7 +1,9 @@
-"""Files out of archives. They are unpacked under numbers, so no name in one is ever a path."""
+"""Files out of archives. Nothing is unpacked under its own name, so no name is ever a path."""
 
 import bz2
+import errno
 import gzip
+import io
 import lzma
 import posixpath
 import tarfile
@@ -11,44 +13,26 @@ import zlib
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from functools import partial
-from pathlib import Path
 from typing import IO, Any
 
 from textknn.errors import InputError
-from textknn.readers.limits import MAX_ARCHIVE_FILES, max_unpacked_bytes
-from textknn.readers.sources import Entry, readable_names, wanted_names
+from textknn.readers.limits import Allowance
+from textknn.readers.sources import SourceFile, wanted_files
 
-_TARS = (".tar", ".tgz", ".tbz2", ".txz", ".tar.gz", ".tar.bz2", ".tar.xz")
+_ARCHIVES = (".zip", ".tar", ".tgz", ".tbz2", ".txz", ".tar.gz", ".tar.bz2", ".tar.xz")
 _COMPRESSIONS: dict[str, Callable[..., Any]] = {
-    ".gz": gzip.open,
-    ".bz2": bz2.open,
-    ".xz": lzma.open,
+    **dict.fromkeys((".gz", ".tgz"), gzip.open),
+    **dict.fromkeys((".bz2", ".tbz2"), bz2.open),
+    **dict.fromkeys((".xz", ".txz"), lzma.open),
 }
-_DAMAGE = (zipfile.BadZipFile, tarfile.TarError, gzip.BadGzipFile, lzma.LZMAError, zlib.error)
-_UTF8_NAMES, _ENCRYPTED = 0x800, 0x1
-
-
-class Allowance:
-    """How much one file of the source may unpack to, with every archive inside it."""
-
-    def __init__(self, packed_bytes: int) -> None:
-        self.limit = max_unpacked_bytes(packed_bytes)
-        self.used = self.files = 0
-
-    def spend(self, size: int, files: int = 0) -> None:
-        self.used += size
-        self.files += files
-        if self.used > self.limit:
-            raise InputError(
-                f"it unpacks to more than {self.limit / (1 << 30):.3g} GB, the limit for an "
-                "archive of its size. If that is meant, unpack it first"
-            )
-        if self.files > MAX_ARCHIVE_FILES:
-            raise InputError(f"it holds more than {MAX_ARCHIVE_FILES:,} files, the limit")
+_DAMAGE = (zipfile.BadZipFile, tarfile.TarError, lzma.LZMAError, zlib.error, EOFError, OSError)
+# The flags of a zip's member.
+_UTF8_NAME, _ENCRYPTED = 0x800, 0x1
+_BLOCK_BYTES = 1 << 20
 
 
 def is_archive(name: str) -> bool:
-    return name.lower().endswith((".zip", *_TARS))
+    return name.lower().endswith(_ARCHIVES)
 
 
 def uncompressed_name(name: str) -> str:
@@ -58,82 +42,73 @@ def uncompressed_name(name: str) -> str:
 
 
 @contextmanager
-def opened(entry: Entry, allowance: Allowance) -> Iterator[IO[bytes]]:
+def opened(file: SourceFile, allowance: Allowance) -> Iterator[IO[bytes]]:
     """The file's bytes, uncompressed, where a reader can seek."""
-    with entry.open() as file:
-        if uncompressed_name(entry.name) == entry.name and file.seekable():
-            yield file
-            return
-        uncompress = _COMPRESSIONS.get(posixpath.splitext(entry.name)[1].lower(), lambda file: file)
-        with tempfile.TemporaryFile() as copy:
-            with _damage_named(), uncompress(file) as stream:
-                while block := stream.read(1 << 20):
-                    allowance.spend(len(block) if stream is not file else 0)
-                    copy.write(block)
-            copy.seek(0)
-            yield copy
+    uncompress = _COMPRESSIONS.get(posixpath.splitext(file.name)[1].lower())
+    with file.open() as stream:
+        if uncompress:
+            with _copied(partial(uncompress, stream), allowance) as copy:
+                yield copy
+        else:
+            yield stream if stream.seekable() else io.BytesIO(stream.read())
+
+
+def members_of(name: str, archive: IO[bytes], allowance: Allowance) -> list[SourceFile]:
+    """An uncompressed archive's files in name order. They can be read while it is open."""
+    members, files = _zip_members if name.lower().endswith(".zip") else _tar_members, []
+    with damage_named():
+        for path, size, opener in members(archive, allowance):
+            parts = [part for part in path.replace("\\", "/").split("/") if part.strip(".")]
+            files.append(SourceFile("/".join(parts), size, 0, partial(_copied, opener)))
+    return wanted_files(files)
 
 
 @contextmanager
-def unpacked(archive: Entry, allowance: Allowance) -> Iterator[list[Entry]]:
-    """An archive's files in name order. They are there until the block ends."""
-    members = _zip_members if archive.name.lower().endswith(".zip") else _tar_members
-    with tempfile.TemporaryDirectory(prefix="textknn-") as folder:
-        raw_names = []
-        with archive.open() as file, _damage_named():
-            for number, (name, member) in enumerate(members(file, allowance)):
-                raw_names.append(name)
-                with Path(folder, str(number)).open("wb") as copy:
-                    while block := member.read(1 << 20):
-                        copy.write(block)
-        names = [_inside(name) for name in readable_names(raw_names)]
-        paths = {name: Path(folder, str(number)) for number, name in enumerate(names)}
-        yield [
-            Entry(name, paths[name].stat().st_size, partial(_open, paths[name]))
-            for name in sorted(wanted_names(names))
-        ]
-
-
-def _open(path: Path) -> IO[bytes]:
-    return path.open("rb")
-
-
-def _inside(name: str) -> str:
-    parts = name.replace("\\", "/").split("/")
-    return "/".join(part for part in parts if part not in ("", ".", ".."))
+def _copied(opener: Callable[[], Any], allowance: Allowance | None = None) -> Iterator[IO[bytes]]:
+    with tempfile.SpooledTemporaryFile(_BLOCK_BYTES) as copy:
+        with damage_named(), opener() as stream:
+            while block := stream.read(_BLOCK_BYTES):
+                if allowance:
+                    allowance.spend(len(block))
+                copy.write(block)
+        copy.seek(0)
+        yield copy
 
 
 @contextmanager
-def _damage_named() -> Iterator[None]:
+def damage_named(*also: type[Exception]) -> Iterator[None]:
+    """Turn a library's complaint about a file into an InputError, but not a failing disk's."""
+    complaints = (*_DAMAGE, NotImplementedError, UnicodeDecodeError, *also)
     try:
         yield
-    except (*_DAMAGE, EOFError, NotImplementedError, UnicodeDecodeError, OSError) as error:
-        # bz2 reports damage as an OSError, but with none of the system's error numbers.
-        if isinstance(error, OSError) and error.errno:
-            raise
-        raise InputError(f"it is damaged, cut short or packed in an unknown way: {error}") from None
+    except complaints as error:
+        # Only the system's errors have a number, and zipfile wraps them in its own. EINVAL is a
+        # seek to where a damaged index points.
+        for cause in (error, error.__context__):
+            if isinstance(cause, OSError) and cause.errno not in (None, errno.EINVAL):
+                raise cause from None
+        raise InputError(f"it is damaged, cut short, locked or of another kind: {error}") from None
 
 
-def _zip_members(file: IO[bytes], allowance: Allowance) -> Iterator[tuple[bytes, IO[bytes]]]:
-    with zipfile.ZipFile(file) as archive:
-        members = [member for member in archive.infolist() if not member.is_dir()]
+def _zip_members(file: IO[bytes], allowance: Allowance) -> Iterator[tuple[str, int, Any]]:
+    archive = zipfile.ZipFile(file)
+    for member in archive.infolist():
+        if member.flag_bits & _ENCRYPTED:
+            raise InputError("it needs a password. Unpack it first")
         # zipfile never reads more of a member than its stated size.
-        allowance.spend(sum(member.file_size for member in members), len(members))
-        for member in members:
-            if member.flag_bits & _ENCRYPTED:
-                raise InputError("it needs a password. Unpack it first")
-            # The original name, as Python 3.12 may have put a Unicode one in `filename`.
-            name = member.orig_filename.encode(
-                "utf-8" if member.flag_bits & _UTF8_NAMES else "cp437"
-            )
-            if not name.endswith(b"\\") or member.file_size:
-                with archive.open(member) as stream:
-                    yield name, stream
+        allowance.spend(member.file_size, files=1)
+        # The original name, as Python 3.12 may have put a Unicode one in `filename`.
+        name = member.orig_filename
+        if not member.flag_bits & _UTF8_NAME:
+            name = name.encode("cp437").decode(errors="surrogateescape")
+        if member.file_size or not name.endswith(("/", "\\")):
+            yield name, member.file_size, partial(archive.open, member)
 
 
-def _tar_members(file: IO[bytes], allowance: Allowance) -> Iterator[tuple[bytes, IO[bytes]]]:
-    with tarfile.open(fileobj=file, encoding="utf-8") as archive:
-        for member in archive:
-            allowance.spend(member.size, 1)
-            if member.isfile() and (stream := archive.extractfile(member)):
-                yield member.name.encode(errors="surrogateescape"), stream
+def _tar_members(file: IO[bytes], allowance: Allowance) -> Iterator[tuple[str, int, Any]]:
+    archive = tarfile.open(fileobj=file, encoding="utf-8")  # noqa: SIM115 (closes with `file`)
+    for member in archive:
+        # Only a sparse file is larger than the room that it takes in the tar.
+        allowance.spend(member.size if member.issparse() else 0, files=1)
+        if member.isfile():
+            yield member.name, member.size, partial(archive.extractfile, member)

@@ -10,11 +10,13 @@ import pyarrow as pa
 from textknn.errors import InputError
 from textknn.readers.cells import as_text
 from textknn.readers.dates import day_of
-from textknn.readers.names import Role, plain_name, rank_of
+from textknn.readers.names import Role, is_plainly, plain_name, rank_of
 from textknn.readers.shapes import Shape
 from textknn.settings.reading import ReadSettings
 
 SAMPLE_ROWS = 300
+# In fewer rows than this, labels need not repeat.
+FEW_ROWS = 8
 # needed: the likeliest column. stored: a plain one, and doubt is an error. optional: a plain one.
 LabelNeed = Literal["needed", "stored", "optional"]
 
@@ -88,7 +90,7 @@ def _given_label(given: str | None, names: Sequence[str], need: LabelNeed) -> st
     """One corpus has exports with its label column and exports without, under one setting."""
     if not given or not _names_column(given, names):
         return None
-    has_another = any(rank_of(name, "label") in (0, 1) for name in names)
+    has_another = any(is_plainly(name, "label") for name in names)
     if need == "needed" or (need == "stored" and has_another):
         return _required(given, names, "label")
     return find_column(given, names)
@@ -122,8 +124,8 @@ def _text(shapes: dict[str, Shape], names: Sequence[str]) -> str:
         name
         for name, shape in worded.items()
         if shape.wording
-        and rank_of(name, "label") not in (0, 1)
-        and not (shape.could_be_labels and shape.wording < 8)
+        and not is_plainly(name, "label")
+        and not (shape.could_be_labels and not shape.has_sentences)
     ]
     candidates.sort(key=lambda name: -shapes[name].wording)
     if len(candidates) == 1 or (
@@ -161,7 +163,7 @@ def _label(shapes: dict[str, Shape], names: Sequence[str], need: LabelNeed) -> s
         name
         for name, shape in filled.items()
         if shape.could_be_labels
-        or (is_pair and shape.is_short and (len(shape.values) < 8 or not shape.is_unique))
+        or (is_pair and shape.is_short and (len(shape.values) < FEW_ROWS or not shape.is_unique))
     ]
     if 0 in named.values():
         return _surest(named)[0]

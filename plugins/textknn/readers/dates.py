@@ -4,7 +4,7 @@ import datetime
 import functools
 import re
 import unicodedata
-from collections.abc import Iterable
+from contextlib import suppress
 from zoneinfo import ZoneInfo
 
 import pyarrow as pa
@@ -16,13 +16,10 @@ from textknn.text.utf8 import one_array
 
 _YEAR = r"((?:19|20)\d\d)"
 _YEAR_FIRST = re.compile(_YEAR + r" ?[-/._年] ?(\d\d?) ?[-/._月] ?(\d\d?)(?!\d)")
-_COMPACT = re.compile(_YEAR + r"(\d\d)(\d\d)(?:\d{4}|\d{6})?(?!\d)")
 _YEAR_LAST = re.compile(r"(\d\d?)[-/.](\d\d?)[-/.](\d{4}|\d\d)(?![\d.])")
-_WITH_OFFSET = re.compile(r"\d{4}-\d\d-\d\d[T ][\d:.]+(?:Z|[-+]\d\d:?\d\d)")
-_MONTH_NAME = re.compile(r"(?i)(?:jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec)")
-_SERIAL = re.compile(r"[2-6]\d{4}(?:\.\d+)?")
-_EPOCH = re.compile(r"(1\d{9})(?:\d{3}|\.\d+)?")
 _IN_PATH = re.compile(r"(?<!\d)" + _YEAR + r"([-/._]|年|)(\d\d?)(?:\2|月)(\d\d?)(?!\d)")
+_LONGEST_DATE = 50
+_SPREADSHEET_DAY_ZERO = datetime.date(1899, 12, 30)
 
 
 def day_of(
@@ -30,36 +27,27 @@ def day_of(
 ) -> datetime.date | None:
     """None if this is no date, or if it could be two. An instant takes its day in `zone`."""
     text = unicodedata.normalize("NFKC", text).strip()
-    try:
-        if zone and _WITH_OFFSET.fullmatch(text):
-            return datetime.datetime.fromisoformat(text).astimezone(ZoneInfo(zone)).date()
-        if match := _YEAR_FIRST.match(text) or _COMPACT.match(text):
+    with suppress(ValueError, OverflowError):
+        if text.replace(".", "", 1).isdecimal():
+            return _day_of_number(int(float(text)), zone)
+        with suppress(ValueError):
+            moment = datetime.datetime.fromisoformat(text)
+            return (moment.astimezone(ZoneInfo(zone)) if zone and moment.tzinfo else moment).date()
+        if match := _YEAR_FIRST.match(text):
             return datetime.date(*map(int, match.groups()))
         if match := _YEAR_LAST.match(text):
             first, second, year = map(int, match.groups())
             order = order or _order_of(first, second)
             day, month = (first, second) if order == "day-first" else (second, first)
-            year += 2000 * (year < 100)
+            year = year + 2000 if year < 100 else year
             return datetime.date(year, month, day) if order or day == month else None
-        if _SERIAL.fullmatch(text):
-            return datetime.date(1899, 12, 30) + datetime.timedelta(int(float(text)))
-        if match := _EPOCH.fullmatch(text):
-            return datetime.datetime.fromtimestamp(int(match[1]), ZoneInfo(zone or "UTC")).date()
-        return _spelled_out(text) if len(text) < 50 and _MONTH_NAME.search(text) else None
-    except (ValueError, OverflowError):
-        return None
+        return _spelled_out(text)
+    return None
 
 
 def is_written_date(text: str) -> bool:
     """Whether this can only be a date, as opposed to a number that might stand for one."""
-    return len(text) < 40 and bool(_YEAR_FIRST.match(text) or _YEAR_LAST.match(text))
-
-
-def order_shown(texts: Iterable[str]) -> DateOrder | None:
-    """The order of day and month, if the values that show one all show the same."""
-    matches = filter(None, map(_YEAR_LAST.match, texts))
-    orders = {_order_of(int(match[1]), int(match[2])) for match in matches} - {None}
-    return orders.pop() if len(orders) == 1 else None
+    return len(text) < _LONGEST_DATE and bool(_YEAR_FIRST.match(text) or _YEAR_LAST.match(text))
 
 
 def is_ambiguous(text: str) -> bool:
@@ -78,7 +66,9 @@ def days_of(
     local_time = r"(\d|日)[T ]+\d\d?:\d\d(:\d\d(\.\d+)?)?$"
     encoded = pc.replace_substring_regex(as_name(column), local_time, r"\1").dictionary_encode()
     texts = encoded.dictionary.to_pylist()
-    order = order or order_shown(texts)
+    matches = filter(None, map(_YEAR_LAST.match, texts))
+    shown = {_order_of(int(match[1]), int(match[2])) for match in matches} - {None}
+    order = order or (shown.pop() if len(shown) == 1 else None)
     days = [day_of(text, order, zone) for text in texts]
     unread = [text for text, day in zip(texts, days, strict=True) if day is None]
     return pa.array(days, pa.date32()).take(encoded.indices), unread
@@ -97,7 +87,21 @@ def _order_of(first: int, second: int) -> DateOrder | None:
     return "day-first" if first > 12 else "month-first" if second > 12 else None
 
 
+def _day_of_number(number: int, zone: str | None) -> datetime.date | None:
+    """A spreadsheet's count of days, a Unix time, or 20260302 with or without a time."""
+    digits = str(number)
+    if 20_000 <= number < 70_000:
+        return _SPREADSHEET_DAY_ZERO + datetime.timedelta(number)
+    if len(digits) in (10, 13) and digits.startswith("1"):
+        return datetime.datetime.fromtimestamp(int(digits[:10]), ZoneInfo(zone or "UTC")).date()
+    is_compact = len(digits) in (8, 12, 14) and digits.startswith(("19", "20"))
+    return datetime.date.fromisoformat(digits[:8]) if is_compact else None
+
+
 def _spelled_out(text: str) -> datetime.date | None:
+    """A date with the month's name, such as 2 Mar 2026."""
+    if len(text) > _LONGEST_DATE or not re.search("[A-Za-z]{3}", text):
+        return None
     from dateutil.parser import parse
 
     # What the text leaves out comes from the default, so two defaults expose a partial date.

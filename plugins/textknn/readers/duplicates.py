@@ -1,7 +1,7 @@
 """Each text once, chosen by content and never by position."""
 
 import logging
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 
 import numpy as np
 import pyarrow as pa
@@ -21,81 +21,68 @@ def distinct(reading: Reading) -> Iterator[pa.Table]:
 
     The whole source is read, and `reading.account` is complete, before the first batch.
     """
-    account = reading.account
     with Spool() as spool:
-        hashes, unlabelled = [np.empty(0, np.int64)], 0
+        hashes, has_label = [np.empty(0, np.int64)], [np.empty(0, bool)]
         for records in reading:
             texts = records.select(TEXTS.names)
-            if texts["text"].null_count:
-                texts = texts.filter(pc.is_valid(texts["text"]))
+            texts = texts.filter(pc.is_valid(texts["text"])) if texts["text"].null_count else texts
             spool.append(texts)
             hashes.append(texts["text_hash"].to_numpy())
-            unlabelled += texts["label"].null_count
-        repeated = _repeated(np.concatenate(hashes))
-        del hashes
-        account.unlabelled, account.kept = unlabelled, len(repeated) - unlabelled
-        keep, conflicting = ~repeated, np.zeros(len(repeated), bool)
-        if repeated.any():
-            keep[repeated], conflicting[repeated] = _choose(spool, repeated, account)
-            account.conflicts = _conflicts(spool, conflicting)
+            has_label.append(pc.is_valid(texts["label"]).to_numpy())
+        account, labelled = reading.account, np.concatenate(has_label)
+        keep, conflicting = _choose(spool, repeated(np.concatenate(hashes)), account)
+        account.kept = int((keep & ~conflicting & labelled).sum())
+        account.unlabelled = int((keep & ~labelled).sum())
+        account.conflicting = int(conflicting.sum())
+        account.duplicate = int((~keep & ~conflicting).sum())
         log.info(account.summary())
         for conflict in account.conflicts[:3]:
             log.warning("One text, two labels, so neither is learnt: %s", conflict)
         for texts, rows in _numbered(spool.drain()):
-            if conflicting[rows].any():
-                labels = pc.if_else(conflicting[rows], None, texts["label"])
-                texts = texts.set_column(TEXTS.get_field_index("label"), "label", labels)
+            labels = pc.if_else(conflicting[rows], None, texts["label"])
+            texts = texts.set_column(TEXTS.get_field_index("label"), "label", labels)
             if keep[rows].any():
                 yield texts if keep[rows].all() else texts.filter(keep[rows])
 
 
-def _numbered(batches: Iterator[pa.Table]) -> Iterator[tuple[pa.Table, slice]]:
+def _numbered(batches: Iterable[pa.Table]) -> Iterator[tuple[pa.Table, np.ndarray]]:
     start = 0
     for batch in batches:
-        yield batch, slice(start, start + batch.num_rows)
+        yield batch, np.arange(start, start + batch.num_rows)
         start += batch.num_rows
 
 
-def _repeated(hashes: np.ndarray) -> np.ndarray:
+def repeated(hashes: np.ndarray) -> np.ndarray:
+    """Which values occur more than once."""
     ordered = np.sort(hashes)
     twice = np.unique(ordered[1:][ordered[1:] == ordered[:-1]])
     return pc.is_in(pa.array(hashes), pa.array(twice)).to_numpy(zero_copy_only=False)
 
 
-def _choose(spool: Spool, repeated: np.ndarray, account: Account) -> tuple[np.ndarray, np.ndarray]:
-    """For the repeated rows: which stands for its text, and which are of a text in conflict."""
-    hashes, labels, spellings, ids = keys = np.empty((4, repeated.sum()), np.int64)
-    filled = 0
-    for texts, rows in _numbered(iter(spool)):
-        same = texts.filter(repeated[rows])
-        part = keys[:, filled : filled + same.num_rows]
-        part[0] = same["text_hash"].to_numpy()
-        part[1:] = [exact_hashes(same[name]) for name in ("label", "text", "id")]
-        filled += same.num_rows
-    has_label = labels != 0
-    order = np.lexsort((ids, spellings, ~has_label, hashes))
-    is_first = np.r_[True, np.diff(hashes[order]) != 0]
-    firsts = order[is_first]
-    first_of = np.empty_like(order)
-    first_of[order] = firsts[np.cumsum(is_first) - 1]
-    keep, conflicting = np.zeros((2, len(order)), bool)
-    keep[firsts] = True
-    conflicting[first_of[has_label & (labels != labels[first_of])]] = True
-    conflicting = conflicting[first_of]
+def _choose(spool: Spool, is_copy: np.ndarray, account: Account) -> tuple[np.ndarray, np.ndarray]:
+    """Which rows stand for their texts, and which are of a text in conflict."""
+    keep, conflicting = ~is_copy, np.zeros(len(is_copy), bool)
+    if not is_copy.any():
+        return keep, conflicting
+    parts = []
+    for texts, rows in _numbered(spool):
+        texts = texts.append_column("row", [rows]).filter(is_copy[rows])
+        texts = texts.append_column("unlabelled", pc.is_null(texts["label"]))
+        texts = texts.append_column("spelling", [exact_hashes(texts["text"])])
+        parts.append(texts.append_column("id_hash", [exact_hashes(texts["id"])]).drop("text"))
+    order = [(name, "ascending") for name in ("unlabelled", "spelling", "id_hash")]
+    copies = pa.concat_tables(parts)
+    groups = copies.sort_by(order).group_by("text_hash", use_threads=False)
+    texts = groups.aggregate([("row", "first"), ("label", "count_distinct")])
+    keep[texts["row_first"].to_numpy()] = True
+    disputed = texts.filter(pc.field("label_count_distinct") > 1)["text_hash"]
+    copies = copies.filter(pc.is_in(copies["text_hash"], disputed))
+    conflicting[copies["row"].to_numpy()] = True
 
-    account.conflicting = int(conflicting.sum())
-    account.duplicate = int((~keep & ~conflicting).sum())
-    left_out = ~keep | conflicting
-    account.kept -= int((left_out & has_label).sum())
-    account.unlabelled -= int((left_out & ~has_label).sum())
-    return keep, conflicting
-
-
-def _conflicts(spool: Spool, conflicting: np.ndarray) -> list[Conflict]:
     found: dict[int, Conflict] = {}
-    for texts, rows in _numbered(iter(spool)) if conflicting.any() else ():
-        part = texts.select(["text_hash", "label", "id"]).filter(conflicting[rows]).drop_null()
-        for text_hash, label, id in zip(*part.to_pydict().values(), strict=True):
-            if text_hash in found or len(found) < MOST_EXAMPLES:
-                found.setdefault(text_hash, Conflict({})).ids_by_label.setdefault(label, id)
-    return list(found.values())
+    for row in copies.drop_null().to_pylist():
+        if row["text_hash"] in found or len(found) < MOST_EXAMPLES:
+            conflict = found.setdefault(row["text_hash"], Conflict({}))
+            conflict.ids_by_label.setdefault(row["label"], row["id"])
+    account.conflicts = list(found.values())
+    return keep, conflicting

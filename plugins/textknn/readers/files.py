@@ -1,49 +1,38 @@
 """From a source's files to chunks: each file goes to the reader of its format."""
 
-import os
+import itertools
 import posixpath
 import re
 from collections.abc import Collection, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
-from functools import partial
 from pathlib import Path
-from typing import IO
+from typing import IO, Any
 from urllib.parse import unquote
 
 import pyarrow as pa
 
 from textknn.errors import InputError
-from textknn.readers.archives import Allowance, is_archive, opened, unpacked
-from textknn.readers.class_lists import class_names_by_folder
+from textknn.readers import layout as kinds
+from textknn.readers.archives import is_archive, members_of, opened
+from textknn.readers.columns import Columns
 from textknn.readers.dates import day_in_path
-from textknn.readers.formats.chunk import Chunk
-from textknn.readers.formats.decoding import SAMPLE_BYTES, codec_for, codec_of, first_lines
+from textknn.readers.formats.chunk import Chunk, batched
 from textknn.readers.formats.delimited import read_delimited
-from textknn.readers.formats.documents import Document, gathered
 from textknn.readers.formats.frames import read_parquet
 from textknn.readers.formats.json_records import read_json
 from textknn.readers.formats.plain import form_of, read_fasttext, read_lines
-from textknn.readers.layout import (
-    CLASS_LISTS,
-    DELIMITED,
-    JSON,
-    PAGES,
-    PARQUET,
-    WORKBOOKS,
-    Layout,
-    folder_label,
-    is_class_list,
-    is_plain_text,
-    stem_of,
-    suffix_of,
-)
-from textknn.readers.limits import MAX_ARCHIVE_DEPTH, MAX_DOCUMENT_BYTES, TOO_LONG
-from textknn.readers.sources import Entry, listing_of
+from textknn.readers.formats.text_file import START_BYTES, TextFile
+from textknn.readers.layout import Layout, folder_label, is_plain_text, stem_of, suffix_of
+from textknn.readers.limits import MAX_ARCHIVE_DEPTH, MAX_DOCUMENT_BYTES, TOO_LONG, Allowance
+from textknn.readers.sources import SourceFile, class_lists, listing_of
 from textknn.settings.reading import ReadSettings
+from textknn.text.encoding import decode
 from textknn.text.markup import page_text
 
 _WORKBOOK_STARTS = (b"PK\x03\x04", b"\xd0\xcf\x11\xe0")
+# A file that is one text: its id, text, label, date and problem.
+Document = dict[str, Any]
 
 
 @contextmanager
@@ -52,7 +41,7 @@ def errors_naming(file: str) -> Iterator[None]:
         yield
     except (InputError, PermissionError) as error:
         cause = error.strerror if isinstance(error, PermissionError) else error
-        raise InputError(f"{file}: {cause}") from None
+        raise InputError(f"{file}: {cause}" if file else cause) from None
 
 
 @dataclass(frozen=True)
@@ -61,52 +50,60 @@ class Files:
     keep_blank: bool = False
 
     def chunks(self, source: str | Path, only: Collection[str] | None = None) -> Iterator[Chunk]:
-        listing = listing_of(source)
-        entries = listing.entries()
-        beside = [Entry(name, 0, partial(listing.open, name)) for name in CLASS_LISTS]
-        if listing.is_one_file:
-            lists = [entry for entry in beside if entry.name != entries[0].name]
-        else:
-            lists = [entry for entry in entries if is_class_list(entry.name)]
-        return gathered(self._group(entries, lists, only and set(only), "", None, 0))
+        items = self._group(*listing_of(source), only and set(only))
+        for kind, run in itertools.groupby(items, type):
+            if kind is Chunk:
+                yield from run
+            else:
+                yield from map(_chunk_of, batched(run, lambda document: len(document["text"])))
 
     def _group(
         self,
-        entries: list[Entry],
-        class_lists: list[Entry],
-        only: Collection[str] | None,
-        prefix: str,
-        shared: Allowance | None,
-        depth: int,
-    ) -> Iterator[Chunk | Document]:
-        """The files of a folder, or of an archive whose path is `prefix`."""
-        layout = Layout.of([entry.name for entry in entries], self.settings)
-        class_names = class_names_by_folder(class_lists, self.settings.encoding)
-        for entry in entries:
-            if (only is not None and entry.name not in only) or entry in class_lists:
+        files: list[SourceFile],
+        lists: list[SourceFile],
+        only: Collection[str] | None = None,
+        archives: tuple[str, ...] = (),
+        shared: Allowance | None = None,
+    ) -> Iterator[Any]:
+        """The chunks and documents of a folder, or of the innermost of `archives`."""
+        layout = Layout.of(files, self.settings)
+        class_names = {posixpath.dirname(file.name): self._class_names(file) for file in lists}
+        for file in files:
+            if (only is not None and file.name not in only) or file in lists:
                 continue
-            allowance, path = shared or Allowance(entry.size), prefix + entry.name
-            with errors_naming(entry.name):
-                if is_archive(entry.name):
-                    if depth == MAX_ARCHIVE_DEPTH:
-                        raise InputError(f"archives are nested more than {depth} deep, the limit")
-                    with unpacked(entry, allowance) as members:
-                        lists = [member for member in members if is_class_list(member.name)]
-                        yield from self._group(
-                            members, lists, None, path + "/", allowance, depth + 1
-                        )
+            allowance, path = shared or Allowance(file.size), "/".join([*archives, file.name])
+            with errors_naming(file.name), opened(file, allowance) as stream:
+                if is_archive(file.name):
+                    if len(archives) == MAX_ARCHIVE_DEPTH:
+                        raise InputError(f"archives are nested more than {len(archives)} deep")
+                    members, inside = (
+                        members_of(file.name, stream, allowance),
+                        (*archives, file.name),
+                    )
+                    yield from self._group(members, class_lists(members), None, inside, allowance)
                     continue
-                with opened(entry, allowance) as file:
-                    chunks = self._table(file, entry.name, layout, allowance)
-                    if chunks is None:
-                        yield self._document(file, entry.name, path, layout)
-                    for chunk in chunks or ():
-                        chunk.file = f"{path}/{chunk.file}" if chunk.file else path
-                        # A header shows that the table stands on its own.
-                        if chunk.table.column_names[0] == "column 1":
-                            chunk.class_names = class_names.get(posixpath.dirname(entry.name), {})
-                        chunk.table = self._with_path_columns(chunk.table, entry.name)
-                        yield chunk
+                chunks = self._table(stream, file.name, layout, allowance)
+                if chunks is None:
+                    yield self._document(stream, path, layout.document_label(file.name))
+                for chunk in chunks or ():
+                    chunk.file = f"{path}/{chunk.file}" if chunk.file else path
+                    # A header shows that the table stands on its own.
+                    if chunk.table.column_names[0] == "column 1":
+                        chunk.class_names = class_names.get(posixpath.dirname(file.name), {})
+                    chunk.table = self._with_path_columns(chunk.table, file.name)
+                    yield chunk
+
+    def _class_names(self, class_list: SourceFile) -> dict[str, str]:
+        """What each number stands for. Lines count from 0, unless each gives its own number."""
+        with class_list.open() as stream:
+            lines = decode(stream.read(START_BYTES), self.settings.encoding).splitlines()
+        names = [line.strip() for line in lines if line.strip()]
+        pairs = [sorted(re.split(r"[,\s]+", name, maxsplit=1), key=str.isdecimal) for name in names]
+        if all(len(pair) == 2 and pair[1].isdecimal() for pair in pairs):
+            return {number: name for name, number in pairs}
+        if all(map(str.isdecimal, names)) or len(set(names)) < len(names):
+            return {}
+        return {str(number): name for number, name in enumerate(names)}
 
     def _with_path_columns(self, table: pa.Table, name: str) -> pa.Table:
         """Hive and Spark keep a partition's column in a folder's name, as in label=体育/."""
@@ -122,68 +119,66 @@ class Files:
         return table
 
     def _table(
-        self, file: IO[bytes], name: str, layout: Layout, allowance: Allowance
+        self, stream: IO[bytes], name: str, layout: Layout, allowance: Allowance
     ) -> Iterator[Chunk] | None:
         """The file's rows, or None if it is one document."""
         suffix, settings, keep_blank = suffix_of(name), self.settings, self.keep_blank
-        if suffix in PARQUET:
-            return read_parquet(file)
-        if suffix in WORKBOOKS + DELIMITED:
+        if suffix in kinds.PARQUET:
+            return read_parquet(stream)
+        if suffix in kinds.JSON:
+            return read_json(TextFile(stream, settings.encoding), named_lines=suffix != ".json")
+        if suffix in kinds.WORKBOOKS + kinds.DELIMITED:
             # Systems export text as .xls, and people rename a workbook to .csv.
-            start = file.read(4)
-            file.seek(0)
-            if start in _WORKBOOK_STARTS:
+            text = TextFile(stream, settings.encoding)
+            if text.start.startswith(_WORKBOOK_STARTS):
                 from textknn.readers.formats.sheets import read_workbook
 
-                return read_workbook(file, settings, allowance, keep_blank=keep_blank)
-            if suffix in WORKBOOKS and (
-                suffix != ".xls" or start.lstrip(b"\xef\xbb\xbf")[:1] == b"<"
-            ):
+                return read_workbook(stream, settings, allowance, keep_blank)
+            is_markup = "".join(text.first_lines[:1]).startswith("<")
+            if suffix in kinds.WORKBOOKS and (suffix != ".xls" or is_markup):
                 raise InputError("not a real workbook. Open it, and save it as xlsx or CSV")
-            codec = codec_of(file, settings.encoding)
-            return read_delimited(file, codec, settings, keep_blank=keep_blank)
-        if suffix in JSON:
-            return read_json(file, codec_of(file, settings.encoding), named_lines=suffix != ".json")
-        if is_plain_text(name) and settings.text_files != "documents":
-            return self._plain_table(file, name, layout)
+            return read_delimited(text, settings, keep_blank)
+        is_document = not layout.holds_rows(name) and layout.is_in_class_folder(name)
+        if is_plain_text(name) and settings.text_files != "documents" and not is_document:
+            return self._plain_table(TextFile(stream, settings.encoding), name, layout)
         return None
 
-    def _plain_table(self, file: IO[bytes], name: str, layout: Layout) -> Iterator[Chunk] | None:
-        holds_rows = layout.holds_rows(name)
-        if not holds_rows and layout.is_in_class_folder(name):
-            return None
-        sample = file.read(SAMPLE_BYTES)
-        if not holds_rows and not any(mark in sample for mark in (b"\t", b"__label__", b'{"')):
-            return None
-        codec = codec_for(sample, self.settings.encoding)
-        lines = [] if self.settings.text_files else first_lines(file, codec)
-        form = form_of(lines, may_be_document=not holds_rows)
+    def _plain_table(self, text: TextFile, name: str, layout: Layout) -> Iterator[Chunk] | None:
+        lines = [] if self.settings.text_files else text.first_lines
+        form = form_of(lines, may_be_document=not layout.holds_rows(name))
         if form == "fasttext":
-            return read_fasttext(file, codec, keep_blank=self.keep_blank)
+            return read_fasttext(text, self.keep_blank)
         if form == "json":
-            return read_json(file, codec, named_lines=True)
-        if form != "prose" or (self.settings.text_column and layout.by_line and b"\t" in sample):
+            return read_json(text, named_lines=True)
+        has_columns = self.settings.text_column and layout.by_line and b"\t" in text.start
+        if form != "prose" or has_columns:
             separator = "" if form == "delimited" else "\t"
-            return read_delimited(
-                file, codec, self.settings, keep_blank=self.keep_blank, separator=separator
-            )
-        if layout.by_line:
-            return read_lines(file, codec, layout.line_label(name), keep_blank=self.keep_blank)
-        return None
+            return read_delimited(text, self.settings, self.keep_blank, separator)
+        return (
+            read_lines(text, layout.line_label(name), self.keep_blank) if layout.by_line else None
+        )
 
-    def _document(self, file: IO[bytes], name: str, path: str, layout: Layout) -> Document:
-        suffix, text, problem = suffix_of(name), "", None
-        if suffix in PAGES or is_plain_text(name):
-            if file.seek(0, os.SEEK_END) > MAX_DOCUMENT_BYTES:
-                problem = TOO_LONG
-            else:
-                file.seek(0)
-                data = file.read()
-                text = data.decode(
-                    codec_for(data[:SAMPLE_BYTES], self.settings.encoding), "replace"
-                )
-                text = page_text(text) if suffix in PAGES else text.replace("\r\n", "\n")
-        else:
+    def _document(self, stream: IO[bytes], path: str, label: str | None) -> Document:
+        suffix, text, problem = suffix_of(path), "", None
+        if suffix not in kinds.PAGES and not is_plain_text(path):
             problem = f"{suffix} files are not read"
-        label = layout.document_label(name)
-        return Document(path, text, label, day_in_path(posixpath.dirname(path)), problem)
+        elif stream.seek(0, 2) > MAX_DOCUMENT_BYTES:
+            problem = TOO_LONG
+        else:
+            stream.seek(0)
+            text = decode(stream.read(), self.settings.encoding)
+            text = page_text(text) if suffix in kinds.PAGES else text.replace("\r\n", "\n")
+        date = day_in_path(posixpath.dirname(path))
+        return {"id": path, "text": text, "label": label, "date": date, "problem": problem}
+
+
+def _chunk_of(documents: list[Document]) -> Chunk:
+    return Chunk(
+        pa.Table.from_pylist(documents),
+        [1] * len(documents),
+        {at: document["problem"] for at, document in enumerate(documents) if document["problem"]},
+        Columns(("text",), "label", "id", "date"),
+        "a document in each file, labelled by its folder if it is in one",
+        file="Files",
+        are_documents=True,
+    )

@@ -3,11 +3,11 @@
 import functools
 import posixpath
 import re
-from collections.abc import Sequence
 from dataclasses import dataclass
 
 from textknn.readers.archives import is_archive, uncompressed_name
 from textknn.readers.dates import day_in_path
+from textknn.readers.sources import SourceFile, class_lists
 from textknn.settings.reading import ReadSettings
 
 WORKBOOKS = (".xlsx", ".xlsm", ".xlsb", ".xls", ".ods")
@@ -22,7 +22,6 @@ _UNREAD = (
     ".exe .dll .so .lnk .url .py .pyc .ipynb .sh .bat .bak"
 )
 _OTHER_FORMATS = {*WORKBOOKS, *DELIMITED, *JSON, *PARQUET, *PAGES, *_UNREAD.split()}
-CLASS_LISTS = ("class.txt", "classes.txt", "labels.txt")
 _SPLIT = re.compile(
     r"(.*[-_. ])?(train(ing)?|test(ing)?|dev|val|valid(ation)?|eval)([-_. ].*|\d*|set)"
     r"|(训练|测试|验证|訓練|測試|驗證)(集|数据|语料)?",
@@ -74,8 +73,9 @@ class Layout:
     above_classes: frozenset[str]
 
     @classmethod
-    def of(cls, names: Sequence[str], settings: ReadSettings) -> "Layout":
-        plain = [name for name in names if is_plain_text(name) and not is_class_list(name)]
+    def of(cls, files: list[SourceFile], settings: ReadSettings) -> "Layout":
+        names, lists = [file.name for file in files], {file.name for file in class_lists(files)}
+        plain = [name for name in names if is_plain_text(name) and name not in lists]
         stems = {stem for stem in map(stem_of, plain) if _could_be_class(stem)}
         in_one_place = len({folder_label(posixpath.dirname(name)) for name in plain}) <= 1
         are_classes = len(stems) <= _MOST_CLASS_FILES and all(map(_CLASS_NAME.fullmatch, stems))
@@ -105,10 +105,6 @@ class Layout:
         if self.names_are_labels:
             return stem_of(name) if _could_be_class(stem_of(name)) else None
         return None if is_split(stem_of(name)) else folder_label(posixpath.dirname(name))
-
-
-def is_class_list(name: str) -> bool:
-    return posixpath.basename(name).lower() in CLASS_LISTS
 
 
 def _could_be_class(stem: str) -> bool:

@@ -9,13 +9,29 @@ MAX_COLUMNS = 2000
 MAX_JSON_CHARACTERS = 256 << 20
 MAX_ARCHIVE_DEPTH = 3
 MAX_ARCHIVE_FILES = 2_000_000
+UNPACKED_BYTES = 1 << 30
 
 TOO_LONG = f"longer than the limit of {MAX_DOCUMENT_BYTES >> 20} MB for one document"
 
 
-def max_unpacked_bytes(packed_bytes: int) -> int:
-    """Real text packs about 3 to 1, so only a bomb reaches 100 to 1."""
-    return min(max(1 << 30, 100 * packed_bytes), 100 << 30)
+class Allowance:
+    """How much one file of the source may unpack to, with every archive inside it."""
+
+    def __init__(self, packed_bytes: int) -> None:
+        # Real text packs about 3 to 1, so only a bomb reaches 100 to 1.
+        self.limit = min(max(UNPACKED_BYTES, 100 * packed_bytes), 100 * UNPACKED_BYTES)
+        self.used = self.files = 0
+
+    def spend(self, size: int, files: int = 0) -> None:
+        self.used += size
+        self.files += files
+        if self.used > self.limit:
+            raise InputError(
+                f"it unpacks to more than {self.limit / (1 << 30):.3g} GB, the limit for an "
+                "archive of its size. If that is meant, unpack it first"
+            )
+        if self.files > MAX_ARCHIVE_FILES:
+            raise InputError(f"it holds more than {MAX_ARCHIVE_FILES:,} files, the limit")
 
 
 def check_class_count(classes: int) -> None:

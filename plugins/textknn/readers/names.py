@@ -6,6 +6,7 @@ from typing import Literal
 
 Role = Literal["text", "label", "id", "date"]
 
+LONGEST_NAME = 60
 _NAMES: dict[Role, tuple[str, ...]] = {
     "text": (
         r"text|文本",
@@ -46,13 +47,18 @@ def plain_name(name: str) -> str:
 
 def rank_of(name: str, role: Role) -> int | None:
     """0 for the surest names of a role, and None for a name that doesn't suggest it."""
-    if len(name) > 60:
+    if len(name) > LONGEST_NAME:
         return None
     # A nested field is data.text, and a header may carry a note: 内容(必填).
     plain = re.sub(r"^[a-z.]+\.|\(.*\)$", "", plain_name(name))
     return next(
         (rank for rank, names in enumerate(_PATTERNS[role]) if names.fullmatch(plain)), None
     )
+
+
+def is_plainly(name: str, role: Role) -> bool:
+    """Whether a name is among the role's two surest groups, which leave little doubt."""
+    return rank_of(name, role) in (0, 1)
 
 
 def is_known(name: str) -> bool:

@@ -3,7 +3,6 @@
 import logging
 import os
 from collections.abc import Collection, Iterator
-from contextlib import nullcontext
 from dataclasses import replace
 from typing import Any
 
@@ -74,8 +73,7 @@ class Reading:
 
     def unchecked(self) -> Iterator[pa.Table]:
         """The batches, whether or not the source as a whole is fit to use."""
-        # Callers hold the account before they iterate, so a second pass empties it in place.
-        vars(self.account).update(vars(Account()))
+        self.account = Account()
         has_warned = False
         for records, damaged, unread_dates in in_threads(self._convert, self._mapped()):
             self.account.add(records, damaged)
@@ -99,7 +97,7 @@ class Reading:
                 table = flattened(chunk.table)
                 key = (chunk.file, *table.column_names)
                 if key not in chosen:
-                    with errors_naming(chunk.file) if chunk.file else nullcontext():
+                    with errors_naming(chunk.file):
                         chosen[key] = choose_columns(table, self.settings, need)
                     if not chosen[key].label:
                         self._unlabelled_columns = table.column_names
@@ -119,7 +117,7 @@ class Reading:
 
     def _convert(self, mapped: tuple[Chunk, Columns]) -> Converted:
         chunk, columns = mapped
-        with errors_naming(chunk.file) if chunk.file else nullcontext():
+        with errors_naming(chunk.file):
             converted = self._converter.convert(chunk, columns)
             if self.strict and any(map(is_ambiguous, converted.unread_dates)):
                 raise InputError(_date_problem(converted.unread_dates))

@@ -75,7 +75,16 @@ class Converter:
         files = table["id"] if chunk.are_documents else pa.repeat(chunk.file, size)
         ids = files if chunk.are_documents else _ids(table, columns.id, chunk)
         records = pa.table(
-            [ids, texts, labels, dates, files, chunk.rows, reasons, pa.array(hashes, mask=aside)],
+            [
+                ids,
+                texts,
+                labels,
+                dates,
+                files,
+                np.asarray(chunk.rows),
+                reasons,
+                pa.array(hashes, mask=aside),
+            ],
             schema=RECORDS,
         )
         if self.keep_columns:
@@ -164,7 +173,7 @@ def _ids(table: pa.Table, name: str | None, chunk: Chunk) -> pa.Array:
     own = as_name(table[name]) if name else pa.nulls(table.num_rows, pa.string())
     if not own.null_count:
         return own
-    made = pa.array(chunk.rows).cast(pa.string())
+    made = pa.array(chunk.rows, pa.int64()).cast(pa.string())
     return pc.coalesce(
         own, pc.binary_join_element_wise(chunk.file, made, ":") if chunk.file else made
     )

@@ -1,56 +1,53 @@
 """What a column's values look like, for when its name says nothing."""
 
 import re
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
+from statistics import fmean
 
 from textknn.readers.dates import is_written_date
+from textknn.text.chinese import CHINESE
 
 _NUMBER = re.compile(r"[-+]?\d[\d,]*(\.\d+)?([eE][-+]?\d+)?")
-_CHINESE = re.compile(r"[\u3400-\u9fff]")
+# An id, a number or a URL.
 _CODE = re.compile(r"[!-~]+")
+SAMPLE_CHARACTERS = 2000
 LONGEST_LABEL = 40
+SHORTEST_SENTENCE = 8
+LETTERS_PER_CHARACTER = 3
+# Shares of a column's values.
+MOST, NEARLY_ALL, DISTINCT_LABELS = 0.8, 0.9, 0.7
 
 
 def is_number(text: str) -> bool:
     return bool(_NUMBER.fullmatch(text))
 
 
+def mostly(findings: Sequence[bool]) -> bool:
+    return sum(findings) > MOST * len(findings)
+
+
 class Shape:
     """A sample of one column."""
 
     def __init__(self, cells: Iterable[str | None]) -> None:
-        self.values = [value for cell in cells if cell and (value := cell[:2000].strip())]
-        self.distinct = len(set(self.values))
+        trimmed = (cell[:SAMPLE_CHARACTERS].strip() for cell in cells if cell)
+        self.values = values = list(filter(None, trimmed))
+        self.is_numeric = mostly(list(map(is_number, values)))
+        self.is_dates = mostly(list(map(is_written_date, values)))
+        self.is_short = mostly([len(value) <= LONGEST_LABEL for value in values])
+        self.is_unique = len(set(values)) > NEARLY_ALL * len(values)
+        repeats = len(set(values)) <= DISTINCT_LABELS * len(values)
+        self.could_be_labels = self.is_short and repeats and not self.is_dates
+        # The mean length of the values, counting nothing for numbers, dates, codes and URLs.
+        self.wording = fmean(map(_wording, values)) if values and not self.is_dates else 0
+        self.has_sentences = self.wording >= SHORTEST_SENTENCE
 
-    def _mostly(self, matching: Iterable[object]) -> bool:
-        return sum(map(bool, matching)) > 0.8 * len(self.values)
+    @classmethod
+    def of(cls, rows: Iterable[Sequence[str]], column: int) -> "Shape":
+        return cls(row[column] for row in rows if column < len(row))
 
-    @property
-    def is_numeric(self) -> bool:
-        return self._mostly(map(is_number, self.values))
 
-    @property
-    def is_dates(self) -> bool:
-        return self._mostly(map(is_written_date, self.values))
-
-    @property
-    def is_unique(self) -> bool:
-        return bool(self.values) and self.distinct > 0.9 * len(self.values)
-
-    @property
-    def wording(self) -> float:
-        """The mean length of the values, counting nothing for numbers, dates, codes and URLs."""
-        if not self.values or self.is_dates:
-            return 0
-        worded = (value for value in self.values if not _CODE.fullmatch(value))
-        lengths = (len(value) if _CHINESE.search(value) else len(value) / 3 for value in worded)
-        return sum(lengths) / len(self.values)
-
-    @property
-    def is_short(self) -> bool:
-        return self._mostly(len(value) <= LONGEST_LABEL for value in self.values)
-
-    @property
-    def could_be_labels(self) -> bool:
-        """Short values that repeat. An export sorted by class shows only one at first."""
-        return self.is_short and self.distinct <= 0.7 * len(self.values) and not self.is_dates
+def _wording(value: str) -> float:
+    if _CODE.fullmatch(value):
+        return 0
+    return len(value) if re.search(CHINESE, value) else len(value) / LETTERS_PER_CHARACTER

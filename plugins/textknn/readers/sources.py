@@ -1,17 +1,16 @@
 """The files of a source, local or on HDFS."""
 
-import io
 import os
 import re
-from collections.abc import Callable, Iterator
+from collections.abc import Callable
 from contextlib import AbstractContextManager
-from dataclasses import dataclass
 from functools import partial
 from pathlib import Path
-from typing import IO, Any, NamedTuple
+from typing import IO, NamedTuple
 
+from textknn import filesystem
 from textknn.errors import InputError
-from textknn.filesystem import is_remote, locate
+from textknn.text.encoding import encoding_of
 
 _IGNORED_FOLDER = re.compile(r"\..*|__MACOSX|__pycache__|_temporary|\$RECYCLE\.BIN")
 _IGNORED_FILE = re.compile(
@@ -24,151 +23,79 @@ _IGNORED_FILE = re.compile(
     re.IGNORECASE,
 )
 _PAGE_ASSETS = re.compile(r"(.*)(?:_files|\.files)/")
-Opener = Callable[[], AbstractContextManager[IO[bytes]]]
+CLASS_LISTS = ("class.txt", "classes.txt", "labels.txt")
 
 
 class SourceFile(NamedTuple):
-    """`name` is relative to the source, with forward slashes. `mtime` is in epoch seconds."""
+    """`name` is relative to the source or archive, with forward slashes. `mtime` is Unix time."""
 
     name: str
     size: int
     mtime: float
-
-
-@dataclass(frozen=True)
-class Entry:
-    """A file to read, on its own or out of an archive."""
-
-    name: str
-    size: int
-    open: Opener
-
-
-class Listing(NamedTuple):
-    files: list[SourceFile]
-    open: Callable[[str], AbstractContextManager[IO[bytes]]]
-    is_one_file: bool
-
-    def entries(self) -> list[Entry]:
-        return [Entry(file.name, file.size, partial(self.open, file.name)) for file in self.files]
+    open: Callable[[], AbstractContextManager[IO[bytes]]]
 
 
 def list_files(source: str | Path) -> list[SourceFile]:
     """In name order, without the litter of operating systems or files still being copied."""
-    return listing_of(source).files
+    return listing_of(source)[0]
 
 
-def listing_of(source: str | Path) -> Listing:
-    return _remote(str(source)) if is_remote(source) else _local(source)
+def listing_of(source: str | Path) -> tuple[list[SourceFile], list[SourceFile]]:
+    """A source's files, and the lists of class names that go with them."""
+    location = str(source)
+    if not filesystem.is_remote(location):
+        location = str(filesystem.local_path(location).expanduser())
+        is_there = bool(str(source)) and os.path.exists(location)  # noqa: PTH110 (takes any length)
+    else:
+        is_there = filesystem.exists(location)
+    if not is_there:
+        raise InputError(f"{str(source)[:200]}: no such file or folder")
+
+    def file_at(path: str, found: filesystem.Entry) -> SourceFile:
+        opener = partial(filesystem.open_file, path, "rb")
+        return SourceFile(found.name, found.size, found.mtime, opener)
+
+    root = filesystem.entry(location)
+    if root.is_folder:
+        found = filesystem.walk(location, skip_folder=_IGNORED_FOLDER.fullmatch)
+        files = wanted_files([file_at(f"{location}/{entry.name}", entry) for entry in found])
+        return files, class_lists(files)
+    beside = [location.removesuffix(root.name) + name for name in CLASS_LISTS if name != root.name]
+    lists = [file_at(path, filesystem.entry(path)) for path in beside if filesystem.exists(path)]
+    return _with_readable_names([file_at(location, root)]), lists
 
 
-def wanted_names(names: list[str]) -> set[str]:
-    pages = {name.rpartition(".")[0] for name in names if name.endswith((".html", ".htm"))}
+def class_lists(files: list[SourceFile]) -> list[SourceFile]:
+    return [file for file in files if file.name.rpartition("/")[2].lower() in CLASS_LISTS]
 
-    def is_wanted(name: str) -> bool:
-        *folders, file = name.split("/")
-        assets = _PAGE_ASSETS.match(name)
+
+def wanted_files(files: list[SourceFile]) -> list[SourceFile]:
+    """The files of a folder or archive that are not litter, in name order."""
+    pages = {
+        file.name.rpartition(".")[0] for file in files if file.name.endswith((".html", ".htm"))
+    }
+
+    def is_wanted(file: SourceFile) -> bool:
+        *folders, name = file.name.split("/")
+        assets = _PAGE_ASSETS.match(file.name)
         return not (
-            _IGNORED_FILE.fullmatch(file)
+            _IGNORED_FILE.fullmatch(name)
             or any(map(_IGNORED_FOLDER.fullmatch, folders))
             or (assets and assets[1] in pages)
         )
 
-    return set(filter(is_wanted, names))
+    # An archive can hold one name twice, and then the later file counts.
+    by_name = {file.name: file for file in _with_readable_names(files)}
+    return [by_name[name] for name in sorted(by_name) if is_wanted(by_name[name])]
 
 
-def readable_names(raw: list[bytes]) -> list[str]:
-    """File names are bytes, and those that come from Chinese Windows are not UTF-8."""
-    from textknn.text.encoding import encoding_of
-
-    names = [name.decode(errors="replace") for name in raw]
-    foreign = [index for index, name in enumerate(names) if "\ufffd" in name]
-    if foreign:
-        codec = encoding_of(b"\n".join(raw[index] for index in foreign))
-        for index in foreign:
-            names[index] = raw[index].decode(codec, "replace")
-    return names
-
-
-def _kept(files: list[SourceFile]) -> list[SourceFile]:
-    wanted = wanted_names([file.name for file in files])
-    return sorted(file for file in files if file.name in wanted)
-
-
-def _local(source: str | Path) -> Listing:
-    root = Path(str(source).removeprefix("file://")).expanduser()
-    if not str(source) or not os.path.exists(root):  # noqa: PTH110 (Path raises on a long name)
-        raise InputError(f"{str(source)[:200]}: no such file or folder")
-    is_one_file = not root.is_dir()
-    found = [(root.name, str(root), root.stat())] if is_one_file else list(_walk(str(root), "", ()))
-    names = readable_names([os.fsencode(name) for name, _, _ in found])
-    paths = {name: path for name, (_, path, _) in zip(names, found, strict=True)}
-    files = [
-        SourceFile(name, stat.st_size, stat.st_mtime)
-        for name, (_, _, stat) in zip(names, found, strict=True)
-    ]
-
-    def open_file(name: str) -> IO[bytes]:
-        return (Path(paths[name]) if name in paths else root.parent / name).open("rb")
-
-    return Listing(files if is_one_file else _kept(files), open_file, is_one_file)
-
-
-def _walk(
-    folder: str, prefix: str, above: tuple[str, ...]
-) -> Iterator[tuple[str, str, os.stat_result]]:
-    """Links are followed, unless they lead back to a folder above."""
-    real = os.path.realpath(folder)
-    if real in above:
-        return
-    with os.scandir(folder) as entries:
-        for entry in entries:
-            if entry.is_dir() and not _IGNORED_FOLDER.fullmatch(entry.name):
-                yield from _walk(entry.path, f"{prefix}{entry.name}/", (*above, real))
-            elif entry.is_file():
-                yield prefix + entry.name, entry.path, entry.stat()
-
-
-class _RemoteFile(io.RawIOBase):
-    """An HDFS file has no `readinto`, without which it can't be buffered, or read by line."""
-
-    def __init__(self, file: IO[bytes]) -> None:
-        self._file = file
-
-    def readable(self) -> bool:
-        return True
-
-    def seekable(self) -> bool:
-        return True
-
-    def readinto(self, buffer: Any) -> int:
-        data = self._file.read(len(buffer))
-        buffer[: len(data)] = data
-        return len(data)
-
-    def seek(self, offset: int, whence: int = os.SEEK_SET) -> int:
-        self._file.seek(offset, whence)
-        return self._file.tell()
-
-    def close(self) -> None:
-        self._file.close()
-        super().close()
-
-
-def _remote(source: str) -> Listing:
-    system, root = locate(source)
-    root = root.rstrip("/")
-    if not system.exists(root or "/"):
-        raise InputError(f"{source}: no such file or folder")
-    is_one_file = system.isfile(root or "/")
-    found = {root: system.info(root)} if is_one_file else system.find(root or "/", detail=True)
-    base = root.rpartition("/")[0] if is_one_file else root
-    files = [
-        SourceFile(path.removeprefix(base + "/"), info["size"], system.modified(path).timestamp())
-        for path, info in found.items()
-    ]
-
-    def open_file(name: str) -> IO[bytes]:
-        return io.BufferedReader(_RemoteFile(system.open(f"{base}/{name}", "rb")), 1 << 20)
-
-    return Listing(files if is_one_file else _kept(files), open_file, is_one_file)
+def _with_readable_names(files: list[SourceFile]) -> list[SourceFile]:
+    """Names from Chinese Windows are not UTF-8. Python holds their bytes as lone surrogates."""
+    foreign = {
+        file.name: file.name.encode(errors="surrogateescape")
+        for file in files
+        if re.search("[\udc80-\udcff]", file.name)
+    }
+    codec = encoding_of(b"\n".join(foreign.values())) if foreign else ""
+    names = {name: raw.decode(codec, "replace") for name, raw in foreign.items()}
+    return [file._replace(name=names.get(file.name, file.name)) for file in files]

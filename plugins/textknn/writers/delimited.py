@@ -1,6 +1,7 @@
 """CSV and TSV that Excel opens as Chinese, and in which no text is a formula."""
 
-import codecs
+import csv
+import io
 from collections.abc import Iterable
 from typing import BinaryIO
 
@@ -15,21 +16,13 @@ from textknn.writers.uniform import flat, uniform
 def write_csv(file: BinaryIO, batches: Iterable[pa.Table], separator: str = ",") -> None:
     options = pyarrow.csv.WriteOptions(include_header=False, delimiter=separator)
     with uniform(batches) as (schema, conformed):
-        file.write(codecs.BOM_UTF8)
+        header = io.StringIO()
         names = _guarded(pa.array(schema.names, pa.string())).to_pylist()
-        file.write(f"{separator.join(_quoted(name, separator) for name in names)}\n".encode())
+        csv.writer(header, delimiter=separator).writerow(names)
+        file.write(header.getvalue().removesuffix("\r\n").encode("utf-8-sig") + b"\n")
         for batch in conformed:
             columns = [_cells(column) for column in flat(batch).columns]
             pyarrow.csv.write_csv(pa.table(columns, names=schema.names), file, options)
-
-
-def write_tsv(file: BinaryIO, batches: Iterable[pa.Table]) -> None:
-    write_csv(file, batches, "\t")
-
-
-def _quoted(name: str, separator: str) -> str:
-    needs_quotes = any(mark in name for mark in (separator, '"', "\n", "\r"))
-    return '"' + name.replace('"', '""') + '"' if needs_quotes else name
 
 
 def _cells(column: pa.ChunkedArray) -> pa.Array | pa.ChunkedArray:

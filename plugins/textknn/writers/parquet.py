@@ -4,13 +4,14 @@ from collections.abc import Iterable
 from typing import BinaryIO
 
 import pyarrow as pa
-import pyarrow.parquet as pq
 
 from textknn.readers.cells import as_text
 from textknn.writers.uniform import uniform
 
 
 def write_parquet(file: BinaryIO, batches: Iterable[pa.Table]) -> None:
+    import pyarrow.parquet as pq
+
     with (
         uniform(map(_storable, batches)) as (schema, conformed),
         pq.ParquetWriter(file, schema) as writer,

@@ -2,14 +2,11 @@
 
 import datetime
 import logging
-import math
 import tempfile
 from collections.abc import Iterable, Iterator
 from typing import Any, BinaryIO
 
 import pyarrow as pa
-import xlsxwriter
-from xlsxwriter.worksheet import Worksheet
 
 from textknn.readers.cells import cell_text, values_of
 from textknn.writers.uniform import flat, uniform
@@ -21,9 +18,13 @@ SHEET_ROWS = 1_048_576
 CELL_LENGTH = 32_767
 # Excel keeps 15 digits of a number.
 _LARGEST_EXACT = 10**15
+COLUMN_WIDTH = 18
+_DATES = {datetime.date: "yyyy-mm-dd", datetime.datetime: "yyyy-mm-dd hh:mm:ss"}
 
 
 def write_workbook(file: BinaryIO, batches: Iterable[pa.Table]) -> None:
+    import xlsxwriter
+
     cells_needed: dict[str, int] = {}
 
     def measured() -> Iterator[pa.Table]:
@@ -45,60 +46,44 @@ def write_workbook(file: BinaryIO, batches: Iterable[pa.Table]) -> None:
             log.warning("Texts too long for one cell go on in the next columns.")
         options = {"constant_memory": True, "tmpdir": scratch, "use_zip64": True}
         book = xlsxwriter.Workbook(file, options)
-        sheets = _Sheets(book, header)
-        for batch in conformed:
-            for values in zip(*map(values_of, batch.columns), strict=True):
-                sheets.add(values if len(header) == len(widths) else _spread(values, widths))
+        rows = (
+            row for batch in conformed for row in zip(*map(values_of, batch.columns), strict=True)
+        )
+        _fill(book, header, rows if len(header) == len(widths) else _spread(rows, widths))
         book.close()
 
 
-class _Sheets:
-    """Each cell is written by its type, so that no text is taken for a formula or a link."""
+def _fill(book: Any, header: list[str], rows: Iterable[Iterable[Any]]) -> None:
+    bold = book.add_format({"bold": True})
+    date_styles = {kind: book.add_format({"num_format": form}) for kind, form in _DATES.items()}
 
-    def __init__(self, book: xlsxwriter.Workbook, header: list[str]) -> None:
-        self.book, self.header = book, header
-        self.bold = book.add_format({"bold": True})
-        self.day = book.add_format({"num_format": "yyyy-mm-dd"})
-        self.time = book.add_format({"num_format": "yyyy-mm-dd hh:mm:ss"})
-        self.sheet, self.row = self._new_sheet(), 1
-
-    def _new_sheet(self) -> Worksheet:
-        sheet = self.book.add_worksheet()
+    def new_sheet() -> Any:
+        sheet = book.add_worksheet()
         sheet.freeze_panes(1, 0)
-        sheet.set_column(0, max(len(self.header) - 1, 0), 18)
-        for column, name in enumerate(self.header):
-            sheet.write_string(0, column, name, self.bold)
+        sheet.set_column(0, max(len(header) - 1, 0), COLUMN_WIDTH)
+        for column, name in enumerate(header):
+            sheet.write_string(0, column, name, bold)
         return sheet
 
-    def add(self, values: Iterable[Any]) -> None:
-        if self.row == SHEET_ROWS:
+    sheet, row = new_sheet(), 1
+    for values in rows:
+        if row == SHEET_ROWS:
             log.warning("The sheet is full, and the rows go on in another.")
-            self.sheet, self.row = self._new_sheet(), 1
+            sheet, row = new_sheet(), 1
+        # Each cell is written by its type, so that no text is taken for a formula or a link.
         for column, value in enumerate(values):
-            if value is not None:
-                self._write(column, value)
-        self.row += 1
-
-    def _write(self, column: int, value: Any) -> None:
-        if isinstance(value, bool):
-            self.sheet.write_boolean(self.row, column, value)
-        elif (
-            isinstance(value, int | float) and math.isfinite(value) and abs(value) < _LARGEST_EXACT
-        ):
-            self.sheet.write_number(self.row, column, value)
-        elif (
-            isinstance(value, datetime.date)
-            and value.year > 1900
-            and not getattr(value, "tzinfo", None)
-        ):
-            style = self.time if isinstance(value, datetime.datetime) else self.day
-            self.sheet.write_datetime(self.row, column, value, style)
-        elif text := cell_text(value):
-            # XlsxWriter takes a string of this form for its own rich text, and won't escape it.
-            if text.startswith("<r>") and text.endswith("</r>"):
-                self.sheet.write_rich_string(self.row, column, text[:1], text[1:2], text[2:])
-            else:
-                self.sheet.write_string(self.row, column, text)
+            if isinstance(value, bool):
+                sheet.write_boolean(row, column, value)
+            elif isinstance(value, int | float) and abs(value) < _LARGEST_EXACT:
+                sheet.write_number(row, column, value)
+            elif type(value) in _DATES and value.year > 1900 and not getattr(value, "tzinfo", None):
+                sheet.write_datetime(row, column, value, date_styles[type(value)])
+            elif (text := cell_text(value) or "").startswith("<r>") and text.endswith("</r>"):
+                # XlsxWriter takes such a string for its own rich text, and won't escape it.
+                sheet.write_rich_string(row, column, text[:1], text[1:2], text[2:])
+            elif text:
+                sheet.write_string(row, column, text)
+        row += 1
 
 
 def _pieces(text: str) -> list[str]:
@@ -109,7 +94,11 @@ def _pieces(text: str) -> list[str]:
     return [text[start : start + step] for start in range(0, len(text), step)]
 
 
-def _spread(values: Iterable[Any], widths: list[int]) -> Iterator[Any]:
-    for value, width in zip(values, widths, strict=True):
-        pieces = _pieces(value) if width > 1 and isinstance(value, str) else [value]
-        yield from pieces + [None] * (width - len(pieces))
+def _spread(rows: Iterable[Iterable[Any]], widths: list[int]) -> Iterator[list[Any]]:
+    """Each row with its long texts cut over the several cells that their columns have."""
+    for row in rows:
+        cells: list[Any] = []
+        for value, width in zip(row, widths, strict=True):
+            pieces = _pieces(value) if isinstance(value, str) else [value]
+            cells += pieces + [None] * (width - len(pieces))
+        yield cells

@@ -1,48 +1,40 @@
 """Parquet files, and what the Python API is given: lists, pandas frames and Arrow tables."""
 
-import itertools
 from collections.abc import Iterable, Iterator, Mapping
 from typing import IO, Any
 
 import pyarrow as pa
 
 from textknn.errors import InputError
+from textknn.readers.archives import damage_named
 from textknn.readers.cells import column_names, column_of, table_of
-from textknn.readers.formats.chunk import CHUNK_BYTES, CHUNK_ROWS, Chunk
+from textknn.readers.formats.chunk import CHUNK_BYTES, CHUNK_ROWS, Chunk, batched
 
 
 def read_parquet(file: IO[bytes]) -> Iterator[Chunk]:
     import pyarrow.parquet as pq
 
-    try:
+    with damage_named(pa.ArrowException):
         parquet = pq.ParquetFile(file, buffer_size=1 << 20, pre_buffer=False)
         groups = map(parquet.metadata.row_group, range(parquet.num_row_groups))
         size = sum(group.total_byte_size for group in groups)
         # Sizes are after dictionary encoding, so repeated texts may be far larger than they say.
         rows = min(_rows_per_chunk(parquet.metadata.num_rows, size), 8192)
         yield from _chunks(pa.table(batch) for batch in parquet.iter_batches(rows))
-    except (pa.ArrowException, OSError) as error:
-        if isinstance(error, OSError) and error.errno:
-            raise
-        raise InputError(f"not a Parquet file that can be read: {error}") from None
 
 
 def read_objects(source: Any) -> Iterator[Chunk]:
-    if isinstance(source, pa.Table | pa.RecordBatch):
-        return _chunks([pa.table(source)])
+    if hasattr(source, "iloc"):
+        return _chunks([_table_of_frame(source.to_frame("text") if source.ndim == 1 else source)])
     if isinstance(source, pa.Array | pa.ChunkedArray):
         return _chunks([pa.table({"text": source})])
-    if hasattr(source, "iloc"):
-        return _chunks(_pandas_tables(source.to_frame("text") if source.ndim == 1 else source))
+    if hasattr(source, "__arrow_c_stream__"):
+        return _chunks([pa.table(source)])
     if isinstance(source, Mapping):
         return _chunks([_table_of_columns(source)])
-    if hasattr(source, "__arrow_c_stream__"):
-        return _chunks(map(pa.table, pa.RecordBatchReader.from_stream(source)))
     if isinstance(source, bytes) or not isinstance(source, Iterable):
         raise InputError(f"a source is a path, a list or a table, not {type(source).__name__}")
-    items = iter(source)
-    groups = iter(lambda: list(itertools.islice(items, CHUNK_ROWS)), [])
-    return _chunks(table_of([_as_record(item) for item in group]) for group in groups)
+    return _chunks(map(table_of, batched(map(_as_record, source), lambda _: 0)))
 
 
 def _as_record(item: Any) -> Mapping[str, Any]:
@@ -64,20 +56,14 @@ def _table_of_columns(columns: Mapping[Any, Any]) -> pa.Table:
     return pa.table([column_of(part) for part in lists], names=column_names(columns))
 
 
-def _pandas_tables(frame: Any) -> Iterator[pa.Table]:
+def _table_of_frame(frame: Any) -> pa.Table:
     """A column of objects may mix types, which Arrow's own conversion refuses."""
     if any(frame.index.names):
         frame = frame.reset_index(allow_duplicates=True)
-    for start in range(0, len(frame), CHUNK_ROWS):
-        part = frame.iloc[start : start + CHUNK_ROWS]
-        columns = [
-            column_of(values.astype(object).where(values.notna(), None).tolist())
-            for _, values in part.items()
-        ]
-        is_numbered = list(frame.columns) == list(range(len(columns)))
-        yield pa.table(
-            columns, names=column_names([""] * len(columns) if is_numbered else frame.columns)
-        )
+    cells = frame.astype(object).where(frame.notna(), None)
+    columns = [column_of(values.tolist()) for _, values in cells.items()]
+    is_numbered = list(frame.columns) == list(range(len(columns)))
+    return pa.table(columns, column_names([""] * len(columns) if is_numbered else frame.columns))
 
 
 def _rows_per_chunk(rows: int, size: int) -> int:

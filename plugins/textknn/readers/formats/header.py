@@ -1,88 +1,79 @@
 """Finding the row that names a table's columns, under any title rows."""
 
-import logging
 import re
 from collections import Counter
 from collections.abc import Sequence
 
 from textknn.readers.dates import is_written_date
-from textknn.readers.names import is_known, plain_name, rank_of
+from textknn.readers.names import LONGEST_NAME, is_known, is_plainly, plain_name
 from textknn.readers.shapes import Shape, is_number
 from textknn.settings.reading import ReadSettings
 
-log = logging.getLogger(__name__)
-
 MOST_TITLE_ROWS = 20
+# An unknown word of up to this length is a name if the cells under it are twice as long.
+SHORT_NAME = 8
 _SENTENCE = re.compile(r"[，。！？；!?]")
-Row = Sequence[str]
+Rows = Sequence[Sequence[str]]
 
 
-def find_header(rows: Sequence[Row], settings: ReadSettings) -> int | None:
+def find_header(rows: Rows, settings: ReadSettings) -> int | None:
     """The header's position among a table's first rows, or None if they are all data."""
     if settings.header == "no" or not rows:
         return None
     filled = [sum(map(bool, row)) for row in rows]
+    is_one_column = Counter(filled).most_common(1)[0][0] == 1
     given = (*settings.text_column, settings.label_column, settings.id_column, settings.date_column)
     wanted = {plain_name(name) for name in given if name and not name.isdecimal()}
-    best, most = None, (0, 0)
+    scores = {}
     for at, row in enumerate(rows[:MOST_TITLE_ROWS]):
         known = sum(
             (is_known(cell) or plain_name(cell) in wanted) and not _recurs(rows, at, column)
             for column, cell in enumerate(row)
-            if 0 < len(cell) <= 60
         )
-        is_plausible = known > 1 or (known and _heads_alone(rows, at, filled))
-        if is_plausible and (known, filled[at]) > most:
-            best, most = at, (known, filled[at])
-    usual = Counter(filled).most_common(1)[0][0]
-    if best is not None and (most[1] > 1 or usual == 1):
-        return best
-    at = next(at for at, count in enumerate(filled) if count > 1 or usual == 1)
-    if settings.header == "yes":
-        return at
-    if at < MOST_TITLE_ROWS and _stands_out(rows, at):
-        log.info("Taking this row as the header (see --header): %s", ", ".join(rows[at][:10]))
-        return at
-    return None
+        if known > 1 or (known and (filled[at] > 1 or is_one_column) and _heads(rows, at, filled)):
+            scores[at] = known, filled[at]
+    if scores:
+        return max(scores, key=scores.__getitem__)
+    # A title fills one cell, so the table starts at the first row that fills more.
+    first = next(at for at, count in enumerate(filled) if count > 1 or is_one_column)
+    return first if settings.header == "yes" or _stands_out(rows, first) else None
 
 
-def _heads_alone(rows: Sequence[Row], at: int, filled: Sequence[int]) -> bool:
-    """One known word may be only a class called 评论, or a text that ends in 内容."""
-    row = rows[at]
-    if max(filled) == 1:
-        return _are_names(row) if not at else at <= 2 and rank_of("".join(row), "text") in (0, 1)
-    recurs = any(cell and _recurs(rows, at, column) for column, cell in enumerate(row))
-    return max(filled[:at], default=0) < filled[at] and _are_names(row) and not recurs
+def _heads(rows: Rows, at: int, filled: Sequence[int]) -> bool:
+    """Whether a row with one known word is a header. The word may be only a class called 评论."""
+    if max(filled) == 1 and at:
+        return at <= 2 and is_plainly("".join(rows[at]), "text")
+    return max(filled[:at], default=0) < filled[at] and _could_be_names(rows, at)
 
 
-def _below(rows: Sequence[Row], at: int, column: int) -> list[str]:
-    """A column's cells under a row, leaving out repeats of that whole row."""
-    return [row[column] for row in rows[at + 1 :] if column < len(row) and row != rows[at]]
+def _recurs(rows: Rows, at: int, column: int) -> bool:
+    """Whether a cell comes again in its column, other than in a repeat of its whole row."""
+    cell = rows[at][column : column + 1]
+    return any(row[column : column + 1] == cell and row != rows[at] for row in rows[at + 1 :])
 
 
-def _recurs(rows: Sequence[Row], at: int, column: int) -> bool:
-    return rows[at][column] in _below(rows, at, column)
-
-
-def _are_names(row: Row) -> bool:
+def _could_be_names(rows: Rows, at: int) -> bool:
     return not any(
-        len(cell) > 60 or _SENTENCE.search(cell) or is_number(cell) or is_written_date(cell)
-        for cell in row
+        len(cell) > LONGEST_NAME
+        or _SENTENCE.search(cell)
+        or is_number(cell)
+        or is_written_date(cell)
+        or (cell and _recurs(rows, at, column))
+        for column, cell in enumerate(rows[at])
     )
 
 
-def _stands_out(rows: Sequence[Row], at: int) -> bool:
+def _stands_out(rows: Rows, at: int) -> bool:
     """Whether a row of unknown words is unlike the data under it."""
-    row = rows[at]
-    named = [column for column, cell in enumerate(row) if cell]
-    if len(named) < 2 or not _are_names(row) or any(_recurs(rows, at, c) for c in named):
+    names = {column: cell for column, cell in enumerate(rows[at]) if cell}
+    if len(names) < 2 or not _could_be_names(rows, at):
         return False
-    for column in named:
-        shape = Shape(_below(rows, at, column))
-        shortest = min(map(len, shape.values), default=0)
-        is_foreign = row[column].isascii() and not any(map(str.isascii, shape.values))
-        if shape.is_numeric or shape.is_dates or (is_foreign and shape.wording >= 6):
+    for column, name in names.items():
+        below = Shape.of([row for row in rows[at + 1 :] if row != rows[at]], column)
+        is_foreign = name.isascii() and not any(map(str.isascii, below.values))
+        if below.is_numeric or below.is_dates or (is_foreign and below.has_sentences):
             return True
-        if len(row[column]) <= 8 and 2 * len(row[column]) <= max(shortest, shape.wording / 2):
+        shortest = min(map(len, below.values), default=0)
+        if len(name) <= SHORT_NAME and 2 * len(name) <= max(shortest, below.wording / 2):
             return True
     return False

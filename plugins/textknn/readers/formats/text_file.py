@@ -1,0 +1,39 @@
+"""A file that is read line by line."""
+
+import io
+import itertools
+from collections.abc import Iterator
+from typing import IO
+
+from textknn.errors import InputError
+from textknn.readers.limits import MAX_DOCUMENT_BYTES, TOO_LONG
+from textknn.text.encoding import encoding_of
+
+# One bad byte in the sample rules out UTF-8, so the encoding is chosen from a short one.
+ENCODING_SAMPLE_BYTES = 32 << 10
+START_BYTES = 500_000
+FIRST_LINES = 200
+
+
+class TextFile:
+    """`first_lines` are enough of the lines that aren't blank to tell the format."""
+
+    def __init__(self, file: IO[bytes], encoding: str | None) -> None:
+        self.file, self.start = file, file.read(START_BYTES)
+        file.seek(0)
+        self.codec = encoding_of(self.start[:ENCODING_SAMPLE_BYTES], encoding)
+        lines = io.TextIOWrapper(io.BytesIO(self.start), self.codec, "replace")
+        filled = (line.rstrip("\n") for line in lines if line.strip())
+        self.first_lines = list(itertools.islice(filled, FIRST_LINES))
+
+    def open(self) -> IO[str]:
+        """Line ends are left as they are. Bytes that don't decode become U+FFFD."""
+        return io.TextIOWrapper(self.file, self.codec, "replace", newline="")
+
+    def lines(self) -> Iterator[str]:
+        """With their line ends. One endless line is refused before it fills the memory."""
+        with self.open() as text:
+            while line := text.readline(MAX_DOCUMENT_BYTES):
+                if len(line) == MAX_DOCUMENT_BYTES:
+                    raise InputError(f"it has a line {TOO_LONG}")
+                yield line
