@@ -40,7 +40,7 @@ def write_files(folder):
     _write_csv(folder / "test.csv", TICKETS[::5])
     _write_csv(folder / "new.csv", unlabelled, ["id", "text"])
     _write_csv(folder / "data/tickets/tickets.csv", TICKETS)
-    _write_csv(folder / "data/hotline/hotline.csv", hotline + unlabelled)
+    _write_csv(folder / "data/hotline/tickets.csv", hotline + unlabelled)
     workbook = openpyxl.Workbook()
     for cells in (COLUMNS, *([row[name] for name in COLUMNS] for row in training)):
         workbook.active.append(cells)
