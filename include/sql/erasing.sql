@@ -23,11 +23,6 @@ SELECT DISTINCT text_hash FROM (
 WHERE lasting OR until = 'infinity' OR age = 1
     AND NOT EXISTS (SELECT FROM erasures WHERE corpus_id = %(corpus)s AND id = versions.id);
 
--- name: stop_runs
-UPDATE runs SET status = 'skipped', reason = 'a record was erased during the run', finished_at = now()
-WHERE corpus_id = %(corpus)s AND status IN ('running', 'failed')
-RETURNING id;
-
 -- name: erase_traces
 DELETE FROM predictions WHERE corpus_id = %(corpus)s AND text_hash = ANY(%(hashes)s::bigint[]);
 
@@ -62,14 +57,43 @@ WITH gone AS (
 )
 SELECT DISTINCT id FROM gone WHERE until = 'infinity';
 
--- name: discovered_counts
-SELECT word, count FROM dictionary_words WHERE run_id = %(run)s AND origin = 'discovered';
+-- name: note_erased_texts
+-- A text that no record points to must stay out too.
+INSERT INTO erasures (corpus_id, text_hash, id, blocks_id, source_file)
+SELECT %(corpus)s, given, '', false, '' FROM unnest(%(hashes)s::bigint[]) given
+WHERE NOT EXISTS (SELECT FROM erasures WHERE corpus_id = %(corpus)s AND text_hash = given);
+
+-- name: live_ids_of_texts
+SELECT text_hash, array_agg(id ORDER BY id) AS ids FROM live_records
+WHERE corpus_id = %(corpus)s AND text_hash = ANY(%(hashes)s::bigint[])
+GROUP BY text_hash;
+
+-- name: recorded_words
+-- Pruned runs keep their top features, their decisions on words and their part of the history.
+SELECT word FROM dictionary_words WHERE run_id IN (SELECT id FROM runs WHERE corpus_id = %(corpus)s)
+UNION
+SELECT word FROM word_changes WHERE reign_id IN (SELECT id FROM reigns WHERE corpus_id = %(corpus)s)
+UNION
+SELECT word FROM word_decisions WHERE corpus_id = %(corpus)s
+UNION
+SELECT jsonb_object_keys(word_decisions) FROM runs WHERE corpus_id = %(corpus)s
+UNION
+SELECT jsonb_path_query(top_features, '$.*[*][0]') #>> '{}' FROM runs WHERE corpus_id = %(corpus)s;
+
+-- name: added_words
+SELECT word FROM word_decisions WHERE corpus_id = %(corpus)s AND decision = 'added';
 
 -- name: erase_words
-DELETE FROM dictionary_words WHERE run_id = %(run)s AND word = ANY(%(words)s::text[]);
+-- Gives the runs whose dictionaries had any of the words.
 DELETE FROM word_changes
 WHERE word = ANY(%(words)s::text[])
     AND reign_id IN (SELECT id FROM reigns WHERE corpus_id = %(corpus)s);
+DELETE FROM word_decisions WHERE corpus_id = %(corpus)s AND word = ANY(%(words)s::text[]);
+UPDATE runs SET word_decisions = word_decisions - %(words)s::text[]
+WHERE corpus_id = %(corpus)s AND word_decisions ?| %(words)s::text[];
+DELETE FROM dictionary_words
+WHERE word = ANY(%(words)s::text[]) AND run_id IN (SELECT id FROM runs WHERE corpus_id = %(corpus)s)
+RETURNING run_id;
 
 -- name: erase_terms
 DELETE FROM features WHERE run_id = %(run)s AND term = ANY(%(terms)s::text[]);

@@ -37,7 +37,27 @@ SELECT r.id, r.status, array_agg(s.path) AS paths
 FROM runs r
 JOIN stages s ON s.run_id = r.id AND s.path IS NOT NULL
 WHERE r.corpus_id = %(corpus)s
-GROUP BY r.id;
+GROUP BY r.id
+ORDER BY r.id;
+
+-- name: runs_with_reports
+SELECT id FROM runs WHERE corpus_id = %(corpus)s AND NOT pruned;
+
+-- name: wait_for_run
+-- A stage that is committing holds its run's row.
+SELECT FROM runs WHERE id = %(run)s FOR SHARE;
+
+-- name: has_stage_path
+SELECT EXISTS (SELECT FROM stages WHERE run_id = %(run)s AND path = %(path)s);
+
+-- name: stop_unfinished_runs
+UPDATE runs SET status = 'skipped', reason = %(reason)s, finished_at = now()
+WHERE corpus_id = %(corpus)s AND status IN ('running', 'failed')
+RETURNING id;
+
+-- name: retire_versions
+-- With no fingerprint, a retraining from the same inputs is not skipped as unchanged.
+UPDATE runs SET fingerprint = '' WHERE id = ANY(%(runs)s::bigint[]);
 
 -- name: stored_versions
 SELECT id FROM runs

@@ -1,5 +1,13 @@
 -- name: text_hashes
-SELECT text_hash FROM texts WHERE corpus_id = %(corpus)s ORDER BY text_hash;
+SELECT text_hash FROM texts WHERE corpus_id = %(corpus)s AND text_file_id IS NOT NULL
+ORDER BY text_hash;
+
+-- name: hashes_in_text_folder
+SELECT text_hash FROM texts
+WHERE corpus_id = %(corpus)s AND text_file_id IN (
+    SELECT id FROM text_files WHERE corpus_id = %(corpus)s AND path = %(path)s
+)
+ORDER BY text_hash;
 
 -- name: add_text_file
 INSERT INTO text_files (corpus_id, path) VALUES (%(corpus)s, %(path)s) RETURNING id;
@@ -11,15 +19,27 @@ UPDATE text_files SET path = %(path)s WHERE corpus_id = %(corpus)s AND path = AN
 -- name: text_paths
 SELECT path FROM text_files WHERE corpus_id = %(corpus)s GROUP BY path ORDER BY min(id);
 
+-- name: text_folders
+SELECT f.path, coalesce(sum(counted.texts), 0)::bigint AS texts
+FROM text_files f
+LEFT JOIN (
+    SELECT text_file_id, count(*) AS texts FROM texts WHERE corpus_id = %(corpus)s
+    GROUP BY text_file_id
+) counted ON counted.text_file_id = f.id
+WHERE f.corpus_id = %(corpus)s
+GROUP BY f.path
+ORDER BY min(f.id);
+
 -- name: text_paths_by_id
 SELECT DISTINCT path FROM text_files WHERE id = ANY(%(files)s::bigint[]);
 
--- name: text_files_holding
-SELECT DISTINCT path FROM text_files
-WHERE id IN (
-    SELECT text_file_id FROM texts
-    WHERE corpus_id = %(corpus)s AND text_hash = ANY(%(hashes)s::bigint[])
-);
+-- name: text_folders_holding
+SELECT f.path, array_agg(t.text_hash) AS hashes
+FROM texts t
+JOIN text_files f ON f.id = t.text_file_id
+WHERE t.corpus_id = %(corpus)s AND t.text_hash = ANY(%(hashes)s::bigint[])
+GROUP BY f.path
+ORDER BY f.path;
 
 -- name: delete_texts
 DELETE FROM texts WHERE corpus_id = %(corpus)s AND text_hash = ANY(%(hashes)s::bigint[]);
@@ -27,3 +47,47 @@ DELETE FROM texts WHERE corpus_id = %(corpus)s AND text_hash = ANY(%(hashes)s::b
 -- name: excerpts
 SELECT text_hash, excerpt FROM texts
 WHERE corpus_id = %(corpus)s AND text_hash = ANY(%(hashes)s::bigint[]);
+
+-- name: lost_texts
+SELECT text_hash, excerpt FROM lost_texts WHERE corpus_id = %(corpus)s ORDER BY text_hash;
+
+-- name: lose_text_folder
+WITH gone AS (
+    DELETE FROM text_files WHERE corpus_id = %(corpus)s AND path = %(path)s RETURNING id
+)
+UPDATE texts SET text_file_id = NULL
+WHERE corpus_id = %(corpus)s AND text_file_id IN (SELECT id FROM gone);
+
+-- name: restore_texts
+UPDATE texts SET text_file_id = %(file)s
+WHERE corpus_id = %(corpus)s AND text_hash = ANY(%(hashes)s::bigint[]);
+
+-- name: texts_in_corrections
+SELECT text_hash, text FROM corrections WHERE corpus_id = %(corpus)s;
+
+-- name: texts_masked
+SELECT texts_masked FROM corpora WHERE id = %(corpus)s;
+
+-- name: set_texts_masked
+UPDATE corpora SET texts_masked = %(masked)s WHERE id = %(corpus)s;
+
+-- name: replace_excerpts
+UPDATE texts SET excerpt = given.excerpt
+FROM unnest(%(hashes)s::bigint[], %(excerpts)s::text[]) AS given (text_hash, excerpt)
+WHERE corpus_id = %(corpus)s AND texts.text_hash = given.text_hash;
+
+-- name: replace_texts_in_corrections
+UPDATE corrections SET text = given.text
+FROM unnest(%(hashes)s::bigint[], %(texts)s::text[]) AS given (text_hash, text)
+WHERE corpus_id = %(corpus)s AND corrections.text_hash = given.text_hash;
+
+-- name: drop_word_contexts
+-- A context is cut out of its text, perhaps in the middle of a number, so it cannot be masked.
+UPDATE dictionary_words SET contexts = (
+    SELECT coalesce(jsonb_agg(context), '[]') FROM jsonb_array_elements(contexts) context
+    WHERE NOT (
+        (context ->> 'text_hash')::bigint = ANY(%(hashes)s::bigint[])
+        AND context ->> 'text' ~ '[0-9０-９@＠]'
+    )
+)
+WHERE run_id IN (SELECT id FROM runs WHERE corpus_id = %(corpus)s) AND contexts <> '[]';

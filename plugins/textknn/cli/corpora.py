@@ -120,13 +120,14 @@ def problems(name: str) -> None:
 def remove(name: str, purge: bool, yes: bool) -> None:
     """Stop scheduling a corpus. The files in its source are never touched."""
     if purge:
-        from textknn.store import corpora
+        from textknn.store import purging
 
         if not yes:
             click.confirm(f"Delete everything stored for {name}?", abort=True)
-        with opened(name) as (db, stored):
-            corpora.remove(db, stored)
-    elif not corpus_file(name).exists():
+        purging.purge(name)
+        click.echo(f"Removed {name} and its data.")
+        return
+    if not corpus_file(name).exists():
         raise InputError(f"There is no corpus {name!r}.")
-    corpus_file(name).unlink(missing_ok=True)
-    click.echo(f"Removed {name}" + (" and its data." if purge else ". Its stored data is kept."))
+    corpus_file(name).unlink()
+    click.echo(f"Removed {name}. Its stored data is kept.")

@@ -79,6 +79,11 @@ class OperationSettings(Settings):
         description="How many of the newest models are kept, beside the champion and its "
         "rollback target.",
     )
+    mask_texts: bool = Field(
+        False,
+        title="Mask stored texts",
+        description="Replace personal numbers by placeholders in the stored texts too, for good.",
+    )
 
     @field_validator("schedule", "ingest_schedule")
     @classmethod

@@ -8,7 +8,7 @@ from typing import Any
 from textknn.engine import open_engine
 from textknn.engine.base import Dataset, Engine
 from textknn.errors import Skip
-from textknn.store import lake, runs, texts
+from textknn.store import corpora, lake, ownership, runs, sweeping, texts
 from textknn.store.database import Database, connect
 from textknn.store.runs import Role, Run, load_run, new_path
 
@@ -52,6 +52,9 @@ class Attempt:
             raise _Superseded
         if not runs.add_stage(db, self.run.id, self.stage, self.path, result):
             raise _Superseded
+        if self.path:
+            ownership.confirm(db, self.run.corpus)
+            ownership.record_change(db, self.run.corpus)
 
 
 Work = Callable[[Attempt], None]
@@ -78,20 +81,33 @@ def _run_once(work: Work, run_id: int, name: str) -> Result:
     if name in attempt.run.results:
         return attempt.run.results[name]
     try:
-        work(attempt)
+        with lake.reading():
+            _check_matrix(attempt.run)
+            work(attempt)
     except Exception:
-        # A commit can fail after it took effect, so Postgres says whose files count.
-        now = _current(run_id, check=False)
-        if attempt.path and now.paths.get(name) != attempt.path:
-            lake.delete(now.corpus.location(attempt.path))
+        corpus = attempt.run.corpus
+        if attempt.path:
+            with connect() as db:
+                sweeping.delete_attempt(db, corpus, run_id, attempt.path)
+        with connect() as db:
+            corpora.check_exists(db, corpus)
+            now = load_run(db, run_id)
+        # A commit can fail after it took effect, so Postgres says whether the stage is done.
         if name not in now.results and not now.is_stopped:
             raise
     return _current(run_id).results[name]
 
 
-def _current(run_id: int, check: bool = True) -> Run:
+def _check_matrix(run: Run) -> None:
+    """Spark writes the matrix as several files, and would not notice that one has gone."""
+    if "matrix" in run.results and "build" not in run.results:
+        lake.check_rows(run.location("matrix"), run.members("training").num_rows)
+
+
+def _current(run_id: int) -> Run:
+    """The run as it stands. Raises Skip if it has been stopped."""
     with connect() as db:
         run = load_run(db, run_id)
-    if check and run.is_stopped:
+    if run.is_stopped:
         raise Skip(run.reason)
     return run

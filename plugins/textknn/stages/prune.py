@@ -1,6 +1,6 @@
 """Apply the retention setting, merge small files, and delete what failed attempts left."""
 
-from textknn.store import lake, retention, runs, texts
+from textknn.store import ownership, retention, runs, sweeping, texts
 from textknn.store.corpora import lock
 from textknn.store.database import connect
 
@@ -11,15 +11,13 @@ def run(run_id: int) -> dict[str, list[int]]:
         current = runs.load_run(db, run_id)
         corpus = current.corpus
         lock(db, corpus, "records", "gate", "answers")
+        ownership.confirm(db, corpus)
         old = retention.runs_to_prune(db, corpus, current.settings.keep_versions)
-        retention.discard(db, old)
+        if old:
+            retention.discard(db, old)
+            ownership.record_change(db, corpus)
         # A run under way is reading the text files.
         if not retention.has_running_runs(db, corpus):
             texts.compact(db, corpus)
-    with connect() as db:
-        lock(db, corpus, "records")
-        retention.sweep(db, corpus)
-        texts.sweep(db, corpus)
-        for pruned in old:
-            lake.delete(corpus.report_location(pruned))
+        db.after_commit(sweeping.sweep, corpus)
     return {"pruned": old}

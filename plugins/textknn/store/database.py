@@ -51,6 +51,12 @@ class Database:
 
     def __init__(self, cursor: RealDictCursor) -> None:
         self._cursor = cursor
+        self.follow_ups: list[tuple[Callable[..., object], tuple[Any, ...]]] = []
+
+    def after_commit(self, function: Callable[..., object], *arguments: Any) -> None:
+        """If this transaction commits, call `function(db, *arguments)` in a new one, once."""
+        if (function, arguments) not in self.follow_ups:
+            self.follow_ups.append((function, arguments))
 
     def execute(self, query: str, /, **parameters: Any) -> int:
         """How many rows the query's last statement touched. A dict is sent as JSON."""
@@ -141,6 +147,11 @@ def connect() -> Iterator[Database]:
         with connection:
             database.execute("begin")
             yield database
+        while database.follow_ups:
+            function, arguments = database.follow_ups.pop(0)
+            with connection:
+                database.execute("begin")
+                function(database, *arguments)
 
 
 def _migrate(database: Database, cursor: RealDictCursor) -> None:
@@ -149,6 +160,7 @@ def _migrate(database: Database, cursor: RealDictCursor) -> None:
     database.execute("begin")
     if _version(database) == len(files):
         return
+    _check_encoding(database)
     # Whoever gets the lock second finds the work done.
     database.execute("lock_schema")
     if not database.value("schema_exists"):
@@ -163,6 +175,18 @@ def _migrate(database: Database, cursor: RealDictCursor) -> None:
     for number, file in enumerate(files[version:], version + 1):
         cursor.execute(file.read_text("utf-8"))
         database.execute("record_migration", version=number, name=file.stem)
+
+
+def _check_encoding(database: Database) -> None:
+    (found,) = database.rows("database_encoding")
+    # SQL_ASCII stores any bytes as they come, so an installation that has one can go on.
+    tolerated = found["encoding"] == "SQL_ASCII" and _version(database) > 0
+    if found["encoding"] != "UTF8" and not tolerated:
+        raise InputError(
+            f"The Postgres database {found['name']} has the encoding {found['encoding']}, and "
+            "Chinese text needs UTF8. Use a database made by "
+            "`CREATE DATABASE NAME ENCODING 'UTF8' TEMPLATE template0`."
+        )
 
 
 def _version(database: Database) -> int:

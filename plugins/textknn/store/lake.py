@@ -1,18 +1,44 @@
-"""The lake's folders. Each is written once under a new name, and is real once Postgres names it."""
+"""The lake's folders. Each is written once under a new name, and is real once Postgres names it.
+
+Nothing here deletes: `sweeping` is the one module that does.
+"""
 
 import uuid
-from collections.abc import Collection
-from contextlib import suppress
-from pathlib import PurePosixPath
+from collections.abc import Iterator
+from contextlib import contextmanager
 
 import pyarrow as pa
 
+from textknn import filesystem
 from textknn.engine.base import empty, sliced
 from textknn.engine.parquet import read_batches, write_batches
-from textknn.filesystem import locate
+from textknn.errors import InputError
+from textknn.filesystem import DamagedFile
 from textknn.settings.site import SiteSettings
 
 LAYOUT = "v1"
+HASHES = pa.schema([("text_hash", pa.int64())])
+
+
+class LakeDamage(DamagedFile, InputError):
+    """The lake lacks, in whole or in part, a file that Postgres names. No retry will help."""
+
+    def __str__(self) -> str:
+        return (
+            f"The lake is damaged: {self.location} {self.problem.rstrip('.')}. "
+            "Restore it from a backup, or run `textknn check --repair`."
+        )
+
+
+@contextmanager
+def reading() -> Iterator[None]:
+    """Turn the error of a lost or corrupt file or model into LakeDamage. An outage stays one."""
+    try:
+        yield
+    except LakeDamage:
+        raise
+    except DamagedFile as error:
+        raise LakeDamage(error.location, error.problem) from error
 
 
 def location(path: str) -> str:
@@ -27,30 +53,29 @@ def write_table(folder: str, table: pa.Table) -> None:
     write_batches(sliced([table]), table.schema, folder)
 
 
+def batches(folder: str, schema: pa.Schema) -> Iterator[pa.Table]:
+    with reading():
+        yield from read_batches([folder], schema)
+
+
 def read_table(folder: str, schema: pa.Schema) -> pa.Table:
-    return pa.concat_tables([empty(schema), *read_batches([folder], schema)]).combine_chunks()
+    return pa.concat_tables([empty(schema), *batches(folder, schema)]).combine_chunks()
 
 
-def children(folder: str) -> list[str]:
-    files, path = locate(folder)
-    try:
-        return [PurePosixPath(name).name for name in files.ls(path, detail=False)]
-    except FileNotFoundError:
-        return []
+def check_rows(folder: str, expected: int, found: int | None = None) -> None:
+    """Raise LakeDamage unless a folder has as many rows as Postgres says.
+
+    `found` is how many were read from it. Without that, its column of hashes is read.
+    """
+    if found is None:
+        found = sum(batch.num_rows for batch in batches(folder, HASHES))
+    if found != expected:
+        raise LakeDamage(folder, f"has {found:,} rows, and should have {expected:,}")
 
 
 def size(folder: str) -> int:
-    files, path = locate(folder)
-    return sum(file["size"] for file in files.ls(path, detail=True))
-
-
-def delete(folder: str) -> None:
-    files, path = locate(folder)
-    with suppress(FileNotFoundError):
-        files.rm(path, recursive=True)
-
-
-def sweep(folder: str, recorded: Collection[str]) -> None:
-    """Delete what a folder holds, but for the given paths, which are known by their last part."""
-    for name in set(children(folder)) - {PurePosixPath(path).name for path in recorded}:
-        delete(f"{folder}/{name}")
+    """The bytes in a folder's files."""
+    try:
+        return sum(file.size for file in filesystem.list_entries(folder))
+    except FileNotFoundError:
+        raise LakeDamage(folder, "is missing") from None

@@ -1,6 +1,5 @@
 """Which versions of a corpus are stored, and dropping the others."""
 
-from textknn.store import lake
 from textknn.store.corpora import Corpus
 from textknn.store.database import Database
 
@@ -18,16 +17,23 @@ def has_running_runs(db: Database, corpus: Corpus) -> bool:
     return db.value("has_running_runs", corpus=corpus.id)
 
 
+def runs_with_folders(db: Database, corpus: Corpus) -> list[int]:
+    """The stored versions, and the unfinished runs that can still be resumed."""
+    return db.column("unpruned_runs", corpus=corpus.id)
+
+
 def discard(db: Database, run_ids: list[int]) -> None:
-    """Drop runs' bulk rows and forget their folders, which `sweep` then deletes."""
+    """Drop runs' bulk rows and forget their folders, which a sweep then deletes."""
     db.execute("mark_pruned", runs=run_ids)
     db.execute("delete_run_rows", runs=run_ids)
 
 
-def sweep(db: Database, corpus: Corpus) -> None:
-    """Delete what ended runs left unrecorded. The caller holds the `records` lock."""
-    kept = {str(row["id"]): row for row in db.rows("unpruned_runs", corpus=corpus.id)}
-    lake.sweep(corpus.location("runs"), kept)
-    for name, run in kept.items():
-        if run["status"] == "finished":
-            lake.sweep(corpus.location(f"runs/{name}"), run["paths"])
+def stop_unfinished_runs(db: Database, corpus: Corpus, reason: str) -> None:
+    """End the running and failed runs for good, because what they have read no longer holds."""
+    discard(db, db.column("stop_unfinished_runs", corpus=corpus.id, reason=reason))
+
+
+def retire(db: Database, run_ids: list[int]) -> None:
+    """Discard versions whose files are damaged."""
+    db.execute("retire_versions", runs=run_ids)
+    discard(db, run_ids)

@@ -7,16 +7,15 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from textknn.engine.base import Dataset, Engine, empty
-from textknn.engine.parquet import read_batches
-from textknn.store import lake
+from textknn.store import lake, ownership, text_folders
 from textknn.store.corpora import Corpus
 from textknn.store.database import Database
+from textknn.store.lake import LakeDamage
+from textknn.store.sweeping import sweep_texts as sweep  # noqa: F401
+from textknn.store.text_folders import BODIES, SIGNED, STORED, TextFolder
 from textknn.text.near_duplicates import signatures
+from textknn.text.personal import mask
 
-HASHES = pa.schema([("text_hash", pa.int64())])
-BODIES = HASHES.append(pa.field("text", pa.string()))
-SIGNED = HASHES.append(pa.field("signature", pa.binary()))
-STORED = BODIES.append(SIGNED.field("signature"))
 EXCERPT_CHARACTERS = 300
 # Small enough that a correction reads, and an erasure rewrites, a file in a moment.
 FILE_BYTES = 16 << 20
@@ -31,12 +30,24 @@ def positions(hashes: np.ndarray, sorted_hashes: np.ndarray) -> np.ndarray:
     return np.where(sorted_hashes[at] == hashes, at, -1)
 
 
+def among(table: pa.Table, hashes: Sequence[int] | np.ndarray) -> pa.ChunkedArray:
+    """Whether each row's text is one of these."""
+    return pc.is_in(table["text_hash"], pa.array(hashes, pa.int64()))
+
+
+def excerpts_of(texts: pa.Array | pa.ChunkedArray) -> pa.Array | pa.ChunkedArray:
+    """The start of each text, which Postgres keeps for the pages."""
+    return pc.utf8_slice_codeunits(texts, 0, EXCERPT_CHARACTERS)
+
+
 class TextWriter:
-    """Stores the texts that a corpus lacks. The caller holds the `records` lock."""
+    """Stores the texts that a corpus lacks, or has lost. The caller holds the `records` lock."""
 
     def __init__(self, db: Database, corpus: Corpus) -> None:
         self.db, self.corpus = db, corpus
-        self.known = db.table("text_hashes", HASHES, corpus=corpus.id)["text_hash"].to_numpy()
+        self.known = text_folders.stored_hashes(db, corpus)
+        self.lost = text_folders.lost_texts(db, corpus)["text_hash"].to_numpy()
+        self.masks = db.value("texts_masked", corpus=corpus.id)
         self.waiting: list[pa.Table] = []
 
     def add(self, records: pa.Table) -> None:
@@ -45,7 +56,7 @@ class TextWriter:
         if not new.any():
             return
         self.known = np.insert(self.known, np.searchsorted(self.known, hashes[new]), hashes[new])
-        self.waiting.append(records.select(BODIES.names).take(first[new]))
+        self.waiting.append(records.select(BODIES.names).take(first[new]).cast(BODIES))
         if sum(table.nbytes for table in self.waiting) > FILE_BYTES:
             self.flush()
 
@@ -53,29 +64,50 @@ class TextWriter:
         if not self.waiting:
             return
         table, self.waiting = pa.concat_tables(self.waiting).combine_chunks(), []
-        text = table["text"].chunk(0)
-        path = _write(self.corpus, table.append_column("signature", signatures(text)))
-        starts = pc.utf8_slice_codeunits(text, 0, EXCERPT_CHARACTERS)
-        self.db.copy(
-            "texts",
-            table.select(HASHES.names).append_column("excerpt", starts).sort_by("text_hash"),
-            corpus_id=self.corpus.id,
-            text_file_id=self.db.value("add_text_file", corpus=self.corpus.id, path=path),
-        )
+        hashes, as_they_came = table["text_hash"], table["text"].chunk(0)
+        bodies = mask(as_they_came) if self.masks else as_they_came
+        # Like the hash, the signature is that of the unmasked text, so masking moves no text
+        # into or out of the held-out fifth.
+        stored = pa.table([hashes, bodies, signatures(as_they_came)], schema=STORED)
+        path = _write(self.db, self.corpus, stored)
+        self._index(pa.table({"text_hash": hashes, "excerpt": excerpts_of(bodies)}), path)
+
+    def _index(self, rows: pa.Table, path: str) -> None:
+        """Record in Postgres which folder has these texts. A lost text has its row already."""
+        db, corpus = self.db, self.corpus.id
+        file = db.value("add_text_file", corpus=corpus, path=path)
+        was_lost = among(rows, self.lost)
+        if restored := rows["text_hash"].filter(was_lost).to_pylist():
+            db.execute("restore_texts", corpus=corpus, file=file, hashes=restored)
+        new = rows.filter(pc.invert(was_lost)).sort_by("text_hash")
+        db.copy("texts", new, corpus_id=corpus, text_file_id=file)
 
 
-def _write(corpus: Corpus, table: pa.Table) -> str:
+def _write(db: Database, corpus: Corpus, table: pa.Table) -> str:
+    """Write a new text folder, see that all its rows arrived, and give its path."""
     path = lake.new_name("texts/part")
     lake.write_table(corpus.location(path), table.cast(STORED))
+    lake.check_rows(corpus.location(path), table.num_rows)
+    ownership.record_change(db, corpus)
     return path
 
 
+def replace(db: Database, corpus: Corpus, old: list[TextFolder], table: pa.Table) -> None:
+    """Put one new folder, holding `table`, in place of some old ones, which await a sweep."""
+    path = _write(db, corpus, table)
+    db.execute("move_text_files", corpus=corpus.id, old=[folder.path for folder in old], path=path)
+
+
 def folders(db: Database, corpus: Corpus) -> list[str]:
-    return [corpus.location(path) for path in db.column("text_paths", corpus=corpus.id)]
+    """Where all of a corpus's texts are. Raises LakeDamage if any is not there."""
+    return text_folders.counted(corpus, text_folders.named(db, corpus))
 
 
 def folders_by_id(db: Database, corpus: Corpus, text_file_ids: list[int]) -> list[str]:
-    return [corpus.location(path) for path in db.column("text_paths_by_id", files=text_file_ids)]
+    """Like `folders`, for some rows of `text_files`."""
+    paths = set(db.column("text_paths_by_id", files=text_file_ids))
+    chosen = [folder for folder in text_folders.named(db, corpus) if folder.path in paths]
+    return text_folders.counted(corpus, chosen)
 
 
 def excerpts(db: Database, corpus: Corpus, hashes: Sequence[int]) -> dict[int, str]:
@@ -97,48 +129,51 @@ def _joined(batch: pa.Table, wanted: pa.Table) -> pa.Table:
 
 
 def fetch(db: Database, corpus: Corpus, hashes: Sequence[int]) -> pa.Table:
-    """A few whole texts, in BODIES."""
-    paths = db.column("text_files_holding", corpus=corpus.id, hashes=list(hashes))
-    batches = read_batches([corpus.location(path) for path in paths], BODIES)
-    return pa.concat_tables([empty(BODIES), *(b.filter(among(b, hashes)) for b in batches)])
+    """A few whole texts, in BODIES. Of a lost text only the excerpt is left, so that is given."""
+    lost = text_folders.lost_texts(db, corpus)
+    found = [lost.filter(among(lost, hashes))]
+    for folder in db.rows("text_folders_holding", corpus=corpus.id, hashes=list(hashes)):
+        location = corpus.location(folder["path"])
+        table = lake.read_table(location, BODIES)
+        table = table.filter(among(table, folder["hashes"]))
+        if table.num_rows != len(folder["hashes"]):
+            raise LakeDamage(location, "lacks texts that it should hold")
+        found.append(table)
+    return pa.concat_tables(found)
 
 
 def stored_signatures(db: Database, corpus: Corpus, hashes: np.ndarray) -> pa.Array:
     """The near-duplicate keys of sorted hashes, in their order."""
-    batches = read_batches(folders(db, corpus), SIGNED)
-    found = (b.filter(positions(b["text_hash"].to_numpy(), hashes) >= 0) for b in batches)
-    table = pa.concat_tables([empty(SIGNED), *found]).sort_by("text_hash")
+    found = [empty(SIGNED)]
+    for folder in text_folders.named(db, corpus):
+        table = text_folders.read(corpus, folder, SIGNED)
+        found.append(table.filter(positions(table["text_hash"].to_numpy(), hashes) >= 0))
+    table = pa.concat_tables(found).sort_by("text_hash")
+    if table.num_rows != len(hashes):
+        raise LakeDamage(corpus.location("texts"), "lacks texts that it should hold")
     return table["signature"].combine_chunks()
 
 
-def among(table: pa.Table, hashes: Sequence[int]) -> pa.ChunkedArray:
-    return pc.is_in(table["text_hash"], pa.array(hashes, pa.int64()))
-
-
 def remove(db: Database, corpus: Corpus, hashes: Sequence[int]) -> None:
-    """Write anew, without these texts, the files that hold them. `sweep` deletes the old ones."""
-    for path in db.column("text_files_holding", corpus=corpus.id, hashes=list(hashes)):
-        _rewrite(db, corpus, [path], hashes)
+    """Write anew, without these texts, the folders that hold them. The old ones await a sweep."""
+    holding = db.column("text_folders_holding", corpus=corpus.id, hashes=list(hashes))
+    for folder in text_folders.named(db, corpus):
+        if folder.path in holding:
+            table = text_folders.read(corpus, folder, STORED)
+            replace(db, corpus, [folder], table.filter(pc.invert(among(table, hashes))))
     db.execute("delete_texts", corpus=corpus.id, hashes=list(hashes))
 
 
 def compact(db: Database, corpus: Corpus) -> None:
     """Merge small files. Hourly ingests leave thousands a year, and each stage opens them all."""
-    sizes = {p: lake.size(corpus.location(p)) for p in db.column("text_paths", corpus=corpus.id)}
-    small = [path for path, size in sizes.items() if size < SMALL_FILE_BYTES]
+    sizes = {
+        folder: lake.size(corpus.location(folder.path)) for folder in text_folders.named(db, corpus)
+    }
+    small = [folder for folder, size in sizes.items() if size < SMALL_FILE_BYTES]
     if len(small) < MOST_SMALL_FILES:
         return
-    groups = np.cumsum([sizes[path] for path in small]) // (2 * SMALL_FILE_BYTES)
+    groups = np.cumsum([sizes[folder] for folder in small]) // (2 * SMALL_FILE_BYTES)
     for group in np.unique(groups):
-        _rewrite(db, corpus, [small[at] for at in np.flatnonzero(groups == group)])
-
-
-def _rewrite(db: Database, corpus: Corpus, old: list[str], without: Sequence[int] = ()) -> None:
-    table = pa.concat_tables(lake.read_table(corpus.location(path), STORED) for path in old)
-    path = _write(corpus, table.filter(pc.invert(among(table, without))))
-    db.execute("move_text_files", corpus=corpus.id, old=old, path=path)
-
-
-def sweep(db: Database, corpus: Corpus) -> None:
-    """Delete the text files that Postgres does not name. The caller holds the `records` lock."""
-    lake.sweep(corpus.location("texts"), db.column("text_paths", corpus=corpus.id))
+        merged = [small[at] for at in np.flatnonzero(groups == group)]
+        tables = (text_folders.read(corpus, folder, STORED) for folder in merged)
+        replace(db, corpus, merged, pa.concat_tables(tables))
