@@ -63,6 +63,13 @@ def test_segment_only_adds_spaces(tmp_path, encoding):
     assert run("segment", file) == "我们 喜欢 Ｇ Ｄ Ｐ 和 iPhone  15 。\n\n\t臺 灣 经济\n"
 
 
+@pytest.mark.parametrize(("saved", "named"), [("gb18030", "gb2312"), ("utf-8-sig", "utf-8")])
+def test_segment_reads_a_named_encoding_as_the_readers_do(tmp_path, saved, named):
+    file = tmp_path / "lines.txt"
+    file.write_bytes("朱镕基说".encode(saved))
+    assert run("segment", file, "--encoding", named) == "朱镕基 说\n"
+
+
 def test_the_python_api_takes_one_text_or_many():
     assert textknn.segment("常峙节来了", ["常峙节"]) == ["常峙节", "来", "了"]
     assert textknn.segment(["", "今天下雨"]) == [[], ["今天", "下雨"]]

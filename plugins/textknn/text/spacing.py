@@ -24,13 +24,12 @@ def spaced_lines(file: Any, segmenter: Segmenter, encoding: str | None = None) -
     """The lines of a binary file, many at a time, in order."""
     buffered = io.BufferedReader(file, CHUNK)
     try:
-        reader = io.TextIOWrapper(buffered, encoding or encoding_of(buffered.peek()), "replace")
+        reader = io.TextIOWrapper(buffered, encoding_of(buffered.peek(), encoding), "replace")
     except LookupError:
         raise InputError(f"encoding: {encoding!r} is not known") from None
+    chunks = iter(lambda: reader.readlines(CHUNK), [])
     damaged = 0
-    for text in in_threads(
-        lambda lines: spaced(lines, segmenter), iter(lambda: reader.readlines(CHUNK), [])
-    ):
+    for text in in_threads(lambda lines: spaced(lines, segmenter), chunks):
         damaged += text.count("\ufffd")
         yield text if text.endswith("\n") else text + "\n"
     if damaged:
