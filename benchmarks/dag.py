@@ -23,17 +23,18 @@ from harness import add_against_option, checkouts
 
 from textknn.installation.private import free_port
 
-# Each task's seconds and each DAG's, from its trigger to its end, in the order of their ending.
+# The seconds of each task and of the whole retraining, in the order of their ending.
 TIMES = """
 SELECT task_id, extract(epoch FROM end_date - start_date), end_date FROM task_instance
 WHERE state = 'success'
 UNION ALL
 SELECT dag_id, extract(epoch FROM end_date - queued_at), end_date FROM dag_run
-WHERE state = 'success'
+WHERE dag_id = 'textknn_bench_retrain' AND state = 'success'
 ORDER BY 3
 """
+# The task is asked, as a DAG run also succeeds when it skips the task for want of a champion.
 CLASSIFICATION_ENDED = """
-SELECT FROM dag_run WHERE dag_id = 'textknn_bench_classify' AND state IN ('success', 'failed')
+SELECT FROM task_instance WHERE task_id = 'classify' AND state IN ('success', 'failed')
 """
 
 
