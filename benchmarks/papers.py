@@ -18,7 +18,7 @@ from textknn.features.relatedness import Relatedness
 from textknn.features.weighting import scaled
 from textknn.knn.metrics import Metrics
 from textknn.readers.duplicates import distinct
-from textknn.readers.reading import read
+from textknn.readers.reading import Reading
 from textknn.readers.schemas import TEXTS
 from textknn.settings.training import TrainSettings
 
@@ -69,7 +69,7 @@ def centroids(train: Rows, test: Rows) -> None:
     train, test = at_most(train, labels, 174), at_most(test, labels, 93)
     print(f"centroids: {len(train)} texts, {len(test)} to test")
     with open_engine() as engine:
-        halves = (engine.load(distinct(read(rows)), TEXTS) for rows in (train, test))
+        halves = (engine.load(distinct(Reading(rows)), TEXTS) for rows in (train, test))
         for result in compare_on(*halves, TrainSettings()):
             show(result.method, result.metrics)
     for k in (1, 3, 5, 10, 20, 30):

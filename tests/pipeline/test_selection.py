@@ -5,7 +5,7 @@ from textknn.features.analyzer import Analyzer
 from textknn.pipeline.matrix import build_matrix
 from textknn.pipeline.selection import select_features
 from textknn.readers.duplicates import distinct
-from textknn.readers.reading import read
+from textknn.readers.reading import Reading
 from textknn.readers.schemas import TEXTS
 from textknn.settings.training import TrainSettings
 
@@ -18,7 +18,7 @@ def selected(**values):
     settings = TrainSettings(method="knn", **values)
     rows = [(text, "体育") for text in SPORT] + [(text, "财经") for text in MONEY]
     with open_engine("local", 3) as engine:
-        texts = engine.load(distinct(read(rows)), TEXTS)
+        texts = engine.load(distinct(Reading(rows)), TEXTS)
         features = select_features(build_matrix(texts, Analyzer.of(settings, {})), settings)
     return dict(zip(features["term"].to_pylist(), features["score"].to_pylist(), strict=True))
 

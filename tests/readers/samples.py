@@ -3,6 +3,7 @@
 import csv
 import io
 import json
+import zipfile
 
 import openpyxl
 import pyarrow as pa
@@ -46,6 +47,14 @@ def workbook(**sheets):
 def saved(book):
     out = io.BytesIO()
     book.save(out)
+    return out.getvalue()
+
+
+def zipped(files, info=zipfile.ZipInfo):
+    out = io.BytesIO()
+    with zipfile.ZipFile(out, "w") as archive:
+        for name, content in files.items():
+            archive.writestr(info(name), content)
     return out.getvalue()
 
 

@@ -15,8 +15,8 @@ def test_a_hotline_export_needs_no_flags(tmp_path):
     rows = [(24.0, "A00074011", "路灯", "2026/3/2 14:05:09", "\n\t路灯坏了三天\n\t", "城乡建设")]
     source = save(tmp_path, {"a.xlsx": workbook(data=[header, *rows])})
     found = records(source, "id", "text", "date", "label")
-    assert found == [("24", "路灯坏了三天", DAY, "城乡建设")]
-    assert records(source, "text", text_column=["留言主题", "留言详情"]) == ["路灯\n路灯坏了三天"]
+    assert found == [("24", "路灯\n路灯坏了三天", DAY, "城乡建设")]
+    assert records(source, "text", text_column="留言详情") == ["路灯坏了三天"]
 
 
 def test_the_column_named_label_wins_and_the_choice_is_printed(tmp_path, caplog):

@@ -25,6 +25,7 @@ from tests.readers.samples import (
     save,
     saved,
     workbook,
+    zipped,
 )
 
 import textknn
@@ -48,14 +49,6 @@ class LegacyName(zipfile.ZipInfo):
 
     def _encodeFilenameFlags(self):
         return self.filename.encode("gbk"), self.flag_bits
-
-
-def zipped(files, info=zipfile.ZipInfo):
-    out = io.BytesIO()
-    with zipfile.ZipFile(out, "w") as archive:
-        for name, content in files.items():
-            archive.writestr(info(name), content)
-    return out.getvalue()
 
 
 def tarred(files):
@@ -163,7 +156,7 @@ FORMS = {
     "hotline": {
         "a.xlsx": workbook(
             data=[HOTLINE]
-            + [(n, f"A{n}", t[:6], "2026/3/2 14:05:09", t, c) for n, (t, c) in enumerate(ROWS)]
+            + [(n, f"A{n}", None, "2026/3/2 14:05:09", t, c) for n, (t, c) in enumerate(ROWS)]
         )
     },
     "cat, label, review": {

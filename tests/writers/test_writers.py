@@ -1,6 +1,8 @@
 import csv
 import datetime
+import errno
 import json
+from pathlib import Path
 
 import openpyxl
 import pyarrow as pa
@@ -16,7 +18,19 @@ from textknn.readers.tables import read_table
 from textknn.writers import workbook, write_predictions, write_table
 
 SUFFIXES = [".jsonl", ".json", ".csv", ".tsv", ".xlsx", ".parquet"]
-FORMULAS = ["=1+1", "+1+1", "-2+3", "@SUM(A1)", " =1", "{=1+1}", "<script>", "<r>a</r>"]
+FORMULAS = [
+    "=1+1",
+    "+1+1",
+    "-2+3",
+    "@SUM(A1)",
+    " =1",
+    "＝1+1",
+    "＠SUM(A1)",
+    "\u3000＋1",
+    "{=1+1}",
+    "<script>",
+    "<r>a</r>",
+]
 
 
 def rows_in(path):
@@ -96,7 +110,7 @@ def test_a_csv_opens_in_excel_as_chinese_and_runs_nothing(tmp_path):
     write_table(tmp_path / "a.csv", [pa.table({"=text": [*FORMULAS, "-1"]})])
     assert (tmp_path / "a.csv").read_bytes().startswith(b"\xef\xbb\xbf")
     cells = [row["'=text"] for row in rows_in(tmp_path / "a.csv")]
-    assert cells == [*(f"'{text}" for text in FORMULAS[:5]), *FORMULAS[5:], "-1"]
+    assert cells == [*(f"'{text}" for text in FORMULAS[:8]), *FORMULAS[8:], "-1"]
 
 
 @pytest.mark.parametrize("suffix", [".csv", ".xlsx"])
@@ -165,6 +179,13 @@ def test_a_failed_run_leaves_the_old_output(tmp_path, suffix):
     with pytest.raises(InputError):
         write_table(path, failing())
     assert (path.read_text(), list(tmp_path.iterdir())) == ("old", [path])
+
+
+@pytest.mark.skipif(not Path("/dev/full").exists(), reason="needs a device that is always full")
+def test_a_workbook_on_a_full_disk_gives_the_error_of_the_system():
+    with Path("/dev/full").open("wb", buffering=0) as full, pytest.raises(OSError) as raised:
+        workbook.write_workbook(full, [pa.table({"text": ["路灯"]})])
+    assert raised.value.errno == errno.ENOSPC
 
 
 def test_an_unknown_extension_lists_the_known_ones(tmp_path):

@@ -16,7 +16,7 @@ from textknn.knn.metrics import Metrics, evaluate
 from textknn.knn.model import Model
 from textknn.knn.saved import check_replaceable, load_model, save_model
 from textknn.pipeline.classification import classify_records
-from textknn.readers.reading import read
+from textknn.readers.reading import Reading
 from textknn.settings.reading import ReadSettings
 from textknn.settings.training import AnswerSettings
 from textknn.text.cleaning import clean
@@ -133,7 +133,7 @@ class Classifier:
         engine_name, partitions = settings.pop("engine", "local"), settings.pop("partitions", None)
         settings["drop_lines"] = [*self.model.drop_lines, *settings.get("drop_lines", ())]
         reading, answering = ReadSettings.take(settings), AnswerSettings.parse(settings)
-        records = read(source, reading, **how)
+        records = Reading(source, reading, **how)
         with open_engine(engine_name, partitions) as engine:
             yield from classify_records(records, engine, self.model, answering)
 

@@ -28,7 +28,7 @@ def inspect(source: str, set_aside: str | None, as_json: bool, **given: Any) -> 
     from textknn.readers.reading import Reading
 
     # What these would report as progress is this command's result.
-    for module in ("reading", "duplicates"):
+    for module in ("mapping", "duplicates"):
         logging.getLogger(f"textknn.readers.{module}").setLevel(logging.WARNING)
     settings = ReadSettings.parse(given)
     if set_aside:

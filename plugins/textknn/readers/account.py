@@ -7,6 +7,8 @@ from typing import NamedTuple
 import pyarrow as pa
 import pyarrow.compute as pc
 
+from textknn.errors import InputError
+
 MOST_EXAMPLES = 1000
 
 
@@ -48,13 +50,26 @@ class Account:
     def add(self, records: pa.Table, damaged: int) -> None:
         self.read += records.num_rows
         self.damaged += damaged
-        if records["problem"].null_count == records.num_rows:
-            return
+        if records["problem"].null_count < records.num_rows:
+            self.add_set_aside(records)
+
+    def add_set_aside(self, records: pa.Table) -> None:
         aside = records.select(["file", "row", "problem"]).filter(pc.is_valid(records["problem"]))
         self.set_aside += aside.num_rows
         self.reasons.update(aside["problem"].to_pylist())
         examples = aside.slice(0, MOST_EXAMPLES - len(self.items)).to_pylist()
         self.items += [SetAside(*example.values()) for example in examples]
+
+    def check_usable(self, source: object, excused: str | None) -> None:
+        """Refuse a source with over half set aside, not counting one `excused` reason."""
+        if not self.read:
+            raise InputError(f"{source} has no documents")
+        if 2 * (self.set_aside - self.reasons[excused or ""]) > self.read:
+            reasons = "; ".join(f"{why} ({count:,})" for why, count in self.reasons.most_common(3))
+            raise InputError(
+                f"{source} is mostly unusable: {self.set_aside:,} of {self.read:,} were set "
+                f"aside, for: {reasons}. The first is {self.items[0]}"
+            )
 
     def counts(self) -> dict[str, int]:
         names = ("read", "kept", "duplicate", "conflicting", "unlabelled", "set_aside", "damaged")

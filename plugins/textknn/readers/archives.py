@@ -10,7 +10,7 @@ import tarfile
 import tempfile
 import zipfile
 import zlib
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from functools import partial
 from typing import IO, Any
@@ -53,14 +53,16 @@ def opened(file: SourceFile, allowance: Allowance) -> Iterator[IO[bytes]]:
             yield stream if stream.seekable() else io.BytesIO(stream.read())
 
 
-def members_of(name: str, archive: IO[bytes], allowance: Allowance) -> list[SourceFile]:
+def members_of(
+    name: str, archive: IO[bytes], allowance: Allowance, exclude: Sequence[str]
+) -> list[SourceFile]:
     """An uncompressed archive's files in name order. They can be read while it is open."""
     members, files = _zip_members if name.lower().endswith(".zip") else _tar_members, []
     with damage_named():
         for path, size, opener in members(archive, allowance):
             parts = [part for part in path.replace("\\", "/").split("/") if part.strip(".")]
             files.append(SourceFile("/".join(parts), size, 0, partial(_copied, opener)))
-    return wanted_files(files)
+    return wanted_files(files, exclude)
 
 
 @contextmanager
@@ -78,7 +80,12 @@ def _copied(opener: Callable[[], Any], allowance: Allowance | None = None) -> It
 @contextmanager
 def damage_named(*also: type[Exception]) -> Iterator[None]:
     """Turn a library's complaint about a file into an InputError, but not a failing disk's."""
-    complaints = (*_DAMAGE, NotImplementedError, UnicodeDecodeError, *also)
+    complaints: tuple[type[Exception], ...] = (
+        *_DAMAGE,
+        NotImplementedError,
+        UnicodeDecodeError,
+        *also,
+    )
     try:
         yield
     except complaints as error:

@@ -14,7 +14,10 @@ from textknn.readers.limits import MAX_COLUMNS
 from textknn.text.utf8 import one_array
 
 # A CSV cell that starts so is a formula to a spreadsheet, unless an apostrophe comes first.
-FORMULA_START = r"\s*[=+\-@]|[\t\r]"
+# A Chinese Excel takes the full-width signs too.
+FORMULA_START = "[\\s\u3000\xa0]*[=+\\-@＝＋－＠]|[\t\r]"
+# The start of an object, or of a list of objects or of lists.
+JSON_OBJECT = r'^\[*\{["}]|^\[\['
 _NOT_A_VALUE = pa.array(["", "#N/A", "#NAME?", "#REF!", "#VALUE!", "#DIV/0!", "NaN", "NULL", r"\N"])
 
 

@@ -1,20 +1,15 @@
 """Which column is the text, the label, the id and the date: by setting, by name, or by shape."""
 
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from dataclasses import dataclass
 from typing import Literal
 
-import numpy as np
-import pyarrow as pa
-
 from textknn.errors import InputError
-from textknn.readers.cells import as_text
 from textknn.readers.dates import day_of
-from textknn.readers.names import Role, is_plainly, plain_name, rank_of
-from textknn.readers.shapes import Shape
+from textknn.readers.names import Role, find_column, is_plainly, is_title, listed, rank_of
+from textknn.readers.shapes import Shapes
 from textknn.settings.reading import ReadSettings
 
-SAMPLE_ROWS = 300
 # In fewer rows than this, labels need not repeat.
 FEW_ROWS = 8
 # needed: the likeliest column. stored: a plain one, and doubt is an error. optional: a plain one.
@@ -23,55 +18,50 @@ LabelNeed = Literal["needed", "stored", "optional"]
 
 @dataclass(frozen=True)
 class Columns:
+    """With no text, the table gives late labels to the records that have its ids."""
+
     text: tuple[str, ...]
     label: str | None = None
     id: str | None = None
     date: str | None = None
 
     def __str__(self) -> str:
-        roles = {
-            "text": " + ".join(self.text),
-            "label": self.label,
-            "id": self.id,
-            "date": self.date,
-        }
+        text = " + ".join(self.text)
+        roles = {"text": text, "label": self.label, "id": self.id, "date": self.date}
         return ", ".join(f"{role} = {name or '(none)'}" for role, name in roles.items())
 
 
-def choose_columns(table: pa.Table, settings: ReadSettings, need: LabelNeed) -> Columns:
-    names = table.column_names
-    rows = np.linspace(0, table.num_rows - 1, min(table.num_rows, SAMPLE_ROWS)).astype(int)
-    sample = table.take(rows)
-    shapes = {name: Shape(as_text(sample[name]).to_pylist()) for name in names}
-
+def choose_columns(
+    shapes: Shapes,
+    settings: ReadSettings,
+    need: LabelNeed,
+    path_labels: Collection[str] = (),
+    joins_title: bool = True,
+) -> Columns:
+    """`path_labels` are the words, such as "file", that can stand for a label column."""
+    names = list(shapes)
     text = tuple(_required(given, names, "text") for given in settings.text_column)
-    label = _given_label(settings.label_column, names, need)
+    label = _given_label(settings.label_column, names, need, path_labels)
     id, date = (
         _required(given, names, role) if _names_column(given, names) else None
         for given, role in ((settings.id_column or "", "id"), (settings.date_column or "", "date"))
     )
 
-    def free() -> dict[str, Shape]:
-        return {name: shapes[name] for name in names if name not in (*text, label, id, date)}
+    def free() -> Shapes:
+        return without(shapes, *text, label, id, date)
 
-    text = text or (_text(free(), names),)
-    id = id if settings.id_column else _id(free())
-    date = date if settings.date_column else _date(free())
-    label = label if settings.label_column else _label(free(), names, need)
+    if not text:
+        text = (_text(free(), names),)
+        titles = [name for name in free() if _is_title_column(name, shapes)]
+        text = (*titles[:1], *text) if joins_title else text
+    id = id if settings.id_column else guess_id(free())
+    date = date if settings.date_column else guess_date(free())
+    label = label if settings.label_column else guess_label(free(), names, need)
     return Columns(text, label, id, date)
 
 
-def listed(names: Sequence[str]) -> str:
-    shown = ", ".join(name if len(name) <= 30 else name[:30] + "…" for name in names[:40])
-    return f"The columns are: {shown}{', …' * (len(names) > 40)}"
-
-
-def find_column(given: str, names: Sequence[str]) -> str | None:
-    """By its name, its name in any case or spacing, or its number from 1."""
-    alike = [name for name in names if plain_name(name) == plain_name(given)]
-    if alike:
-        return given if given in alike else alike[0]
-    return names[int(given) - 1] if given.isdecimal() and 0 < int(given) <= len(names) else None
+def without(shapes: Shapes, *taken: str | None) -> Shapes:
+    return {name: shape for name, shape in shapes.items() if name not in taken}
 
 
 def _names_column(given: str, names: Sequence[str]) -> bool:
@@ -86,17 +76,22 @@ def _required(given: str, names: Sequence[str], role: str) -> str:
     )
 
 
-def _given_label(given: str | None, names: Sequence[str], need: LabelNeed) -> str | None:
+def _given_label(
+    given: str | None, names: Sequence[str], need: LabelNeed, path_labels: Collection[str]
+) -> str | None:
     """One corpus has exports with its label column and exports without, under one setting."""
     if not given or not _names_column(given, names):
         return None
+    if given in path_labels:
+        return given
     has_another = any(is_plainly(name, "label") for name in names)
     if need == "needed" or (need == "stored" and has_another):
         return _required(given, names, "label")
     return find_column(given, names)
 
 
-def _named(shapes: dict[str, Shape], role: Role) -> dict[str, int]:
+def _ranks(shapes: Shapes, role: Role) -> dict[str, int]:
+    """The columns whose names suggest a role, each with how sure the name is."""
     return {name: rank for name in shapes if (rank := rank_of(name, role)) is not None}
 
 
@@ -105,77 +100,86 @@ def _surest(ranks: dict[str, int]) -> list[str]:
 
 
 def _ambiguous(role: str, candidates: Sequence[str], names: Sequence[str]) -> InputError:
-    doubt = (
-        f"the {role} could be {' or '.join(candidates[:6])}" if candidates else f"no {role} column"
-    )
+    doubt = f"the {role} could be {' or '.join(candidates)}" if candidates else f"no {role} column"
     return InputError(f"{doubt}. {listed(names)}. Choose with --{role}-column")
 
 
-def _text(shapes: dict[str, Shape], names: Sequence[str]) -> str:
-    if len(names) == 1 and shapes:
-        return names[0]
+def text_candidates(shapes: Shapes) -> list[str]:
+    """The columns that could be the text, the wordiest first."""
     # 评论 may count comments rather than hold them.
     worded = {
         name: shape
         for name, shape in shapes.items()
-        if not shape.is_numeric or rank_of(name, "text") == 0
+        if not (shape.is_numeric or shape.is_objects) or rank_of(name, "text") == 0
     }
-    candidates = _surest(_named(worded, "text")) or [
+    candidates = _surest(_ranks(worded, "text")) or [
         name
         for name, shape in worded.items()
         if shape.wording
         and not is_plainly(name, "label")
-        and not (shape.could_be_labels and not shape.has_sentences)
+        and (shape.has_sentences or not shape.could_be_labels)
     ]
-    candidates.sort(key=lambda name: -shapes[name].wording)
-    if len(candidates) == 1 or (
-        candidates and shapes[candidates[0]].wording > 2 * shapes[candidates[1]].wording
-    ):
+    return sorted(candidates, key=lambda name: -shapes[name].wording)
+
+
+def _text(shapes: Shapes, names: Sequence[str]) -> str:
+    """The only candidate, or one that is twice as wordy as the next."""
+    candidates = list(shapes) if len(names) == 1 else text_candidates(shapes)
+    wording = [shapes[name].wording for name in candidates]
+    if len(candidates) == 1 or (candidates and wording[0] > 2 * wording[1]):
         return candidates[0]
     raise _ambiguous("text", candidates, names)
 
 
-def _id(shapes: dict[str, Shape]) -> str | None:
+def _is_title_column(name: str, shapes: Shapes) -> bool:
+    """A `subject` whose values repeat is a class, as at school, and not a title."""
+    is_class = name.lower() == "subject" and shapes[name].could_be_labels
+    return is_title(name) and not (is_class or shapes[name].is_numeric)
+
+
+def guess_id(shapes: Shapes) -> str | None:
     """Only by name, as a number that happens to be unique in one file identifies nothing."""
-    named = _named(shapes, "id")
-    usable = {name: rank for name, rank in named.items() if not rank or shapes[name].is_unique}
+    ranks = _ranks(shapes, "id")
+    usable = {name: rank for name, rank in ranks.items() if rank == 0 or shapes[name].is_unique}
     return next(iter(_surest(usable)), None)
 
 
-def _date(shapes: dict[str, Shape]) -> str | None:
+def guess_date(shapes: Shapes) -> str | None:
     named = {
         name: rank
-        for name, rank in _named(shapes, "date").items()
-        if not rank or shapes[name].is_dates or any(map(day_of, shapes[name].values[:20]))
+        for name, rank in _ranks(shapes, "date").items()
+        if rank == 0 or shapes[name].is_dates or any(map(day_of, shapes[name].values[:20]))
     }
-    shaped = [
-        name for name, shape in shapes.items() if shape.is_dates and rank_of(name, "label") != 0
-    ]
+    shaped = [name for name in shapes if shapes[name].is_dates and rank_of(name, "label") != 0]
     return next(iter(_surest(named) or shaped), None)
 
 
-def _label(shapes: dict[str, Shape], names: Sequence[str], need: LabelNeed) -> str | None:
-    named = _named(shapes, "label")
-    filled = {name: shape for name, shape in shapes.items() if shape.values}
-    # Beside a text and nothing else, even a column that never repeats is meant as the label.
-    is_pair = len(filled) == 1 and all(name.startswith("column ") for name in names)
-    shaped = [
-        name
-        for name, shape in filled.items()
-        if shape.could_be_labels
-        or (is_pair and shape.is_short and (len(shape.values) < FEW_ROWS or not shape.is_unique))
-    ]
+def guess_label(shapes: Shapes, names: Sequence[str], need: LabelNeed) -> str | None:
+    """A column named as a label, or else the only one of short values that repeat."""
+    shapes = {name: shape for name, shape in shapes.items() if not shape.is_objects}
+    named = _ranks(shapes, "label")
+    filled = [name for name in shapes if shapes[name].values and not _is_index(name, shapes)]
     if 0 in named.values():
         return _surest(named)[0]
     if 1 in named.values():
         candidates = [name for name in named if name in filled] or _surest(named)
     else:
-        candidates = [name for name in filled if name in named or name in shaped]
+        candidates = [name for name in filled if name in named or shapes[name].could_be_labels]
+        if len(filled) == 1 and all(name.startswith("column ") for name in names):
+            # Beside a text and nothing else, even a column that hardly repeats is the label.
+            only = shapes[filled[0]]
+            if only.is_short and (len(only.values) < FEW_ROWS or not only.is_unique):
+                candidates = filled
         # Taking a channel or a district for the class would poison an unlabelled export.
         if need != "needed" and len(filled) > 1 and not (named and len(candidates) > 1):
             return None
-    if len(candidates) == 1:
-        return candidates[0]
-    if candidates and need != "optional":
+    if len(candidates) > 1 and need != "optional":
         raise _ambiguous("label", candidates, names)
-    return None
+    return candidates[0] if len(candidates) == 1 else None
+
+
+def _is_index(name: str, shapes: Shapes) -> bool:
+    """Whether this is the unnamed column of row numbers that pandas and R write."""
+    shape = shapes[name]
+    is_unnamed = name in ("column 1", "Unnamed: 0") and len(shapes) > 1
+    return is_unnamed and shape.is_numeric and shape.is_unique

@@ -1,7 +1,7 @@
 """Each text once, chosen by content and never by position."""
 
 import logging
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator
 
 import numpy as np
 import pyarrow as pa
@@ -9,7 +9,8 @@ import pyarrow.compute as pc
 
 from textknn.readers.account import MOST_EXAMPLES, Account, Conflict
 from textknn.readers.reading import Reading
-from textknn.readers.schemas import TEXTS
+from textknn.readers.schemas import with_labels
+from textknn.readers.versions import latest_versions, numbered, repeated
 from textknn.spool import Spool
 from textknn.text.hashing import exact_hashes
 
@@ -23,9 +24,7 @@ def distinct(reading: Reading) -> Iterator[pa.Table]:
     """
     with Spool() as spool:
         hashes, has_label = [np.empty(0, np.int64)], [np.empty(0, bool)]
-        for records in reading:
-            texts = records.select(TEXTS.names)
-            texts = texts.filter(pc.is_valid(texts["text"])) if texts["text"].null_count else texts
+        for texts in latest_versions(reading):
             spool.append(texts)
             hashes.append(texts["text_hash"].to_numpy())
             has_label.append(pc.is_valid(texts["label"]).to_numpy())
@@ -34,29 +33,14 @@ def distinct(reading: Reading) -> Iterator[pa.Table]:
         account.kept = int((keep & ~conflicting & labelled).sum())
         account.unlabelled = int((keep & ~labelled).sum())
         account.conflicting = int(conflicting.sum())
-        account.duplicate = int((~keep & ~conflicting).sum())
+        account.duplicate += int((~keep & ~conflicting).sum())
         log.info(account.summary())
         for conflict in account.conflicts[:3]:
             log.warning("One text, two labels, so neither is learnt: %s", conflict)
-        for texts, rows in _numbered(spool.drain()):
-            labels = pc.if_else(conflicting[rows], None, texts["label"])
-            texts = texts.set_column(TEXTS.get_field_index("label"), "label", labels)
+        for texts, rows in numbered(spool.drain()):
+            texts = with_labels(texts, pc.if_else(conflicting[rows], None, texts["label"]))
             if keep[rows].any():
                 yield texts if keep[rows].all() else texts.filter(keep[rows])
-
-
-def _numbered(batches: Iterable[pa.Table]) -> Iterator[tuple[pa.Table, np.ndarray]]:
-    start = 0
-    for batch in batches:
-        yield batch, np.arange(start, start + batch.num_rows)
-        start += batch.num_rows
-
-
-def repeated(hashes: np.ndarray) -> np.ndarray:
-    """Which values occur more than once."""
-    ordered = np.sort(hashes)
-    twice = np.unique(ordered[1:][ordered[1:] == ordered[:-1]])
-    return pc.is_in(pa.array(hashes), pa.array(twice)).to_numpy(zero_copy_only=False)
 
 
 def _choose(spool: Spool, is_copy: np.ndarray, account: Account) -> tuple[np.ndarray, np.ndarray]:
@@ -65,7 +49,7 @@ def _choose(spool: Spool, is_copy: np.ndarray, account: Account) -> tuple[np.nda
     if not is_copy.any():
         return keep, conflicting
     parts = []
-    for texts, rows in _numbered(spool):
+    for texts, rows in numbered(spool):
         texts = texts.append_column("row", [rows]).filter(is_copy[rows])
         texts = texts.append_column("unlabelled", pc.is_null(texts["label"]))
         texts = texts.append_column("spelling", [exact_hashes(texts["text"])])

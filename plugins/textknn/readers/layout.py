@@ -7,16 +7,18 @@ from dataclasses import dataclass
 
 from textknn.readers.archives import is_archive, uncompressed_name
 from textknn.readers.dates import day_in_path
+from textknn.readers.recipe import Place, TextForm, TextKind
 from textknn.readers.sources import SourceFile, class_lists
 from textknn.settings.reading import ReadSettings
+from textknn.text.chinese import CHINESE
 
-WORKBOOKS = (".xlsx", ".xlsm", ".xlsb", ".xls", ".ods")
+WORKBOOKS = (".xlsx", ".xlsm", ".xlsb", ".xls", ".ods", ".et", ".ett", ".xltx")
 DELIMITED = (".csv", ".tsv", ".tab")
 JSON = (".json", ".jsonl", ".ndjson")
 PARQUET = (".parquet", ".pq")
 PAGES = (".html", ".htm", ".shtml", ".xhtml")
 _UNREAD = (
-    ".pdf .doc .docx .ppt .pptx .wps .et .odt .rtf .epub .mht .eml .xml .yaml .yml .toml .ini "
+    ".pdf .doc .docx .ppt .pptx .wps .odt .rtf .epub .mht .eml .xml .yaml .yml .toml .ini "
     ".png .jpg .jpeg .gif .bmp .webp .svg .tif .tiff .heic .mp3 .wav .m4a .mp4 .avi .mov .rar .7z "
     ".zst .lz4 .snappy .orc .avro .arrow .feather .npy .npz .pkl .pickle .pt .h5 .bin .db .sqlite "
     ".exe .dll .so .lnk .url .py .pyc .ipynb .sh .bat .bak"
@@ -30,7 +32,11 @@ _SPLIT = re.compile(
 _NO_CLASS = re.compile(r"unlabell?ed|unsup|未分类|未分類|待分类|未标注|无标签", re.IGNORECASE)
 _DATE_PARTS = re.compile(r"(?<![^/])(19|20)\d\d/\d\d?/\d\d?(?![^/])")
 # pos, C3-Art and 体育 are classes. a, doc17 and a headline are the names of documents.
-_CLASS_NAME = re.compile(r"[A-Za-z][A-Za-z_ &-]{1,24}|C\d+-[A-Za-z]+|[\u3400-\u9fff]{1,5}")
+_CLASS_NAME = re.compile(
+    rf"(?P<latin>[A-Za-z][A-Za-z_ &-]{{1,24}})|(?P<fudan>C\d+-[A-Za-z]+)"
+    rf"|(?P<chinese>{CHINESE}{{1,5}})"
+)
+_NOTE = re.compile(r"notes?|todo|memo|(change)?log|te?mp|备注|笔记|备忘录?|.*说明", re.IGNORECASE)
 _MOST_CLASS_FILES = 200
 
 
@@ -66,27 +72,38 @@ def folder_label(folder: str) -> str | None:
 class Layout:
     """How to take the plain text files of one folder or archive."""
 
-    by_line: bool
-    names_are_labels: bool
+    form: TextForm
     in_one_place: bool
     # The folders that hold class folders.
     above_classes: frozenset[str]
 
     @classmethod
-    def of(cls, files: list[SourceFile], settings: ReadSettings) -> "Layout":
+    def of(
+        cls, files: list[SourceFile], settings: ReadSettings, place: Place, form: TextForm | None
+    ) -> "Layout":
+        """With no settled `form`, the names suggest one."""
         names, lists = [file.name for file in files], {file.name for file in class_lists(files)}
         plain = [name for name in names if is_plain_text(name) and name not in lists]
-        stems = {stem for stem in map(stem_of, plain) if _could_be_class(stem)}
-        in_one_place = len({folder_label(posixpath.dirname(name)) for name in plain}) <= 1
-        are_classes = len(stems) <= _MOST_CLASS_FILES and all(map(_CLASS_NAME.fullmatch, stems))
-        is_alone = len(plain) == 1 and (len(names) == 1 or "/" not in plain[0])
-        in_class_folder = len(stems) < 2 and any(folder_label(posixpath.dirname(n)) for n in plain)
-        by_line = in_one_place and (is_alone or are_classes) and not (in_class_folder and stems)
-        if settings.text_files:
-            by_line = settings.text_files == "lines"
+        labels = {folder_label(posixpath.dirname(name)) for name in plain}
         folders = map(posixpath.split, set(map(posixpath.dirname, names)))
         above = frozenset(parent for parent, folder in folders if folder_label(folder))
-        return cls(by_line, by_line and in_one_place and len(stems) > 1, in_one_place, above)
+        if form is None:
+            stems = sorted({stem for stem in map(stem_of, plain) if _could_be_class(stem)})
+            is_alone = len(plain) == 1 and (len(names) == 1 or "/" not in plain[0])
+            kind = _kind_of(stems, labels, is_alone, settings)
+            form = TextForm(place, kind, tuple(stems) if kind == "class files" else ())
+        return cls(form, len(labels) <= 1, above)
+
+    @property
+    def by_line(self) -> bool:
+        return self.form.kind != "documents"
+
+    def fits_the_classes(self, name: str) -> bool:
+        """Whether a later file's name is like those of the class files, if there are any."""
+        stem, classes = stem_of(name), self.form.classes
+        if not classes or stem in classes or not _could_be_class(stem):
+            return True
+        return _style_of(stem) in set(map(_style_of, classes))
 
     def holds_rows(self, name: str) -> bool:
         """Whether the names alone show that a text file is not one document."""
@@ -102,9 +119,43 @@ class Layout:
         return folder.strip() if is_class else folder_label(posixpath.dirname(name))
 
     def line_label(self, name: str) -> str | None:
-        if self.names_are_labels:
+        if self.form.kind == "class files":
             return stem_of(name) if _could_be_class(stem_of(name)) else None
         return None if is_split(stem_of(name)) else folder_label(posixpath.dirname(name))
+
+
+def _kind_of(
+    stems: list[str], folder_labels: set[str | None], is_alone: bool, settings: ReadSettings
+) -> TextKind:
+    """What text files hold, from the names that could be classes and the folders they are in."""
+    in_one_place = len(folder_labels) <= 1
+    are_classes = len(stems) <= _MOST_CLASS_FILES and all(map(_CLASS_NAME.fullmatch, stems))
+    is_one_in_class_folder = len(stems) == 1 and any(folder_labels)
+    by_line = in_one_place and (is_alone or are_classes) and not is_one_in_class_folder
+    if settings.text_files == "documents":
+        return "documents"
+    if settings.label_column == "file":
+        return "class files"
+    if by_line or settings.text_files == "lines":
+        return "class files" if in_one_place and len(stems) > 1 else "lines"
+    return "documents"
+
+
+def class_tables(files: list[SourceFile]) -> list[SourceFile]:
+    """A folder's tables, if there are several and each is named like a class."""
+    tables = [file for file in files if suffix_of(file.name) in WORKBOOKS + DELIMITED + JSON]
+    stems = {stem_of(file.name) for file in tables}
+    return tables if 1 < len(stems) <= _MOST_CLASS_FILES and all(map(is_class_name, stems)) else []
+
+
+def is_class_name(stem: str | None) -> bool:
+    return bool(stem and _could_be_class(stem) and _style_of(stem))
+
+
+def _style_of(stem: str) -> str | None:
+    """Which sort of class name this is, or None if it is no usual one."""
+    match = None if _NOTE.fullmatch(stem) else _CLASS_NAME.fullmatch(stem)
+    return match.lastgroup if match else None
 
 
 def _could_be_class(stem: str) -> bool:

@@ -2,6 +2,7 @@
 
 import re
 import unicodedata
+from collections.abc import Sequence
 from typing import Literal
 
 Role = Literal["text", "label", "id", "date"]
@@ -59,6 +60,24 @@ def rank_of(name: str, role: Role) -> int | None:
 def is_plainly(name: str, role: Role) -> bool:
     """Whether a name is among the role's two surest groups, which leave little doubt."""
     return rank_of(name, role) in (0, 1)
+
+
+def is_title(name: str) -> bool:
+    return rank_of(name, "text") == len(_NAMES["text"]) - 1
+
+
+def find_column(given: str, names: Sequence[str], by_number: bool = True) -> str | None:
+    """By its name, its name in any case or spacing, or its number from 1."""
+    alike = [name for name in names if plain_name(name) == plain_name(given)]
+    if alike:
+        return given if given in alike else alike[0]
+    is_number = by_number and given.isdecimal() and 0 < int(given) <= len(names)
+    return names[int(given) - 1] if is_number else None
+
+
+def listed(names: Sequence[str]) -> str:
+    shown = ", ".join(name if len(name) <= 30 else name[:30] + "…" for name in names[:40])
+    return f"The columns are: {shown}{', …' * (len(names) > 40)}"
 
 
 def is_known(name: str) -> bool:

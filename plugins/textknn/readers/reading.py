@@ -1,22 +1,29 @@
 """One way in for every source: the CLI's, the API's and the DAGs'."""
 
+import itertools
 import logging
 import os
-from collections.abc import Collection, Iterator
-from dataclasses import replace
+from collections import defaultdict
+from collections.abc import Collection, Iterator, Mapping
+from contextlib import contextmanager
 from typing import Any
 
 import pyarrow as pa
 
 from textknn.errors import InputError
 from textknn.readers.account import Account
-from textknn.readers.columns import Columns, LabelNeed, choose_columns, listed
+from textknn.readers.columns import LabelNeed
 from textknn.readers.dates import is_ambiguous
-from textknn.readers.files import Files, errors_naming
+from textknn.readers.files import errors_naming
 from textknn.readers.formats.chunk import Chunk
-from textknn.readers.formats.frames import read_objects
+from textknn.readers.formats.documents import Document, gathered
+from textknn.readers.labels import spelled_as
 from textknn.readers.limits import check_class_count
-from textknn.readers.records import EMPTY, Converted, Converter, flattened
+from textknn.readers.mapping import Mapper, Purpose
+from textknn.readers.recipe import Recipe, Refusal
+from textknn.readers.records import EMPTY, Converted, convert
+from textknn.readers.schemas import with_labels
+from textknn.readers.sources import SourceFile, listing_of
 from textknn.settings.reading import ReadSettings
 from textknn.threads import in_threads
 
@@ -34,6 +41,12 @@ class Reading:
         will be stored. Otherwise the label or the date is left out.
     zone: where a timestamp with an offset takes its day.
     only: the names, from `list_files`, of the files to read.
+    recipe: the form that files must fit. With none, or an empty one, this read settles it.
+    lenient: the recipe is a model's, so its columns are used if they are there, and all files fit.
+    by_file: for ingest. A file's fault goes into `refused`, and the caller discards its rows.
+        Batches gain `source_file`, and a row may be a late label, with no text and no problem.
+    accepted: the files that need not fit and may be textknn's own, each with its settings.
+    classes: those already known, whose spelling a label takes: 1.0 for 1.
     """
 
     def __init__(
@@ -46,110 +59,131 @@ class Reading:
         strict: bool = False,
         zone: str | None = None,
         only: Collection[str] | None = None,
+        recipe: Recipe | None = None,
+        lenient: bool = False,
+        by_file: bool = False,
+        accepted: Mapping[str, ReadSettings] | None = None,
+        classes: Collection[str] = (),
     ) -> None:
         self.source, self.settings = source, settings or ReadSettings()
-        self.labelled, self.strict, self.only = labelled, strict, only
-        self._converter = Converter(self.settings, keep_columns, zone)
-        self._is_path = isinstance(source, str | os.PathLike)
+        self._strict, self._zone, self._classes = strict or by_file, zone, classes
+        self._only, self._accepted = None if only is None else set(only), accepted or {}
+        need: LabelNeed = "needed" if labelled else "stored" if self._strict else "optional"
+        self._purpose = Purpose(need, recipe or Recipe(), lenient, by_file, keep_columns)
+        self._start()
+
+    def _start(self) -> None:
         self.account = Account()
-        # Each way in which files were understood, with the first file that was read so.
-        self.mappings: dict[str, str] = {}
-        self._unlabelled_columns: list[str] = []
+        self.refused: dict[str, Refusal] = {}
+        self._mapper = Mapper(self.settings, self._purpose, self.refused.keys())
+
+    @property
+    def recipe(self) -> Recipe:
+        """The recipe that was given, with the forms that the read has added."""
+        return self._mapper.recipe()
+
+    @property
+    def mappings(self) -> dict[str, str]:
+        """Each way in which files were understood, with the first file that was read so."""
+        return self._mapper.announced
 
     def __iter__(self) -> Iterator[pa.Table]:
+        return self.unchecked() if self._purpose.by_file else self.batches()
+
+    def batches(self, late_labels: bool = False) -> Iterator[pa.Table]:
+        """The batches, and then an error if the source as a whole is not fit to use."""
         labels: set[str] = set()
-        for records in self.unchecked():
-            if self.labelled or self.strict:
+        for records in self.unchecked(late_labels):
+            if self._purpose.need != "optional":
                 labels.update(records["label"].unique().drop_null().to_pylist())
                 check_class_count(len(labels))
             yield records
-        self._check_usable()
-        if self.labelled and not labels:
-            raise self._no_labels()
+        if self.account.read or self._only is None:
+            name = self.source if isinstance(self.source, str | os.PathLike) else "the source"
+            self.account.check_usable(name, excused=EMPTY if self._purpose.keep_columns else None)
+            self._mapper.check_settings_applied()
+        if self._purpose.need == "needed" and not labels:
+            raise self._mapper.no_labels()
         if twins := sorted(label for label in labels if f"{label}.0" in labels):
             log.warning("%s and %s.0 are different classes, as they are typed.", twins[0], twins[0])
         for item in self.account.items[:3]:
             log.warning("Set aside: %s", item)
 
-    def unchecked(self) -> Iterator[pa.Table]:
+    def unchecked(self, late_labels: bool = True) -> Iterator[pa.Table]:
         """The batches, whether or not the source as a whole is fit to use."""
-        self.account = Account()
-        has_warned = False
-        for records, damaged, unread_dates in in_threads(self._convert, self._mapped()):
-            self.account.add(records, damaged)
+        self._start()
+        classes, has_warned = set(self._classes), False
+        labels_by_file: dict[str, set[str]] = defaultdict(set)
+        for chunk, converted in in_threads(self._converted, self._chunks(late_labels)):
+            if converted is None or chunk.source_file in self.refused:
+                continue
+            records, damaged, unread_dates = converted
             if unread_dates and not has_warned:
                 log.warning("Rows are left undated: %s", _date_problem(unread_dates))
                 has_warned = True
+            if self._purpose.need != "optional" and not chunk.are_documents:
+                # Within a file labels stay as typed. The earlier files' are known classes.
+                if chunk.source_file not in labels_by_file and labels_by_file:
+                    classes |= labels_by_file.popitem()[1]
+                records = with_labels(records, spelled_as(records["label"], classes))
+                labels = labels_by_file[chunk.source_file]
+                labels.update(records["label"].unique().drop_null().to_pylist())
+                with self._refusing(chunk.source_file), errors_naming(chunk.file):
+                    check_class_count(len(labels))
+            self.account.add(records, damaged)
+            if self._purpose.by_file:
+                records = records.append_column("source_file", chunk.source_files())
             yield records
 
-    def _mapped(self) -> Iterator[tuple[Chunk, Columns]]:
-        """A file's columns are chosen from its first rows, and again only if its keys change."""
-        need: LabelNeed = "needed" if self.labelled else "stored" if self.strict else "optional"
-        if self._is_path:
-            files = Files(self.settings, keep_blank=self._converter.keep_columns)
-            chunks = files.chunks(os.fspath(self.source), self.only)
-        else:
-            chunks = read_objects(self.source)
-        chosen: dict[tuple[str, ...], Columns] = {}
-        for chunk in chunks:
-            columns = chunk.columns
-            if columns is None:
-                table = flattened(chunk.table)
-                key = (chunk.file, *table.column_names)
-                if key not in chosen:
-                    with errors_naming(chunk.file):
-                        chosen[key] = choose_columns(table, self.settings, need)
-                    if not chosen[key].label:
-                        self._unlabelled_columns = table.column_names
-                columns = chosen[key]
-            elif self.settings.label_column == "none":
-                columns = replace(columns, label=None)
-            self._announce(chunk, columns)
-            yield chunk, columns
+    def _chunks(self, late_labels: bool) -> Iterator[tuple[Chunk, ReadSettings]]:
+        """Chunks that know their columns, each with the settings that it is read by."""
+        if not isinstance(self.source, str | os.PathLike):
+            for chunk in self._mapper.objects(self.source, late_labels):
+                yield chunk, self.settings
+            return
+        files, class_lists = listing_of(os.fspath(self.source), self.settings)
+        chosen = [file for file in files if self._only is None or file.name in self._only]
+        # A form is settled from the files that are read, and not from those that still wait.
+        is_settling = self._purpose.by_file and not self._purpose.recipe.is_settled
+        self._mapper.look_at(chosen if is_settling else files, class_lists)
 
-    def _announce(self, chunk: Chunk, columns: Columns) -> None:
-        mapping = chunk.described or str(columns)
-        if chunk.class_names and columns.label:
-            mapping += ", with the class names listed beside it"
-        if mapping not in self.mappings:
-            self.mappings[mapping] = chunk.file
-            log.info("%s: %s", chunk.file or "Columns", mapping)
+        def read(file: SourceFile) -> Iterator[Chunk | Document]:
+            with self._refusing(file.name):
+                yield from self._mapper.read(file, self._accepted.get(file.name), late_labels)
 
-    def _convert(self, mapped: tuple[Chunk, Columns]) -> Converted:
-        chunk, columns = mapped
-        with errors_naming(chunk.file):
-            converted = self._converter.convert(chunk, columns)
-            if self.strict and any(map(is_ambiguous, converted.unread_dates)):
+        for own, run in itertools.groupby(chosen, lambda file: self._accepted.get(file.name)):
+            for chunk in gathered(itertools.chain.from_iterable(map(read, run))):
+                yield chunk, own or self.settings
+
+    def _converted(self, mapped: tuple[Chunk, ReadSettings]) -> tuple[Chunk, Converted | None]:
+        chunk, settings = mapped
+        assert chunk.columns is not None
+        with self._refusing(chunk.source_file), errors_naming(chunk.file):
+            keep_columns = self._purpose.keep_columns
+            converted = convert(chunk, chunk.columns, settings, self._zone, keep_columns)
+            if self._strict and any(map(is_ambiguous, converted.unread_dates)):
                 raise InputError(_date_problem(converted.unread_dates))
-        return converted
+            return chunk, converted
+        return chunk, None
 
-    def _check_usable(self) -> None:
-        account, name = self.account, self.source if self._is_path else "the source"
-        if not account.read and self.only is None:
-            raise InputError(f"{name} has no documents")
-        excused = account.reasons[EMPTY] if self._converter.keep_columns else 0
-        if 2 * (account.set_aside - excused) > account.read:
-            reasons = "; ".join(
-                f"{why} ({count:,})" for why, count in account.reasons.most_common(3)
-            )
-            raise InputError(
-                f"{name} is mostly unusable: {account.set_aside:,} of {account.read:,} were set "
-                f"aside, for: {reasons}. The first is {account.items[0]}"
-            )
-
-    def _no_labels(self) -> InputError:
-        if self._unlabelled_columns:
-            return InputError(
-                f"no label column. {listed(self._unlabelled_columns)}. Choose with --label-column, "
-                "which can also be 'folder' or 'file' to take the class from the path"
-            )
-        return InputError(
-            "no document has a label. Give a table with a label column, a folder for each class, "
-            "or a file for each class with --text-files lines"
-        )
+    @contextmanager
+    def _refusing(self, file: str) -> Iterator[None]:
+        """When reading by file, note a file's fault in place of raising it."""
+        try:
+            yield
+        except InputError as error:
+            # A run of documents is of no one file.
+            if not self._purpose.by_file or not file:
+                raise
+            self.refused.setdefault(file, Refusal.of(error, file))
 
 
-read = Reading
+def released_recipe(source: str, settings: ReadSettings, names: Collection[str]) -> Recipe:
+    """The recipe that release 0.1.0, which stored none, was reading these ingested files by."""
+    reading = Reading(source, settings, only=names, recipe=Recipe(legacy=True), by_file=True)
+    for _ in reading if names else ():
+        pass
+    return reading.recipe
 
 
 def _date_problem(values: list[str]) -> str:

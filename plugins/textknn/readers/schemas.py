@@ -23,3 +23,7 @@ OWN_COLUMN = "own:"
 TEXTS = pa.schema(
     [("text_hash", pa.int64()), ("id", pa.string()), ("text", pa.string()), ("label", pa.string())]
 )
+
+
+def with_labels(table: pa.Table, labels: pa.Array | pa.ChunkedArray) -> pa.Table:
+    return table.set_column(table.column_names.index("label"), "label", labels)

@@ -4,13 +4,17 @@ import re
 from collections.abc import Iterable, Sequence
 from statistics import fmean
 
+import numpy as np
+import pyarrow as pa
+
+from textknn.readers.cells import JSON_OBJECT, as_text
 from textknn.readers.dates import is_written_date
 from textknn.text.chinese import CHINESE
 
 _NUMBER = re.compile(r"[-+]?\d[\d,]*(\.\d+)?([eE][-+]?\d+)?")
 # An id, a number or a URL.
 _CODE = re.compile(r"[!-~]+")
-SAMPLE_CHARACTERS = 2000
+SAMPLE_ROWS, SAMPLE_CHARACTERS = 300, 2000
 LONGEST_LABEL = 40
 SHORTEST_SENTENCE = 8
 LETTERS_PER_CHARACTER = 3
@@ -34,6 +38,7 @@ class Shape:
         self.values = values = list(filter(None, trimmed))
         self.is_numeric = mostly(list(map(is_number, values)))
         self.is_dates = mostly(list(map(is_written_date, values)))
+        self.is_objects = mostly([bool(re.match(JSON_OBJECT, value)) for value in values])
         self.is_short = mostly([len(value) <= LONGEST_LABEL for value in values])
         self.is_unique = len(set(values)) > NEARLY_ALL * len(values)
         repeats = len(set(values)) <= DISTINCT_LABELS * len(values)
@@ -45,6 +50,17 @@ class Shape:
     @classmethod
     def of(cls, rows: Iterable[Sequence[str]], column: int) -> "Shape":
         return cls(row[column] for row in rows if column < len(row))
+
+
+# A table's columns by name, in order.
+Shapes = dict[str, Shape]
+
+
+def shapes_of(table: pa.Table) -> Shapes:
+    """From rows spread over the table, as an export sorted by class shows only one at first."""
+    rows = np.linspace(0, table.num_rows - 1, min(table.num_rows, SAMPLE_ROWS)).astype(int)
+    sample = table.take(rows)
+    return {name: Shape(as_text(sample[name]).to_pylist()) for name in table.column_names}
 
 
 def _wording(value: str) -> float:

@@ -8,6 +8,8 @@ from pydantic import Field, field_validator
 from textknn.settings.base import Settings
 
 DateOrder = Literal["day-first", "month-first"]
+# Words that stand for a label column: the name of a table's folder, file or sheet.
+PATH_LABELS = ("folder", "file", "sheet")
 
 
 class ReadSettings(Settings):
@@ -19,8 +21,8 @@ class ReadSettings(Settings):
     label_column: str | None = Field(
         default=None,
         title="Label column",
-        description="The column of classes, or 'none'. 'folder' and 'file' take a table's class "
-        "from its path.",
+        description="The column of classes, or 'none'. 'folder', 'file' and 'sheet' take a table's "
+        "class from that name.",
     )
     id_column: str | None = Field(
         default=None, title="Id column", description="The column that identifies a row, or 'none'."
@@ -35,6 +37,11 @@ class ReadSettings(Settings):
         default=None,
         title="Encoding",
         description="Such as gb18030 or big5. Unset, it is detected.",
+    )
+    separator: str | None = Field(
+        default=None,
+        title="Separator",
+        description="What divides a row's cells: any string, or \\t for a tab.",
     )
     header: Literal["yes", "no"] | None = Field(
         default=None, title="Header", description="Whether a table's first row names its columns."
@@ -52,8 +59,36 @@ class ReadSettings(Settings):
         title="Lines to drop",
         description="A regular expression. Lines of a text that match it are left out.",
     )
+    include: tuple[str, ...] = Field(
+        default=(),
+        title="Files to include",
+        description="A pattern such as *.csv. Only the files of a folder that match one are read.",
+    )
+    exclude: tuple[str, ...] = Field(
+        default=(),
+        title="Files to exclude",
+        description="A pattern such as notes* or drafts/. Files that match one are left out.",
+    )
 
-    @field_validator("text_column", "drop_lines", mode="before")
+    def column_flags(self) -> list[str]:
+        """The flags given that name a column, and so need a table."""
+        label = None if self.label_column in PATH_LABELS else self.label_column
+        given = {
+            "text": self.text_column,
+            "label": label,
+            "id": self.id_column,
+            "date": self.date_column,
+        }
+        return [f"{role}-column" for role, name in given.items() if name and name != "none"]
+
+    @field_validator("separator")
+    @classmethod
+    def _can_divide_cells(cls, separator: str | None) -> str | None:
+        if separator is not None and (not separator or re.search('["\r\n]', separator)):
+            raise ValueError("it can't be empty, or hold a quote or a line break")
+        return separator and separator.replace("\\t", "\t")
+
+    @field_validator("text_column", "drop_lines", "include", "exclude", mode="before")
     @classmethod
     def _one_or_several(cls, value: Any) -> Any:
         return (value,) if isinstance(value, str) else value or ()

@@ -10,7 +10,7 @@ import pyarrow.compute as pc
 
 from textknn.errors import InputError
 from textknn.ingestion.arrivals import Arrivals, find_arrivals, same_bytes, unchanged
-from textknn.readers.reading import read
+from textknn.readers.reading import Reading
 from textknn.settings.corpus import CorpusSettings, load_corpus
 from textknn.settings.reading import ReadSettings
 from textknn.store import texts
@@ -114,7 +114,7 @@ def _stage(
     blocked = pa.array(db.column("blocked_ids", corpus=corpus.id, reread=reread), pa.string())
     db.execute("create_incoming")
     writer = texts.TextWriter(db, corpus)
-    reading = read(
+    reading = Reading(
         settings.source,
         settings.part(ReadSettings),
         strict=True,

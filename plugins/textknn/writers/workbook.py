@@ -1,6 +1,7 @@
 """xlsx. What Excel can't hold in one cell or one sheet goes on in the next."""
 
 import datetime
+import io
 import logging
 import tempfile
 from collections.abc import Iterable, Iterator
@@ -45,12 +46,19 @@ def write_workbook(file: BinaryIO, batches: Iterable[pa.Table]) -> None:
         if len(header) > len(widths):
             log.warning("Texts too long for one cell go on in the next columns.")
         options = {"constant_memory": True, "tmpdir": scratch, "use_zip64": True}
-        book = xlsxwriter.Workbook(file, options)
+        # Packed in memory, as a zip that fails on disk fails again when it is collected.
+        packed = io.BytesIO()
+        book = xlsxwriter.Workbook(packed, options)
         rows = (
             row for batch in conformed for row in zip(*map(values_of, batch.columns), strict=True)
         )
         _fill(book, header, rows if len(header) == len(widths) else _spread(rows, widths))
-        book.close()
+        try:
+            book.close()
+        except xlsxwriter.exceptions.FileCreateError as error:
+            # It wraps the system's error, such as a full disk, which is the one to report.
+            raise error.args[0] from None
+        file.write(packed.getbuffer())
 
 
 def _fill(book: Any, header: list[str], rows: Iterable[Iterable[Any]]) -> None:

@@ -8,18 +8,20 @@ from collections.abc import Iterable, Iterator, Sequence
 from contextlib import suppress
 from typing import Any
 
-from textknn.readers.formats.chunk import Chunk
+from textknn.readers.formats.chunk import Chunk, Options
 from textknn.readers.formats.grid import Grid, Row
 from textknn.readers.formats.header import MOST_TITLE_ROWS
 from textknn.readers.formats.text_file import TextFile
 from textknn.readers.limits import MAX_COLUMNS, MAX_DOCUMENT_BYTES
-from textknn.readers.names import is_known
-from textknn.readers.shapes import MOST
-from textknn.settings.reading import ReadSettings
+from textknn.readers.names import LONGEST_NAME, is_known, plain_name
+from textknn.readers.shapes import MOST, mostly
 
 SEPARATORS = ("\t", ",", ";", "|")
 # Excel's way to name the separator, on a first line of its own.
 _DECLARED = re.compile(r'"?sep=(.)"?\s*', re.IGNORECASE)
+# Exports keep Excel from reshaping a cell with a tab beside it, or by writing it as ="007".
+_GUARDING_TAB = re.compile(r'\t"?(?=[,;])|(?<=[,;])"?\t')
+_GUARDING_FORMULA = re.compile(r'\s*="(.*)"\s*')
 # No line has this, so each is one cell.
 _NO_SEPARATOR = "\uffff"
 _STRICT: dict[str, Any] = {"strict": True, "skipinitialspace": True}
@@ -28,29 +30,40 @@ _STRICT: dict[str, Any] = {"strict": True, "skipinitialspace": True}
 csv.field_size_limit(max(csv.field_size_limit(), MAX_DOCUMENT_BYTES))
 
 
-def read_delimited(
-    text: TextFile, settings: ReadSettings, keep_blank: bool, separator: str = ""
-) -> Iterator[Chunk]:
+def read_delimited(text: TextFile, options: Options, separator: str = "") -> Iterator[Chunk]:
     if not text.first_lines:
         return
     declared = _DECLARED.fullmatch(text.first_lines[0])
-    separator = declared[1] if declared else separator or _separator_of(text.first_lines)
+    separator = declared[1] if declared else separator or _separator_of(text.first_lines, options)
     rows = itertools.islice(_rows(text.lines(), separator), 1 if declared else 0, None)
-    yield from Grid(rows, settings, separator).chunks(keep_blank)
+    for chunk in Grid(rows, options, separator).chunks():
+        chunk.separator = None if separator == _NO_SEPARATOR else separator
+        yield chunk
 
 
-def _separator_of(lines: Sequence[str]) -> str:
+def _separator_of(lines: Sequence[str], options: Options) -> str:
     """The one that gives a header, or failing that gives most rows the same number of cells."""
-    if is_known(lines[0].strip('" ')) and not any(mark in lines[0] for mark in SEPARATORS):
+    given, expected = options.settings.separator, set(map(plain_name, options.column_names))
+    if given and any(given in line for line in lines):
+        return given
+
+    def is_name(cell: str) -> bool:
+        return is_known(cell) or (len(cell) <= LONGEST_NAME and plain_name(cell) in expected)
+
+    candidates = dict.fromkeys((*options.separators, *SEPARATORS))
+    if is_name(lines[0].strip('" ')) and not any(mark in lines[0] for mark in candidates):
         return _NO_SEPARATOR
+    has_guards = mostly([bool(_GUARDING_TAB.search(line)) for line in lines])
     scores = {}
-    for separator in SEPARATORS:
+    for separator in candidates:
         rows = [cells for _, cells in _rows((line + "\n" for line in lines), separator)]
         split = [cells[:MAX_COLUMNS] for cells in rows if len(cells) > 1]
-        known = max((sum(map(is_known, cells)) for cells in split[:MOST_TITLE_ROWS]), default=0)
+        known = max((sum(map(is_name, cells)) for cells in split[:MOST_TITLE_ROWS]), default=0)
         if known > 1 or len(split) >= MOST * len(rows):
             same_width = max(Counter(map(len, split)).values())
-            scores[separator] = known if known > 1 else 0, (len(split) + same_width) / len(rows)
+            is_guard = has_guards and separator == "\t"
+            regularity = (len(split) + same_width) / len(rows)
+            scores[separator] = not is_guard, known if known > 1 else 0, regularity
     return max(scores, key=scores.__getitem__, default=_NO_SEPARATOR)
 
 
@@ -74,6 +87,7 @@ def _rows(lines: Iterator[str], separator: str) -> Iterator[Row]:
                 given_back.extendleft(reversed(taken[1:]))
                 del taken[1:]
                 cells = _misquoted(line.rstrip("\r\n"), separator)
+            cells = [_unguarded(cell) if '="' in cell else cell for cell in cells]
         yield number, cells
         number += len(taken)
         taken.clear()
@@ -81,9 +95,18 @@ def _rows(lines: Iterator[str], separator: str) -> Iterator[Row]:
 
 def _parsed(lines: Iterable[str], separator: str, escape: str | None = None) -> list[str]:
     """The cells of the row that these lines start with, or none if its quotes are not CSV's."""
+    if len(separator) > 1:
+        # The module takes only one character.
+        cells = _parsed((line.replace(separator, _NO_SEPARATOR) for line in lines), _NO_SEPARATOR)
+        return [cell.replace(_NO_SEPARATOR, separator) for cell in cells]
     with suppress(csv.Error):
         return next(csv.reader(lines, delimiter=separator, escapechar=escape, **_STRICT))
     return []
+
+
+def _unguarded(cell: str) -> str:
+    guarded = _GUARDING_FORMULA.fullmatch(cell)
+    return guarded[1].replace('""', '"') if guarded else cell
 
 
 def _are_whole_rows(lines: Sequence[str], width: int) -> bool:

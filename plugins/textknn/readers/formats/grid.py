@@ -9,11 +9,10 @@ from typing import Any
 import pyarrow as pa
 
 from textknn.readers.cells import cell_text, check_width, column_names, column_of
-from textknn.readers.formats.chunk import Chunk, batched
-from textknn.readers.formats.header import find_header
+from textknn.readers.formats.chunk import Chunk, Options, batched
+from textknn.readers.formats.header import find_header, has_row_names, is_translation
 from textknn.readers.limits import MAX_COLUMNS
 from textknn.readers.shapes import SAMPLE_CHARACTERS, Shape, is_number
-from textknn.settings.reading import ReadSettings
 
 SAMPLE_ROWS = 200
 # A width is common if this share of the rows have it.
@@ -26,27 +25,30 @@ Row = tuple[int, list[Any]]
 class Grid:
     """`separator` is given for a delimited file, whose rows can have too many cells."""
 
-    def __init__(
-        self, rows: Iterable[Row], settings: ReadSettings, separator: str | None = None
-    ) -> None:
+    def __init__(self, rows: Iterable[Row], options: Options, separator: str | None = None) -> None:
         ahead, rows = itertools.tee(itertools.dropwhile(lambda row: _is_blank(row[1]), rows))
         first_rows = next(row_batches(itertools.islice(_filled(ahead), SAMPLE_ROWS)), [])
         sample = [list(map(_trimmed, cells[: MAX_COLUMNS + 1])) for _, cells in first_rows]
-        at = find_header(sample, settings)
-        header_number, self._header = (0, []) if at is None else first_rows[at]
-        self._data = itertools.dropwhile(lambda row: row[0] <= header_number, rows)
-        sample = sample if at is None else sample[at + 1 :]
+        self._header: list[Any] = []
+        last_heading = 0
+        if (at := find_header(sample, options)) is not None:
+            self._header = first_rows[at][1]
+            if has_row_names(sample, at):
+                self._header = ["", *self._header]
+            at += is_translation(sample, at)
+            last_heading, sample = first_rows[at][0], sample[at + 1 :]
+        self._data = itertools.dropwhile(lambda row: row[0] <= last_heading, rows)
 
         width = len(self._header) or _usual_width(sample)
         check_width(width)
         self.names = column_names(self._header or [""] * width)
+        self._keep_blank = options.keep_blank and width == 1
         wording = [Shape.of(sample, column).wording for column in range(width)]
         # An unquoted separator in a text is plain to see only when the text comes last.
         self._joiner = separator if width and wording[-1] == max(wording) else None
 
-    def chunks(self, keep_blank: bool) -> Iterator[Chunk]:
-        """In a table of one column, `keep_blank` takes a blank row as an empty text."""
-        return map(self._chunk, row_batches(self._data, keep_blank and len(self.names) == 1))
+    def chunks(self) -> Iterator[Chunk]:
+        return map(self._chunk, row_batches(self._data, self._keep_blank))
 
     def _chunk(self, batch: list[Row]) -> Chunk:
         rows, problems = [cells for _, cells in batch], {}

@@ -5,9 +5,9 @@ from collections import Counter
 from collections.abc import Sequence
 
 from textknn.readers.dates import is_written_date
-from textknn.readers.names import LONGEST_NAME, is_known, is_plainly, plain_name
+from textknn.readers.formats.chunk import Options
+from textknn.readers.names import LONGEST_NAME, is_known, is_plainly, plain_name, rank_of
 from textknn.readers.shapes import Shape, is_number
-from textknn.settings.reading import ReadSettings
 
 MOST_TITLE_ROWS = 20
 # An unknown word of up to this length is a name if the cells under it are twice as long.
@@ -16,14 +16,15 @@ _SENTENCE = re.compile(r"[，。！？；!?]")
 Rows = Sequence[Sequence[str]]
 
 
-def find_header(rows: Rows, settings: ReadSettings) -> int | None:
+def find_header(rows: Rows, options: Options) -> int | None:
     """The header's position among a table's first rows, or None if they are all data."""
-    if settings.header == "no" or not rows:
+    if options.settings.header == "no" or not rows:
         return None
+    if _numbers_the_columns(rows[0]):
+        return 0
     filled = [sum(map(bool, row)) for row in rows]
     is_one_column = Counter(filled).most_common(1)[0][0] == 1
-    given = (*settings.text_column, settings.label_column, settings.id_column, settings.date_column)
-    wanted = {plain_name(name) for name in given if name and not name.isdecimal()}
+    wanted = set(map(plain_name, options.column_names))
     scores = {}
     for at, row in enumerate(rows[:MOST_TITLE_ROWS]):
         known = sum(
@@ -36,7 +37,32 @@ def find_header(rows: Rows, settings: ReadSettings) -> int | None:
         return max(scores, key=scores.__getitem__)
     # A title fills one cell, so the table starts at the first row that fills more.
     first = next(at for at, count in enumerate(filled) if count > 1 or is_one_column)
-    return first if settings.header == "yes" or _stands_out(rows, first) else None
+    return first if options.settings.header == "yes" or _stands_out(rows, first) else None
+
+
+def is_translation(rows: Rows, header: int) -> bool:
+    """Whether the row under the header names the columns again, in another language."""
+    if header + 2 >= len(rows) or not _could_be_names(rows, header + 1):
+        return False
+    names, again = rows[header], rows[header + 1]
+    is_named = sum(map(is_known, again)) > 1 or any(is_plainly(cell, "text") for cell in again)
+    return is_named and "".join(names).isascii() != "".join(again).isascii()
+
+
+def has_row_names(rows: Rows, header: int) -> bool:
+    """Whether each row starts with a number that the header has no cell for, as R writes it."""
+    names, below = rows[header], rows[header + 1 :]
+    is_one_longer = all(len(row) == len(names) + 1 and row[0].isdecimal() for row in below)
+    # If the header names an id first, the extra cell is from a separator inside a text.
+    names_an_id = rank_of(names[0], "id") is not None or plain_name(names[0]) in ("序号", "index")
+    is_numbered = Shape.of(below, 0).is_unique and not names_an_id
+    return is_one_longer and is_numbered and any(row[-1] for row in below)
+
+
+def _numbers_the_columns(row: Sequence[str]) -> bool:
+    """pandas heads unnamed columns 0, 1 and so on, after a blank for its index."""
+    cells = list(row[1:] if row[0] == "" else row)
+    return bool(cells) and cells == list(map(str, range(len(cells))))
 
 
 def _heads(rows: Rows, at: int, filled: Sequence[int]) -> bool:

@@ -42,12 +42,11 @@ def form_of(lines: Sequence[str], *, may_be_document: bool) -> Form:
 
 
 def read_lines(text: TextFile, label: str | None, keep_blank: bool) -> Iterator[Chunk]:
-    described = "a text on each line" + (", labelled by the file's name" if label else "")
     for numbers, lines in _line_batches(text, keep_blank):
         labels = {"label": pa.repeat(label, len(lines))} if label else {}
         table = pa.table({"text": pa.array(lines, pa.string()), **labels})
         columns = Columns(("text",), "label" if label else None)
-        yield Chunk(table, numbers, {}, columns, f"{described} (see --text-files)")
+        yield Chunk(table, numbers, {}, columns)
 
 
 def read_fasttext(text: TextFile, keep_blank: bool) -> Iterator[Chunk]:
@@ -55,7 +54,7 @@ def read_fasttext(text: TextFile, keep_blank: bool) -> Iterator[Chunk]:
         texts = pa.array([_FASTTEXT_LABEL.sub("", line) for line in lines], pa.string())
         labels = pa.array(map(_FASTTEXT_LABEL.findall, lines), pa.list_(pa.string()))
         table = pa.table({"label": labels, "text": texts})
-        yield Chunk(table, numbers, {}, Columns(("text",), "label"), "fastText's format")
+        yield Chunk(table, numbers)
 
 
 def _line_batches(text: TextFile, keep_blank: bool) -> Iterator[tuple[list[int], list[str]]]:

@@ -2,59 +2,82 @@
 
 import io
 import logging
+import re
 import zipfile
 from collections.abc import Iterator
 from typing import IO, Any
 
-import python_calamine as calamine
-
 from textknn.errors import InputError
 from textknn.readers.archives import damage_named
-from textknn.readers.formats.chunk import Chunk
+from textknn.readers.formats.chunk import CHUNK_BYTES, Chunk, Options
 from textknn.readers.formats.grid import Grid, Row
-from textknn.readers.limits import Allowance
+from textknn.readers.limits import MAX_EMPTY_CELLS, MAX_EMPTY_PER_FILLED, Allowance
 from textknn.readers.names import plain_name, rank_of
-from textknn.settings.reading import ReadSettings
 
 log = logging.getLogger(__name__)
 
+_ZIP_START, _OLD_OFFICE_START = b"PK\x03\x04", b"\xd0\xcf\x11\xe0"
+# The column and the row of an xlsx cell that holds something.
+_FILLED_CELL = re.compile(rb'<c r="([A-Z]+)(\d+)"[^>/]*>')
 
-def read_workbook(
-    file: IO[bytes], settings: ReadSettings, allowance: Allowance, keep_blank: bool
-) -> Iterator[Chunk]:
-    """The main sheet and every other with the same columns. Those are named in `Chunk.file`."""
-    sheets = _sheets(file.read(), settings.sheet, allowance)
-    grids = {sheet: Grid(_rows(sheet, merged), settings) for sheet, merged in sheets}
+
+def is_workbook(file: IO[bytes], is_named_as_table: bool) -> bool:
+    """By its first bytes. Other programs' files start alike, so an odd name needs more proof."""
+    start = file.read(len(_ZIP_START))
+    is_one = start in (_ZIP_START, _OLD_OFFICE_START)
+    if is_one and not is_named_as_table:
+        content = file.read(CHUNK_BYTES)
+        is_one = b"xl/work" in content or "Workbook".encode("utf-16-le") in content
+    file.seek(0)
+    return is_one
+
+
+def read_workbook(file: IO[bytes], options: Options, allowance: Allowance) -> Iterator[Chunk]:
+    """The main sheet and those like it. All but the first are named in `Chunk.file`."""
+    sheets = _sheets(file.read(), options.settings.sheet, allowance)
+    grids = {sheet: Grid(_rows(sheet, merged), options) for sheet, merged in sheets}
     grids = {sheet: grid for sheet, grid in grids.items() if grid.names}
-
-    def likelihood(sheet: calamine.CalamineSheet) -> tuple[bool, int]:
-        return any(rank_of(name, "text") is not None for name in grids[sheet].names), sheet.height
-
+    main = max(grids, key=lambda sheet: (bool(_texts(grids[sheet])), sheet.height), default=None)
     is_first = True
     for sheet, grid in grids.items():
-        if _heading(grid) != _heading(grids[max(grids, key=likelihood)]):
+        if not _is_like(grid, grids[main]):
             log.warning("Sheet %s has other columns, and is skipped. See --sheet.", sheet.name)
             continue
-        for chunk in grid.chunks(keep_blank):
-            chunk.file = "" if is_first else sheet.name
+        for chunk in grid.chunks():
+            chunk.file, chunk.path_labels["sheet"] = "" if is_first else sheet.name, sheet.name
             yield chunk
         is_first = False
 
 
-def _heading(grid: Grid) -> set[str]:
-    """The names of a sheet's columns, or their number if they have none."""
-    named = {plain_name(name) for name in grid.names if not name.startswith("column ")}
-    return named or {str(len(grid.names))}
+def _texts(grid: Grid) -> set[str]:
+    """The columns that are named as texts."""
+    return {plain_name(name) for name in grid.names if rank_of(name, "text") is not None}
 
 
-def _sheets(
-    content: bytes, wanted: str | None, allowance: Allowance
-) -> Iterator[tuple[calamine.CalamineSheet, list[Any]]]:
+def _is_like(grid: Grid, main: Grid) -> bool:
+    """Whether a sheet shares the main one's text and most columns. With no header, its width."""
+    names, main_names = (
+        {plain_name(name) for name in each.names if not name.startswith("column ")}
+        for each in (grid, main)
+    )
+    if not names and not main_names:
+        return len(grid.names) == len(main.names)
+    if not _texts(main):
+        return bool(main_names) and main_names <= names
+    shares_most = 2 * len(names & main_names) > min(len(names), len(main_names))
+    return shares_most and bool(names & _texts(main))
+
+
+def _sheets(content: bytes, wanted: str | None, allowance: Allowance) -> Iterator[tuple[Any, Any]]:
     """The wanted sheet, or else the visible ones, each with the corners of its merged cells."""
+    import python_calamine as calamine
+
     with damage_named(calamine.CalamineError):
-        if content.startswith(b"PK"):
+        if content.startswith(_ZIP_START):
             parts = zipfile.ZipFile(io.BytesIO(content))
             allowance.spend(sum(part.file_size for part in parts.infolist()))
+            for name in filter(re.compile(r"xl/worksheets/[^/]+\.xml").fullmatch, parts.namelist()):
+                _check_density(parts.open(name))
         book = calamine.CalamineWorkbook.from_filelike(io.BytesIO(content))
         if wanted and wanted not in book.sheet_names:
             raise InputError(f"no sheet {wanted!r}. The sheets are: {', '.join(book.sheet_names)}")
@@ -68,7 +91,25 @@ def _sheets(
                 yield book.get_sheet_by_name(name, load_merged_cells=False), []
 
 
-def _rows(sheet: calamine.CalamineSheet, merged: list[Any]) -> Iterator[Row]:
+def _check_density(sheet_xml: IO[bytes]) -> None:
+    """Refuse a stray cell so far from the table that the empty ones between would fill memory."""
+    filled, last_row, last_column = 0, 0, b""
+    while block := sheet_xml.read(CHUNK_BYTES):
+        if cells := _FILLED_CELL.findall(block):
+            filled, last_row = filled + len(cells), int(cells[-1][1])
+            columns = {last_column, *(column for column, _ in cells)}
+            last_column = max(columns, key=lambda letters: (len(letters), letters))
+    width = 0
+    for letter in last_column:
+        width = 26 * width + letter - ord("A") + 1
+    if last_row * width - filled > max(MAX_EMPTY_CELLS, MAX_EMPTY_PER_FILLED * filled):
+        raise InputError(
+            f"a sheet reaches to {last_column.decode()}{last_row} but has only {filled:,} cells. "
+            "Delete the stray rows and columns beyond its table"
+        )
+
+
+def _rows(sheet: Any, merged: list[Any]) -> Iterator[Row]:
     """A cell merged down over several rows gives its value to each."""
     if not sheet.start:
         return

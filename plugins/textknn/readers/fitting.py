@@ -1,0 +1,171 @@
+"""A later table's columns, found by those of the tables that came before it."""
+
+import re
+from collections.abc import Iterable, Sequence
+
+from textknn.errors import InputError
+from textknn.readers.columns import (
+    Columns,
+    guess_date,
+    guess_id,
+    guess_label,
+    text_candidates,
+    without,
+)
+from textknn.readers.names import find_column, is_plainly, is_title, listed, plain_name, rank_of
+from textknn.readers.recipe import Misfit, Recipe, TableForm
+from textknn.readers.shapes import Shapes
+from textknn.settings.reading import PATH_LABELS, ReadSettings
+
+# Columns that only textknn's files have together: answers, and the review queue.
+_OWN_COLUMNS = (
+    {"label", "confidence", "reason"},
+    {"confidence", "inputlabel"},
+    {"suggested", "correctlabel"},
+)
+_LEVEL = re.compile("[一二三四1-4][级級]")
+
+
+def is_own_output(names: Sequence[str]) -> bool:
+    """Whether `classify` or `review export` wrote a table, even if some columns were deleted."""
+    plain = list(map(plain_name, names))
+    starts_as_answers = plain[:3] == ["id", "label", "confidence"]
+    return starts_as_answers or any(own <= set(plain) for own in _OWN_COLUMNS)
+
+
+def late_label_columns(shapes: Shapes, settings: ReadSettings, recipe: Recipe) -> Columns | None:
+    """The columns of a table that has ids, labels, and nothing that could be a text."""
+    known = [form.columns for form in recipe.tables if form.has_header]
+    texts = [*settings.text_column, *(name for columns in known for name in columns.text)]
+    if _first_of(texts, shapes) or "none" in (settings.id_column, settings.label_column):
+        return None
+    id = _first_of([settings.id_column, *(columns.id for columns in known)], shapes)
+    label = _first_of([settings.label_column, *(columns.label for columns in known)], shapes)
+    plain_labels = {name: shapes[name] for name in shapes if is_plainly(name, "label")}
+    id = id or guess_id(shapes)
+    if not id or not (label or plain_labels) or text_candidates(without(shapes, id, label)):
+        return None
+    label = label or guess_label(plain_labels, list(shapes), "needed")
+    return Columns((), label, id) if label else None
+
+
+def fitted_columns(shapes: Shapes, settings: ReadSettings, recipe: Recipe) -> Columns | None:
+    """The table's columns by the recipe's form that is most like it, or None if none fits."""
+    plain = set(map(plain_name, shapes))
+
+    def likeness(form: TableForm) -> tuple[int, int, bool]:
+        shared = len(plain.intersection(map(plain_name, form.names)))
+        return shared, -len(form.names), form.columns.label is not None
+
+    for form in sorted(recipe.tables, key=likeness, reverse=True):
+        if columns := (_by_name if form.has_header else _by_position)(shapes, settings, form):
+            return columns
+    return None
+
+
+def misfit(what: str, recipe: Recipe) -> Misfit:
+    form = str(recipe).replace("\n", ". ")
+    return Misfit(
+        f"{what}, which doesn't fit how this source is read ({form}). "
+        "Mend it, move it out of the source, or leave it out with --exclude"
+    )
+
+
+def _by_position(shapes: Shapes, settings: ReadSettings, form: TableForm) -> Columns | None:
+    """With no header, only the same columns in the same order fit."""
+    filled = {name for name, shape in shapes.items() if shape.values}
+    if not set(form.columns.text) <= set(shapes) or not filled <= set(form.names):
+        return None
+    wordiest = max(shapes, key=lambda name: shapes[name].wording)
+    if wordiest not in form.columns.text and not settings.text_column:
+        return None
+    label, id, date = (
+        name if name in shapes or name in PATH_LABELS else None
+        for name in (form.columns.label, form.columns.id, form.columns.date)
+    )
+    return Columns(form.columns.text, label, id, date)
+
+
+def _by_name(shapes: Shapes, settings: ReadSettings, form: TableForm) -> Columns | None:
+    """Each role's own column, or else a synonym among the columns that the form didn't have."""
+    earlier = set(map(plain_name, form.names))
+    new = {name: shape for name, shape in shapes.items() if plain_name(name) not in earlier}
+    text = []
+    for name in form.columns.text:
+        found = _first_of([name], shapes) or _text_synonym(name, new)
+        if found is None:
+            return None
+        text.append(found)
+        new = without(new, found)
+
+    id = _first_of([form.columns.id], shapes) or _first_of([settings.id_column], new)
+    id = id or (None if settings.id_column == "none" else guess_id(new))
+    date = _first_of([form.columns.date], shapes) or _first_of([settings.date_column], new)
+    date = date or (None if settings.date_column == "none" else guess_date(without(new, id)))
+    label = form.columns.label
+    if label not in PATH_LABELS or label in form.names:
+        label = _first_of([label], shapes) or _first_of([settings.label_column], new)
+    if not label and settings.label_column != "none":
+        label = _label_synonym(form.columns.label, new, list(shapes))
+    return Columns(tuple(text), label, id, date)
+
+
+def _first_of(wanted: Iterable[str | None], shapes: Shapes) -> str | None:
+    """The first of these columns that the table has. A number is a name here, not a position."""
+    names = list(shapes)
+    found = (find_column(name, names, by_number=False) for name in wanted if name)
+    return next(filter(None, found), None)
+
+
+def _text_synonym(name: str, new: Shapes) -> str | None:
+    """A title stands for a title, and a body for a body."""
+    if rank_of(name, "text") is None:
+        return None
+    alike = {
+        other: shape
+        for other, shape in new.items()
+        if rank_of(other, "text") is not None and is_title(other) == is_title(name)
+    }
+    candidates = text_candidates(alike)
+    return candidates[0] if len(candidates) == 1 else None
+
+
+def _label_synonym(name: str | None, new: Shapes, names: Sequence[str]) -> str | None:
+    """A column plainly named as a label. A vaguer name can only replace a label that is missing."""
+    named = {
+        other: shape
+        for other, shape in new.items()
+        if is_plainly(other, "label") or (name and rank_of(other, "label") is not None)
+    }
+    label = guess_label(named, names, "needed")
+    if name and label and len(set(_LEVEL.findall(name + label))) > 1:
+        raise Misfit(f"it has {label} in place of {name}, another level of classes. Add {name}")
+    return label
+
+
+def with_model_columns(
+    names: Sequence[str], settings: ReadSettings, recipe: Recipe
+) -> ReadSettings:
+    """The settings, with the columns that a model was trained on where the user named none."""
+    missing: list[str] = []
+    for form in sorted(recipe.tables, key=lambda form: -len(form.columns.text)):
+        # Two unnamed columns are told apart by their shapes, in either order.
+        if not form.has_header and (tuple(names) != form.names or len(names) <= 2):
+            continue
+        found = {name: find_column(name, names, by_number=False) for name in form.columns.text}
+        if all(found.values()):
+            label = form.columns.label if form.columns.label in names else None
+            columns = {
+                "text_column": settings.text_column or tuple(filter(None, found.values())),
+                "label_column": settings.label_column or label,
+            }
+            return settings.model_copy(update=columns)
+        # A column called text is a whole text, as a list of strings gives.
+        if set(found.values()) - {None, "text"}:
+            missing = [name for name in found if not found[name]]
+    if missing and not settings.text_column:
+        raise InputError(
+            f"the model was also trained on {' and '.join(missing)}, which is missing. "
+            f"{listed(names)}. To go on without it, name the text with --text-column"
+        )
+    return settings

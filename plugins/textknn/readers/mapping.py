@@ -1,0 +1,221 @@
+"""What each file of one read is taken for: by the recipe, or by guesses that become the recipe."""
+
+import logging
+from collections import defaultdict
+from collections.abc import Collection, Iterator
+from contextlib import suppress
+from dataclasses import dataclass
+from typing import Any
+
+from textknn.errors import InputError
+from textknn.readers import fitting
+from textknn.readers.columns import Columns, LabelNeed, choose_columns
+from textknn.readers.files import Folder, errors_naming
+from textknn.readers.formats.chunk import Chunk, Options
+from textknn.readers.formats.documents import Document
+from textknn.readers.formats.frames import read_objects
+from textknn.readers.layout import class_tables, is_class_name
+from textknn.readers.names import listed
+from textknn.readers.recipe import DESCRIPTIONS, OwnOutput, Recipe, TableForm, TextForm
+from textknn.readers.records import flattened
+from textknn.readers.shapes import Shapes, shapes_of
+from textknn.readers.sources import SourceFile
+from textknn.settings.reading import ReadSettings
+
+log = logging.getLogger(__name__)
+
+
+@dataclass(frozen=True)
+class Purpose:
+    """What a read is for. `Reading` explains the fields."""
+
+    need: LabelNeed
+    recipe: Recipe
+    lenient: bool
+    by_file: bool
+    keep_columns: bool
+
+    @property
+    def must_fit(self) -> bool:
+        return self.recipe.is_settled and not self.lenient
+
+
+class Mapper:
+    """`refused` is a live view of the files whose forms must not count."""
+
+    def __init__(self, settings: ReadSettings, purpose: Purpose, refused: Collection[str]) -> None:
+        self._settings, self._purpose, self._refused = settings, purpose, refused
+        self.announced: dict[str, str] = {}
+        self._files_by_form: dict[TextForm | TableForm, set[str]] = defaultdict(set)
+        self._folders: dict[ReadSettings | None, Folder] = {}
+        self._applied: set[str] = set()
+        self._unlabelled_names: list[str] = []
+
+    def recipe(self) -> Recipe:
+        given = self._purpose.recipe
+        forms = [
+            form
+            for form, files in self._files_by_form.items()
+            if any(file not in self._refused for file in files)
+        ]
+        texts = (*given.text_files, *(form for form in forms if isinstance(form, TextForm)))
+        tables = (*given.tables, *(form for form in forms if isinstance(form, TableForm)))
+        return Recipe(tuple(dict.fromkeys(texts)), tuple(dict.fromkeys(tables)), given.legacy)
+
+    def look_at(self, files: list[SourceFile], class_lists: list[SourceFile]) -> None:
+        """Take in the source's listing, before any file is read."""
+        self._listing = files, class_lists
+        may_label = self._purpose.need != "optional" and not self._settings.label_column
+        if may_label and not self._purpose.must_fit and not self._purpose.recipe.legacy:
+            tables = class_tables(files)
+            if tables and all(map(self._lacks_labels, tables)):
+                self._settings = self._settings.model_copy(update={"label_column": "file"})
+
+    def _lacks_labels(self, file: SourceFile) -> bool:
+        """Ingest also takes unlabelled exports, so there the table must hold nothing but texts."""
+        with suppress(InputError):  # The read itself will report it.
+            for chunk in self._folder(None).read(file):
+                if isinstance(chunk, Chunk):
+                    shapes = shapes_of(flattened(chunk.table))
+                    label = choose_columns(shapes, self._settings, "needed").label
+                    return not label and (self._purpose.need == "needed" or len(shapes) == 1)
+        return False
+
+    def _folder(self, own: ReadSettings | None) -> Folder:
+        if own not in self._folders:
+            purpose = self._purpose
+            options = Options(own or self._settings, purpose.keep_columns, purpose.recipe)
+            is_told = own is not None and own.text_files != self._settings.text_files
+            recipe = purpose.recipe if purpose.must_fit and not is_told else Recipe()
+            self._folders[own] = Folder(*self._listing, options, recipe, is_accepted=bool(own))
+        return self._folders[own]
+
+    def objects(self, source: Any, late_labels: bool) -> Iterator[Chunk]:
+        chosen: dict[tuple[str, ...], Columns] = {}
+        for chunk in read_objects(source):
+            yield self._mapped(chunk, chosen, None, late_labels)
+
+    def read(
+        self, file: SourceFile, own: ReadSettings | None, late_labels: bool
+    ) -> Iterator[Chunk | Document]:
+        """A listed file's documents and mapped chunks. An accepted file has its `own` settings."""
+        chosen: dict[tuple[str, ...], Columns] = {}
+        for item in self._folder(own).read(file):
+            item.source_file = file.name
+            if item.text_form:
+                self._note_text(item, item.text_form, is_accepted=bool(own))
+            if isinstance(item, Chunk) and not item.text_form:
+                with errors_naming(item.file):
+                    self._mapped(item, chosen, own, late_labels)
+            yield item
+
+    def _note_text(self, item: Chunk | Document, form: TextForm, is_accepted: bool) -> None:
+        purpose, flags = self._purpose, self._settings.column_flags()
+        if not purpose.must_fit:
+            # A corpus that names columns must not settle on reading its tables as prose.
+            is_meant = is_accepted or self._settings.text_files or purpose.recipe.legacy
+            if purpose.by_file and flags and not is_meant:
+                raise _not_applied(flags[0], "this file was not read as a table")
+            self._files_by_form[form].add(item.source_file)
+        if isinstance(item, Document):
+            self._announce("Files", DESCRIPTIONS["documents"])
+        else:
+            self._announce(item.file, f"{DESCRIPTIONS[form.kind]} (see --text-files)")
+
+    def _mapped(
+        self,
+        chunk: Chunk,
+        chosen: dict[tuple[str, ...], Columns],
+        own: ReadSettings | None,
+        late_labels: bool,
+    ) -> Chunk:
+        """A table's columns are chosen from its first rows, and again only if its keys change."""
+        table = flattened(chunk.table)
+        key = (chunk.file, *table.column_names)
+        if key not in chosen:
+            chosen[key] = columns = self._columns(chunk, shapes_of(table), own)
+            if not columns.text and not late_labels:
+                raise InputError(
+                    f"it has ids and labels, but no text. {listed(table.column_names)}. "
+                    "Choose with --text-column, or leave it out with --exclude"
+                )
+            if not columns.label:
+                self._unlabelled_names = table.column_names
+            self._applied.update(["columns", *chunk.path_labels, chunk.separator or ""])
+            has_list = chunk.class_names and columns.label
+            note = ", with the class names listed beside it" if has_list else ""
+            self._announce(chunk.file, f"{columns}{note}")
+        chunk.columns = chosen[key]
+        return chunk
+
+    def _columns(self, chunk: Chunk, shapes: Shapes, own: ReadSettings | None) -> Columns:
+        purpose, settings, names = self._purpose, own or self._settings, list(shapes)
+        is_own_output = fitting.is_own_output(names)
+        if is_own_output and not own:
+            self._report_own_output(chunk)
+        recipe = self.recipe() if purpose.must_fit else purpose.recipe
+        if late := fitting.late_label_columns(shapes, settings, recipe):
+            return late
+        if purpose.lenient:
+            settings = fitting.with_model_columns(names, settings, recipe)
+        # Accepting a file changes how it is read only if it must, or if settings came with it.
+        elif purpose.must_fit and settings == self._settings:
+            columns = fitting.fitted_columns(shapes, settings, recipe)
+            is_by_name = columns and columns.label == "file" and "file" not in names
+            is_guessed = is_by_name and not settings.label_column and not own
+            if is_guessed and not is_class_name(chunk.path_labels["file"]):
+                raise fitting.misfit("its name is not that of a class", recipe)
+            if columns:
+                return columns
+            if not own:
+                raise fitting.misfit(f"it is a table. {listed(names)}", recipe)
+        joins_title = not recipe.legacy
+        columns = choose_columns(shapes, settings, purpose.need, chunk.path_labels, joins_title)
+        if not is_own_output or not purpose.by_file:
+            form = TableForm(tuple(names), columns, chunk.separator)
+            self._files_by_form[form].add(chunk.source_file)
+        return columns
+
+    def _report_own_output(self, chunk: Chunk) -> None:
+        if self._purpose.by_file:
+            raise OwnOutput(
+                "textknn wrote it, so its labels may be a model's answers and not a person's. "
+                "Move it out of the source. A filled-in review goes to `textknn review import`"
+            )
+        if self._purpose.need != "optional" and self._settings.label_column in (None, "label"):
+            message = "%s looks like textknn's own output: its labels may be a model's answers."
+            log.warning(message, chunk.file or "The table")
+
+    def _announce(self, file: str, mapping: str) -> None:
+        if mapping not in self.announced:
+            self.announced[mapping] = file
+            log.info("%s: %s", file or "Columns", mapping)
+
+    def check_settings_applied(self) -> None:
+        """Refuse a flag that no file of the source had a use for."""
+        settings = self._settings
+        if settings.separator and settings.separator not in self._applied:
+            raise _not_applied("separator", f"no file has cells divided by {settings.separator!r}")
+        if (settings.sheet or settings.label_column == "sheet") and "sheet" not in self._applied:
+            raise _not_applied(
+                "sheet" if settings.sheet else "label-column", "there is no workbook"
+            )
+        if settings.column_flags() and "columns" not in self._applied:
+            raise _not_applied(settings.column_flags()[0], "no file was read as a table")
+
+    def no_labels(self) -> InputError:
+        if self._unlabelled_names:
+            return InputError(
+                f"no label column. {listed(self._unlabelled_names)}. Choose with --label-column, "
+                "which can also be 'folder', 'file' or 'sheet' to take the class from that name"
+            )
+        return InputError(
+            "no document has a label. Give a table with a label column, a folder for each class, "
+            "or a file for each class with --text-files lines. If the lines have cells, name what "
+            "divides them with --separator"
+        )
+
+
+def _not_applied(flag: str, cause: str) -> InputError:
+    hint = ". If its lines have cells, name their --separator" if "table" in cause else ""
+    return InputError(f"--{flag} can't apply: {cause}{hint}")

@@ -1,0 +1,110 @@
+"""The settled form of a source. A corpus and a model store it, and read later files by it."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+from typing import Any, Literal, NamedTuple
+
+from pydantic import TypeAdapter
+
+from textknn.errors import InputError
+from textknn.readers.columns import Columns
+
+# The fields of the classes here, and of Columns, are a stored format.
+FORMAT = 1
+
+TextKind = Literal["documents", "lines", "class files"]
+Place = Literal["text files", "text files in archives", "web pages"]
+DESCRIPTIONS: dict[TextKind, str] = {
+    "documents": "a document in each file, labelled by its folder if it is in one",
+    "lines": "a text on each line",
+    "class files": "a text on each line, labelled by the file's name",
+}
+
+
+@dataclass(frozen=True)
+class TextForm:
+    """How files that are not tables are taken. `classes` are the names of the first class files."""
+
+    place: Place
+    kind: TextKind
+    classes: tuple[str, ...] = ()
+
+    def __str__(self) -> str:
+        return f"{self.place.capitalize()}: {DESCRIPTIONS[self.kind]}"
+
+
+@dataclass(frozen=True)
+class TableForm:
+    """`names` are all of a table's columns. With no header they are "column 1" and so on."""
+
+    names: tuple[str, ...]
+    columns: Columns
+    separator: str | None = None
+
+    @property
+    def has_header(self) -> bool:
+        return not all(name.startswith("column ") for name in self.columns.text)
+
+    def __str__(self) -> str:
+        header = "a header" if self.has_header else "no header"
+        separated = f", separated by {self.separator!r}" if self.separator else ""
+        return f"Tables with {header}{separated}: {self.columns}"
+
+
+@dataclass(frozen=True)
+class Recipe:
+    """With no forms it is not yet settled, and the next read settles it.
+
+    `legacy` guesses as release 0.1.0 did: no title joins a text, and no name labels a table.
+    """
+
+    text_files: tuple[TextForm, ...] = ()
+    tables: tuple[TableForm, ...] = ()
+    legacy: bool = False
+
+    @property
+    def is_settled(self) -> bool:
+        return bool(self.text_files or self.tables)
+
+    def text_form(self, place: Place) -> TextForm | None:
+        """The form for the text files of a place, or else that of the others."""
+        return min(
+            self.text_files,
+            key=lambda form: (form.place != place, form.place == "web pages"),
+            default=None,
+        )
+
+    def __str__(self) -> str:
+        lines = dict.fromkeys(map(str, (*self.text_files, *self.tables)))
+        return "\n".join(lines) or "No form is settled yet."
+
+    def to_json(self) -> dict[str, Any]:
+        return {"format": FORMAT, **TypeAdapter(Recipe).dump_python(self, mode="json")}
+
+    @classmethod
+    def from_json(cls, stored: Mapping[str, Any]) -> "Recipe":
+        if stored["format"] > FORMAT:
+            raise InputError("A newer textknn stored how this source is read. Upgrade textknn.")
+        return TypeAdapter(Recipe).validate_python(dict(stored))
+
+
+class Misfit(InputError):
+    """A file that doesn't fit its source's recipe."""
+
+
+class OwnOutput(InputError):
+    """A file that textknn wrote, whose labels may be a model's answers."""
+
+
+class Refusal(NamedTuple):
+    """Why a file was not read. The reason names the cause and the remedy."""
+
+    kind: Literal["unreadable", "misfit", "own_output"]
+    reason: str
+
+    @classmethod
+    def of(cls, error: InputError, file: str) -> "Refusal":
+        reason = str(error).removeprefix(f"{file}: ")
+        if isinstance(error, Misfit):
+            return cls("misfit", reason)
+        return cls("own_output" if isinstance(error, OwnOutput) else "unreadable", reason)
