@@ -58,9 +58,7 @@ $(BIN)/uv:
 	@$(call install,.[dev])
 	@touch $@
 
-# The secrets of docker-compose.yaml, readable by their owner alone.
+# What docker-compose.yaml reads: generated secrets, and the folder of exports, from SOURCES=path.
+export SOURCES
 .env:
-	@umask 077; $(PYTHON) -c 'import base64, secrets; \
-	names = "ADMIN_PASSWORD POSTGRES_PASSWORD AIRFLOW_DB_PASSWORD TEXTKNN_DB_PASSWORD API_KEY JWT_SECRET SPARK_SECRET"; \
-	[print(f"{name}={secrets.token_hex(32)}") for name in names.split()]; \
-	print("FERNET_KEY=" + base64.urlsafe_b64encode(secrets.token_bytes(32)).decode())' > $@
+	@$(PYTHON) $(dir $(firstword $(MAKEFILE_LIST)))docker/write_env.py

@@ -1,4 +1,5 @@
 # Postgres, Airflow, a Spark cluster and HDFS. Run `make .env` first: see docs/deployment.md.
+# It needs Compose 2.23.1 or later, for the `content` of a config.
 name: textknn
 
 x-health: &health
@@ -7,10 +8,11 @@ x-health: &health
   retries: 12
   start_period: 30s
 
+# Only airflow-init builds the image, because builds of one tag in parallel collide. The services
+# that share it start after airflow-init, and never ask a registry for it.
 x-image: &image
   image: textknn:0.1.0
-  build: .
-  pull_policy: build
+  pull_policy: never
   restart: unless-stopped
 
 x-airflow: &airflow
@@ -37,7 +39,12 @@ x-airflow: &airflow
   volumes:
     - home:/opt/airflow/textknn
     - logs:/opt/airflow/logs
-    - ${SOURCES:-./plugins/textknn/demo}:/sources:ro
+    - type: bind
+      source: ${SOURCES:-./plugins/textknn/demo}
+      target: /sources
+      read_only: true
+      # A mistyped folder is an error, and not an empty source.
+      bind: { create_host_path: false }
   depends_on:
     airflow-init: { condition: service_completed_successfully }
 
@@ -49,6 +56,8 @@ x-spark: &spark
     SPARK_DAEMON_JAVA_OPTS: >-
       -Dspark.authenticate=true -Dspark.authenticate.secret=${SPARK_SECRET:?run make .env}
       -Dspark.master.rest.enabled=false -Dspark.worker.cleanup.enabled=true
+  depends_on:
+    airflow-init: { condition: service_completed_successfully }
 
 x-hadoop: &hadoop
   image: apache/hadoop:3.4.1
@@ -63,6 +72,8 @@ x-hadoop: &hadoop
 services:
   postgres:
     image: postgres:17.6
+    # Parallel queries need more than Docker's 64 MB.
+    shm_size: 1gb
     restart: unless-stopped
     environment:
       POSTGRES_PASSWORD: ${POSTGRES_PASSWORD:?run make .env}
@@ -77,6 +88,8 @@ services:
 
   airflow-init:
     <<: *airflow
+    build: .
+    pull_policy: build
     restart: "no"
     environment:
       <<: *airflow-environment

@@ -7,9 +7,16 @@ from pathlib import Path
 
 log = logging.getLogger(__name__)
 
+# Postgres may run as another user than the one who fetched it.
+READABLE_BY_ALL_UMASK = 0o022
+
 
 def cache_folder() -> Path:
-    """Root's is outside its home folder, which the user that runs its Postgres cannot enter."""
+    """Where fetched programs are kept.
+
+    Root's cache is outside root's home folder. Postgres refuses to run as root, and the user that
+    it runs as instead could not enter that folder.
+    """
     if os.geteuid() == 0:
         return Path("/var/cache/textknn")
     return Path(os.environ.get("XDG_CACHE_HOME") or Path.home() / ".cache", "textknn")
@@ -20,7 +27,7 @@ def from_conda_forge(package: str, version: str) -> Path:
     prefix = cache_folder() / f"{package}-{version}"
     if (prefix / ".complete").exists():
         return prefix
-    umask = os.umask(0o022)
+    umask = os.umask(READABLE_BY_ALL_UMASK)
     try:
         prefix.mkdir(parents=True, exist_ok=True)
         with (prefix.parent / ".lock").open("w") as lock:

@@ -1,8 +1,11 @@
-"""Batches put by for a second pass, in bounded memory."""
+"""Batches kept for further passes: in memory while a budget lasts, and then on disk."""
 
+import os
 import tempfile
+from collections import deque
 from collections.abc import Iterator
 from contextlib import ExitStack
+from dataclasses import dataclass
 from typing import IO, Self
 
 import pyarrow as pa
@@ -10,12 +13,30 @@ import pyarrow as pa
 MEMORY_BYTES = 128 << 20
 
 
-class Spool:
-    """The first batches stay in memory, and the rest go to a file that has no name on disk."""
+@dataclass
+class MemoryBudget:
+    """How many more bytes may be kept in memory. Several spools can share one budget."""
 
-    def __init__(self) -> None:
-        self._held: list[pa.Table] = []
-        self._held_bytes = 0
+    remaining: int
+
+    def take(self, size: int) -> bool:
+        """Use up `size` bytes, if that many remain."""
+        if size > self.remaining:
+            return False
+        self.remaining -= size
+        return True
+
+
+class Spool:
+    """Gives its batches back in order, as often as asked, until its `with` block ends.
+
+    Those that do not fit the budget go to a file with no name, which nobody else can open and
+    which even a killed process does not leave behind.
+    """
+
+    def __init__(self, budget: MemoryBudget | None = None) -> None:
+        self._budget = budget or MemoryBudget(MEMORY_BYTES)
+        self._in_memory: deque[pa.Table] = deque()
         self._spilled_sizes: list[int] = []
         self._file: IO[bytes] | None = None
         self._cleanup = ExitStack()
@@ -24,33 +45,45 @@ class Spool:
         return self
 
     def __exit__(self, *_: object) -> None:
-        self._held.clear()
+        self._in_memory.clear()
         self._cleanup.close()
 
     def append(self, batch: pa.Table) -> None:
-        if self._held_bytes < MEMORY_BYTES:
-            self._held.append(batch)
-            self._held_bytes += batch.nbytes
+        # After one batch has spilled, even small ones must follow it, to stay in order.
+        if self._file is None and self._budget.take(batch.nbytes):
+            self._in_memory.append(batch)
             return
+        try:
+            self._spill(batch)
+        except OSError as error:
+            # The file has no name to report, but the user must know which disk is full.
+            error.filename = tempfile.gettempdir()
+            raise
+
+    def __iter__(self) -> Iterator[pa.Table]:
+        yield from self._in_memory
+        yield from self._spilled()
+
+    def drain(self) -> Iterator[pa.Table]:
+        """A last pass, which lets go of each batch."""
+        while self._in_memory:
+            yield self._in_memory.popleft()
+        yield from self._spilled()
+
+    def _spill(self, batch: pa.Table) -> None:
         if self._file is None:
             self._file = self._cleanup.enter_context(tempfile.TemporaryFile())  # noqa: SIM115
         start = self._file.tell()
         with pa.ipc.new_stream(self._file, batch.schema) as writer:
             writer.write_table(batch)
+        self._file.flush()
         self._spilled_sizes.append(self._file.tell() - start)
 
-    def __iter__(self) -> Iterator[pa.Table]:
-        yield from self._held
-        yield from self._spilled()
-
-    def drain(self) -> Iterator[pa.Table]:
-        """A last pass, which lets go of each batch."""
-        while self._held:
-            yield self._held.pop(0)
-        yield from self._spilled()
-
     def _spilled(self) -> Iterator[pa.Table]:
-        if self._file is not None:
-            self._file.seek(0)
-            for size in self._spilled_sizes:
-                yield pa.ipc.open_stream(self._file.read(size)).read_all()
+        if self._file is None:
+            return
+        start = 0
+        for size in self._spilled_sizes:
+            # pread leaves the file's position alone, so passes can overlap.
+            yield pa.ipc.open_stream(os.pread(self._file.fileno(), size, start)).read_all()
+            start += size

@@ -1,15 +1,57 @@
 """Parallel work inside one process. Kernels release the GIL, so threads use every core."""
 
+import math
 import os
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import Future, ThreadPoolExecutor
+from pathlib import Path
 from typing import TypeVar
 
 Item = TypeVar("Item")
 Result = TypeVar("Result")
 
-CORES = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
+CGROUPS = Path("/sys/fs/cgroup")
+OWN_CGROUPS = Path("/proc/self/cgroup")
+# The files that hold a quota and its period, in version 2 of cgroups and in version 1.
+QUOTA_FILES = (["cpu.max"], ["cpu.cfs_quota_us", "cpu.cfs_period_us"])
+NO_QUOTA = ("max", "-1")
+
+
+def usable_cores() -> int:
+    """The cores that this process may run on, or fewer if a container's CPU quota allows fewer."""
+    cores = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count()
+    quotas = (quota for folder in _cgroup_folders() for quota in _quotas(folder))
+    return min([cores or 1, *map(math.ceil, quotas)])
+
+
+def _cgroup_folders() -> Iterator[Path]:
+    """This process's CPU cgroup and those above it, any of which can set a quota."""
+    try:
+        lines = OWN_CGROUPS.read_text().splitlines()
+    except OSError:
+        # This is not Linux, or /proc is hidden. More threads than cores only cost some speed.
+        return
+    for line in lines:
+        _, controllers, path = line.split(":", 2)
+        # Version 2 names no controllers. Version 1 mounts each list of them under its name.
+        if not controllers or "cpu" in controllers.split(","):
+            group = Path(path.lstrip("/"))
+            yield from (CGROUPS / controllers / folder for folder in [group, *group.parents])
+
+
+def _quotas(folder: Path) -> Iterator[float]:
+    """A cgroup's quota in cores, if it has one."""
+    for names in QUOTA_FILES:
+        try:
+            quota, period = " ".join((folder / name).read_text() for name in names).split()
+        except OSError:
+            continue
+        if quota not in NO_QUOTA:
+            yield int(quota) / int(period)
+
+
+CORES = usable_cores()
 
 
 def in_threads(function: Callable[[Item], Result], items: Iterable[Item]) -> Iterator[Result]:

@@ -6,7 +6,17 @@ import pytest
 from sklearn.metrics import accuracy_score
 from tests.fixtures.hotline import METHODS, TEST, TRAIN
 
-HEAVY = {"airflow", "fsspec", "jieba", "psycopg2", "pyspark", "scipy.linalg", "sklearn"}
+# A refused import of pandas is listed too, so one of its modules stands for it.
+HEAVY = {
+    "airflow",
+    "fsspec",
+    "jieba",
+    "pandas.core",
+    "psycopg2",
+    "pyspark",
+    "scipy.linalg",
+    "sklearn",
+}
 
 
 def run(*arguments, options=()):

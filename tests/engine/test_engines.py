@@ -1,5 +1,6 @@
 """Both engines against plain Python, whatever the partition count."""
 
+import shutil
 from collections import Counter
 
 import pyarrow as pa
@@ -7,7 +8,9 @@ import pytest
 from tests.engine.batch_functions import lengths_of, refuse, words_of
 
 from textknn.engine import open_engine
+from textknn.engine.parquet import write_batches
 from textknn.errors import InputError
+from textknn.filesystem import DamagedFile
 
 TEXTS = pa.schema([("id", pa.int64()), ("text", pa.string())])
 COUNTS = pa.schema([("word", pa.string()), ("count", pa.int64())])
@@ -37,7 +40,7 @@ def test_map_then_sum_counts_words(engine):
 
 
 def test_a_cached_dataset_is_written_and_read_back(engine, tmp_path):
-    folder = str(tmp_path / "语料 [1], {a}%20*")
+    folder = str(tmp_path / "语料 [1], {a}%20*#?;")
     cached = engine.load([TABLE], TEXTS).cache()
     cached.write(folder)
     assert engine.read([folder], TEXTS).collect().sort_by("id").to_pylist() == ROWS
@@ -49,10 +52,46 @@ def test_no_rows_give_no_rows(engine):
 
 
 def test_a_stream_keeps_its_order(engine):
-    pairs = list(engine.stream([TABLE[:120], TABLE[120:]], lengths_of, LENGTHS))
+    pairs = list(engine.stream([TABLE[:120], TABLE[120:]], TEXTS, lengths_of, LENGTHS))
     assert [row for batch, _ in pairs for row in batch.to_pylist()] == ROWS
     lengths = [length for _, result in pairs for length in result["length"].to_pylist()]
     assert lengths == [len(row["text"]) for row in ROWS]
+
+
+def test_a_stream_carries_columns_that_differ_from_batch_to_batch(engine):
+    batches = [
+        pa.table({"id": [1], "text": ["一"], "区": ["东城"]}),
+        pa.table({"text": ["二二", None], "id": [2, 3], "区": [7, 8], "a.b": [None, None]}),
+    ]
+    pairs = list(engine.stream(batches, TEXTS, lengths_of, LENGTHS))
+    assert [batch for batch, _ in pairs] == batches
+    assert [result["length"].to_pylist() for _, result in pairs] == [[1], [2, None]]
+
+
+DAMAGE = {
+    "is missing": lambda file: shutil.rmtree(file.parent),
+    "holds no Parquet file": lambda file: file.unlink(),
+    "is empty": lambda file: file.write_bytes(b""),
+    "is cut short": lambda file: file.write_bytes(file.read_bytes()[:-9]),
+    "or corrupt": lambda file: file.write_bytes(file.read_bytes().replace("𠮷".encode(), b"1234")),
+}
+
+
+@pytest.mark.parametrize("problem", DAMAGE)
+def test_a_damaged_folder_is_named(engine, tmp_path, problem):
+    for name in "whole", "damaged":
+        write_batches([TABLE], TEXTS, str(tmp_path / name))
+    DAMAGE[problem](tmp_path / "damaged/part-0.parquet")
+    folders = [str(tmp_path / "whole"), str(tmp_path / "damaged")]
+    with pytest.raises(DamagedFile, match=f"^{tmp_path}/damaged.* {problem}"):
+        engine.read(folders, TEXTS).map(lengths_of, LENGTHS).collect()
+
+
+def test_a_written_folder_is_private_even_with_no_rows(engine, tmp_path):
+    folder = tmp_path / "lake/none"
+    engine.load([], TEXTS).write(str(folder))
+    assert engine.read([str(folder)], TEXTS).collect().num_rows == 0
+    assert {path.stat().st_mode & 0o777 for path in (folder, folder.parent)} == {0o700}
 
 
 def test_bad_input_found_by_a_worker_stays_bad_input(engine):

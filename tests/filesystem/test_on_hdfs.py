@@ -21,7 +21,10 @@ def in_new_process(code):
     return done.stdout + done.stderr
 
 
-def test_an_outage_is_neither_missing_nor_damaged():
+def test_an_outage_is_neither_missing_nor_damaged(tmp_path, monkeypatch):
+    # By default the client goes on trying for minutes.
+    write_configuration(tmp_path, {"dfs.client.failover.max.attempts": 0})
+    monkeypatch.setenv("HADOOP_CONF_DIR", str(tmp_path))
     url = f"hdfs://127.0.0.1:{free_port()}/lake"
 
     def read(location):

@@ -2,6 +2,7 @@ import gzip
 
 import pyarrow as pa
 import pytest
+from tests.fixtures.hdfs import put
 from tests.readers.samples import (
     ROWS,
     class_folders,
@@ -13,7 +14,7 @@ from tests.readers.samples import (
 )
 
 from textknn.atomic import atomic_folder
-from textknn.filesystem import locate
+from textknn.filesystem import list_folder, walk
 from textknn.readers.sources import list_files
 from textknn.writers import write_table
 
@@ -21,7 +22,6 @@ pytestmark = pytest.mark.slow
 
 
 def test_every_format_is_read_from_hdfs(hdfs):
-    files, root = locate(f"{hdfs}/formats")
     tables = {
         "a.csv": delimited().encode("gbk"),
         "a.jsonl": json_lines(objects()).encode(),
@@ -29,7 +29,7 @@ def test_every_format_is_read_from_hdfs(hdfs):
         "a.tsv.gz": gzip.compress(delimited(separator="\t").encode()),
     }
     for name, content in (tables | class_folders(ROWS[:3], "folders/")).items():
-        files.pipe_file(f"{root}/{name}", content)
+        put(f"{hdfs}/formats/{name}", content)
     for name in tables:
         assert records(f"{hdfs}/formats/{name}", "text", "label") == ROWS
     assert sorted(records(f"{hdfs}/formats/folders", "text", "label")) == sorted(ROWS[:3])
@@ -44,10 +44,18 @@ def test_an_output_on_hdfs_replaces_the_old_one(hdfs, suffix):
 
 
 def test_a_folder_on_hdfs_is_replaced_whole_or_not_at_all(hdfs):
-    files, root = locate(f"{hdfs}/models")
     for name in "old", "new":
         with atomic_folder(f"{hdfs}/models/a") as staging:
-            files.pipe_file(f"{locate(staging)[1]}/{name}", b"1")
+            put(f"{staging}/{name}", b"1")
     with pytest.raises(KeyError), atomic_folder(f"{hdfs}/models/a"):
         raise KeyError
-    assert files.find(root, withdirs=True) == [root, f"{root}/a", f"{root}/a/new"]
+    assert list_folder(f"{hdfs}/models") == ["a"]
+    assert [file.name for file in walk(f"{hdfs}/models")] == ["a/new"]
+
+
+@pytest.mark.parametrize("name", ["工单#1.csv", "工单?.csv", "工单;1.csv"])
+def test_a_name_is_not_cut_where_a_url_would_end(hdfs, name):
+    folder = f"{hdfs}/names/{name.removesuffix('.csv')}"
+    write_table(f"{folder}/{name}", [pa.Table.from_pylist(objects(ROWS))])
+    assert list_folder(folder) == [name]
+    assert records(folder, "text", "label") == records(f"{folder}/{name}", "text", "label") == ROWS

@@ -6,10 +6,11 @@ from functools import partial
 
 import pytest
 from tests.fixtures.corpus import export, outcome, retrain_directly
+from tests.fixtures.hdfs import modes, put
 from tests.fixtures.postgres import execute
 from tests.fixtures.site import TEXTKNN, Site
 
-from textknn.filesystem import locate
+from textknn.filesystem import list_folder
 from textknn.settings.site import home
 
 pytestmark = pytest.mark.slow
@@ -19,8 +20,7 @@ def test_it_gives_the_local_results_though_a_worker_is_killed(
     hdfs, cluster, postgres, demo_rows, tmp_path
 ):
     source = export(tmp_path / "source/all.jsonl", demo_rows)
-    files, path = locate(f"{hdfs}/语料/all.jsonl")
-    files.pipe_file(path, (source / "all.jsonl").read_bytes())
+    put(f"{hdfs}/语料/all#1.jsonl", (source / "all.jsonl").read_bytes())
     conf = {
         "spark.driver.host": "127.0.0.1",
         "spark.driver.bindAddress": "127.0.0.1",
@@ -55,7 +55,10 @@ def test_it_gives_the_local_results_though_a_worker_is_killed(
         logs = (cluster.folder / worker).rglob("stderr")
         assert any("Finished task" in log.read_text() for log in logs)
     assert json.loads(printed)["report"].startswith(f"{hdfs}/lake/")
-    assert files.glob("/lake/**/matrix-*/*.parquet") and not files.ls("/lake/scratch")
+    lake = modes(f"{hdfs}/lake")
+    assert any("/matrix-" in path and path.endswith(".parquet") for path in lake)
+    assert {path: mode for path, mode in lake.items() if mode not in (0o700, 0o600)} == {}
+    assert list_folder(f"{hdfs}/lake/scratch") == []
     assert not (site.home / "lake").exists()
 
     Site(home()).configure("local", source=source, engine="local")

@@ -12,25 +12,79 @@ from textknn.conda_forge import from_conda_forge
 from textknn.settings.site import SiteSettings
 
 ROOT = Path(__file__).parents[2]
+EXPORTS = "市民's 工单 #1"
 
 
-@pytest.mark.slow
-def test_the_file_is_valid_pinned_and_on_loopback(tmp_path):
-    shutil.copy(ROOT / "docker-compose.yaml", tmp_path)
+pytestmark = pytest.mark.slow
+
+
+def read_compose_file(folder):
+    shutil.copy(ROOT / "docker-compose.yaml", folder)
     compose = from_conda_forge("docker-compose", "5") / "bin/docker-compose"
     command = [compose, "config", "--format", "json"]
-    assert b"run make .env" in subprocess.run(command, cwd=tmp_path, capture_output=True).stderr
+    return subprocess.run(command, cwd=folder, capture_output=True, text=True)
 
-    subprocess.run(["make", "-s", "-f", ROOT / "Makefile", ".env"], cwd=tmp_path, check=True)
-    assert stat.S_IMODE((tmp_path / ".env").stat().st_mode) == 0o600
-    services = json.loads(subprocess.check_output(command, cwd=tmp_path))["services"]
+
+@pytest.fixture(scope="module")
+def folder(tmp_path_factory):
+    """Where `make .env` has been run."""
+    folder = tmp_path_factory.mktemp("compose")
+    (folder / EXPORTS).mkdir()
+    make = ["make", "-s", "-f", ROOT / "Makefile", ".env", f"SOURCES={EXPORTS}"]
+    subprocess.run(make, cwd=folder, check=True)
+    return folder
+
+
+@pytest.fixture(scope="module")
+def services(folder):
+    done = read_compose_file(folder)
+    assert done.returncode == 0, done.stderr
+    return json.loads(done.stdout)["services"]
+
+
+def test_secrets_are_demanded_and_private(folder, tmp_path):
+    assert "run make .env" in read_compose_file(tmp_path).stderr
+    assert stat.S_IMODE((folder / ".env").stat().st_mode) == 0o600
+
+
+def test_services_are_pinned_watched_and_on_loopback(services):
     for name, service in services.items():
         assert "." in service["image"].partition(":")[2]
         assert "healthcheck" in service or name == "airflow-init"
         assert all(port["host_ip"] == "127.0.0.1" for port in service.get("ports", []))
+
+
+def test_our_variables_are_valid_settings(services):
     ours = {
         name.removeprefix("TEXTKNN_").lower(): value
         for name, value in services["scheduler"]["environment"].items()
-        if name.startswith("TEXTKNN_")
+        if name.startswith("TEXTKNN_") and name != "TEXTKNN_HOME"
     }
     assert SiteSettings.parse(ours).spark_conf["spark.authenticate"] == "true"
+
+
+def test_one_service_builds_the_image_and_the_others_wait_for_it(services):
+    (builder,) = (name for name, service in services.items() if "build" in service)
+
+    def waits(name):
+        return name == builder or any(map(waits, services[name].get("depends_on", ())))
+
+    for name, service in services.items():
+        if service["image"] == services[builder]["image"] and name != builder:
+            assert waits(name)
+            assert service["pull_policy"] == "never"
+
+
+def test_postgres_has_shared_memory_for_parallel_queries(services):
+    assert int(services["postgres"]["shm_size"]) == 1 << 30
+
+
+def test_the_folder_of_exports_is_remembered(services, folder):
+    mounts = {volume["target"]: volume for volume in services["scheduler"]["volumes"]}
+    assert mounts["/sources"]["source"] == str(folder / EXPORTS)
+    assert mounts["/sources"]["read_only"]
+
+
+def test_the_oldest_compose_that_reads_the_file_is_stated():
+    for name in "docker-compose.yaml", "docs/deployment.md":
+        assert "Compose 2.23.1" in (ROOT / name).read_text("utf-8")

@@ -9,6 +9,7 @@ import sys
 import click
 
 from textknn.errors import InputError
+from textknn.no_pandas import hide_pandas
 
 COMMANDS = {
     "run": "services",
@@ -51,6 +52,7 @@ def main() -> None:
     # A short process has little garbage, and OpenBLAS's idle threads would spin beside ours.
     gc.set_threshold(200_000, 50, 100)
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
+    hide_pandas()
     log = logging.getLogger("textknn")
     log.addHandler(logging.StreamHandler())
     log.setLevel(logging.INFO)

@@ -1,5 +1,6 @@
 """The operations that every stage is written in."""
 
+import math
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import ExitStack
@@ -42,7 +43,7 @@ class Dataset(ABC):
 
     @abstractmethod
     def write(self, folder: str) -> None:
-        """Store as `*.parquet` files in a new folder."""
+        """Store as `*.parquet` files in a new folder, private to its owner. Durable on return."""
 
     def collect(self) -> pa.Table:
         """All rows, in this process's memory."""
@@ -69,23 +70,53 @@ class Engine(ABC):
 
     @abstractmethod
     def read(self, locations: Sequence[str], schema: pa.Schema) -> Dataset:
-        """The schema's columns of Parquet files, or of folders of them."""
+        """The schema's columns of Parquet files, or of folders of them.
+
+        What is missing, cut short or corrupt raises DamagedFile, now or when its rows are used.
+        """
 
     @abstractmethod
     def stream(
-        self, batches: Iterable[pa.Table], function: BatchFunction, schema: pa.Schema, *shared: Any
+        self,
+        batches: Iterable[pa.Table],
+        columns: pa.Schema,
+        function: BatchFunction,
+        schema: pa.Schema,
+        *shared: Any,
     ) -> Iterator[tuple[pa.Table, pa.Table]]:
-        """Each batch beside its result, in order, for a function that maps a row to a row."""
+        """Each batch beside its result, in order, for a function that maps a row to a row.
+
+        The function sees only `columns`. The other columns may differ from batch to batch.
+        """
 
 
 def empty(schema: pa.Schema) -> pa.Table:
+    """A table with no rows."""
     return pa.Table.from_batches([], schema)
 
 
+def split(table: pa.Table, pieces: int) -> Iterator[pa.Table]:
+    """A table's rows in at most that many pieces, none of them empty."""
+    rows_per_piece = max(1, math.ceil(table.num_rows / pieces))
+    for start in range(0, table.num_rows, rows_per_piece):
+        yield table.slice(start, rows_per_piece).combine_chunks()
+
+
 def sliced(batches: Iterable[pa.Table], size: int = BATCH_BYTES) -> Iterator[pa.Table]:
-    """The same rows in non-empty batches of about `size` bytes at most."""
+    """The same rows, with each large batch split into pieces of about `size` bytes."""
     for table in batches:
-        pieces = max(1, round(table.nbytes / size))
-        rows = max(1, -(-table.num_rows // pieces))
-        for start in range(0, table.num_rows, rows):
-            yield table.slice(start, rows).combine_chunks()
+        yield from split(table, max(1, round(table.nbytes / size)))
+
+
+def gathered(batches: Iterable[pa.Table], size: int) -> Iterator[list[pa.Table]]:
+    """Consecutive batches in groups. A group ends as soon as it has more than `size` bytes."""
+    group: list[pa.Table] = []
+    group_bytes = 0
+    for batch in batches:
+        group.append(batch)
+        group_bytes += batch.nbytes
+        if group_bytes > size:
+            yield group
+            group, group_bytes = [], 0
+    if group:
+        yield group

@@ -11,16 +11,18 @@ JAVA_VERSIONS = (17, 21, 25)
 
 
 def java_home() -> Path:
-    """The home folder of a Java that Spark runs on."""
+    """The first Java that Spark supports, from JAVA_HOME, the PATH or conda-forge."""
     named = os.environ.get("JAVA_HOME")
-    for java in filter(None, (named and f"{named}/bin/java", shutil.which("java"))):
+    candidates = [f"{named}/bin/java" if named else None, shutil.which("java")]
+    for java in filter(None, candidates):
         folder = Path(java).resolve().parent.parent
         if _java_version(folder) in JAVA_VERSIONS:
             return folder
-    return from_conda_forge("openjdk", "17") / "lib/jvm"
+    return from_conda_forge("openjdk", str(JAVA_VERSIONS[0])) / "lib/jvm"
 
 
 def _java_version(folder: Path) -> int | None:
+    """The major version of the Java in a folder, or None if it holds no Java."""
     if not (folder / "bin/java").exists() or not (folder / "release").exists():
         return None
     found = re.search(r'JAVA_VERSION="(\d+)', (folder / "release").read_text())

@@ -2,39 +2,57 @@
 
 import functools
 import re
-import tempfile
-import time
 import uuid
 from collections.abc import Iterable, Iterator, Sequence
-from contextlib import suppress
 from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
 import pyarrow as pa
 from pyspark import StorageLevel
-from pyspark.errors import PythonException
 from pyspark.sql import DataFrame, SparkSession, functions
-from pyspark.sql.pandas.types import from_arrow_schema
+from pyspark.sql.types import StructType
 
-from textknn.engine.base import BatchFunction, Dataset, Engine, sliced
-from textknn.engine.parquet import read_batches, write_batches
-from textknn.engine.spark_session import is_local, session
+from textknn import filesystem
+from textknn.engine.base import BatchFunction, Dataset, Engine, empty, gathered, sliced
+from textknn.engine.parquet import parquet_files, read_batches, write_batches
+from textknn.engine.spark_scratch import scratch_folder
+from textknn.engine.spark_session import session
 from textknn.engine.spark_tasks import PACKED, POSITION, Step, keeping_position, run_steps, unpack
 from textknn.errors import InputError
-from textknn.filesystem import is_remote, locate
 from textknn.settings.site import SiteSettings
 
+# `stream` starts one Spark job for this much input.
 STREAM_BYTES = 256 << 20
-SCRATCH_SECONDS = 2 * 24 * 3600
+GLOB_CHARACTER = re.compile(r"[\\*?\[\]{}]")
+# A worker's InputError, as it ends the traceback that Spark quotes.
+WORKERS_INPUT_ERROR = re.compile(r"^textknn\.errors\.InputError: (.*)", re.MULTILINE)
+# The name that Spark gives to every failure to read a file, whatever its cause.
+FAILED_READ = "FAILED_READ_FILE"
+
+# These override a cluster whose own settings would pass over damage.
+READ_OPTIONS = {
+    "ignoreCorruptFiles": "false",
+    "ignoreMissingFiles": "false",
+    "parquet.page.verify-checksum.enabled": "true",
+}
+WRITE_OPTIONS = {"parquet.block.size": str(16 << 20)}
+# Left to itself, Parquet would hold a hundred whole batches before it looked at their size.
+PACKED_WRITE_OPTIONS = WRITE_OPTIONS | {
+    "compression": "none",
+    "parquet.enable.dictionary": "false",
+    "parquet.column.statistics.enabled": "false",
+    "parquet.page.size.row.check.min": "1",
+    "parquet.page.size.row.check.max": "1",
+}
 
 
 @dataclass
 class SparkDataset(Dataset):
     """Consecutive maps wait in `steps`, so that one Python worker runs them all.
 
-    Java takes a batch apart value by value. So what it only carries or keeps is `packed`: a whole
-    Arrow batch in each row. It gets real columns to group, and to write as a table.
+    Java converts a batch value by value, which is slow. So data that it only carries or caches is
+    `packed`: each row is a whole serialised batch. Only grouping and storing need real columns.
     """
 
     engine: "SparkEngine"
@@ -44,11 +62,12 @@ class SparkDataset(Dataset):
     steps: Sequence[Step] = ()
 
     def frame(self, packed: bool = False) -> DataFrame:
+        """The DataFrame with the steps applied, packed or in real columns."""
         if not self.steps and packed == self.packed:
             return self.source
         schema = PACKED if packed else self.schema
         run = functools.partial(run_steps, self.steps, self.packed, schema)
-        return self.source.mapInArrow(run, from_arrow_schema(schema))
+        return self.source.mapInArrow(run, _spark_schema(self.engine.spark, schema))
 
     def map(self, function: BatchFunction, schema: pa.Schema, *shared: Any) -> Dataset:
         step = Step(function, schema.names, self.engine.broadcast(shared) if shared else None)
@@ -75,37 +94,14 @@ class SparkDataset(Dataset):
         # Through files, because a collected result would have to fit in the driver's JVM.
         folder = self.engine.scratch()
         if not self.steps and not self.packed:
-            self.write(folder)
+            self.engine.store(self.source, folder, WRITE_OPTIONS)
             return read_batches([folder], self.schema)
-        _write(self.frame(packed=True), folder, PACKED_FILES)
+        self.engine.store(self.frame(packed=True), folder, PACKED_WRITE_OPTIONS)
         return (table for batch in read_batches([folder], PACKED) for table in unpack(batch))
 
     def write(self, folder: str) -> None:
-        _write(self.frame(), folder, {})
-
-
-# Left to itself, Parquet would hold a hundred whole batches before it looked at their size.
-PACKED_FILES = {
-    "compression": "none",
-    "parquet.enable.dictionary": "false",
-    "parquet.column.statistics.enabled": "false",
-    "parquet.page.size.row.check.min": "1",
-    "parquet.page.size.row.check.max": "1",
-}
-
-
-def _write(frame: DataFrame, folder: str, options: dict[str, str]) -> None:
-    try:
-        frame.write.options(**options, **{"parquet.block.size": 16 << 20}).parquet(_url(folder))
-    except PythonException as error:
-        if refusal := re.search(r"^textknn\.errors\.InputError: (.*)", str(error), re.M):
-            raise InputError(refusal[1]) from None
-        raise
-
-
-def _url(location: str) -> str:
-    """Without a scheme, Spark would look for a local path in the cluster's default file system."""
-    return location if is_remote(location) else f"file://{locate(location)[1]}"
+        self.engine.store(self.frame(), folder, WRITE_OPTIONS)
+        filesystem.sync_folder(folder)
 
 
 class SparkEngine(Engine):
@@ -113,9 +109,11 @@ class SparkEngine(Engine):
         super().__init__(partitions)
         self.site = SiteSettings.load()
         self._session = session()
+        self._inputs: dict[str, pa.Schema] = {}
 
     @property
     def spark(self) -> SparkSession:
+        """The session, once it has started."""
         return self._session.result()
 
     def load(self, batches: Iterable[pa.Table], schema: pa.Schema) -> Dataset:
@@ -126,58 +124,84 @@ class SparkEngine(Engine):
     def read(self, locations: Sequence[str], schema: pa.Schema) -> Dataset:
         if not locations:
             return self.load([], schema)
-        literal = (re.sub(r"[\\*?\[\]{}]", r"\\\g<0>", _url(location)) for location in locations)
-        frame = self.spark.read.schema(from_arrow_schema(schema)).parquet(*literal)
+        for location in locations:
+            # This raises for an empty folder or file, which Spark would read as having no rows.
+            parquet_files(location)
+            self._inputs[location] = pa.unify_schemas([self._inputs.get(location, schema), schema])
+        patterns = [GLOB_CHARACTER.sub(r"\\\g<0>", _url(location)) for location in locations]
+        reader = self.spark.read.options(**READ_OPTIONS).schema(_spark_schema(self.spark, schema))
+        frame = reader.parquet(*patterns)
         if self.partitions:
             frame = frame.repartition(self.partitions)
         return SparkDataset(self, schema, frame)
 
     def stream(
-        self, batches: Iterable[pa.Table], function: BatchFunction, schema: pa.Schema, *shared: Any
+        self,
+        batches: Iterable[pa.Table],
+        columns: pa.Schema,
+        function: BatchFunction,
+        schema: pa.Schema,
+        *shared: Any,
     ) -> Iterator[tuple[pa.Table, pa.Table]]:
-        step = None
-        for chunk in _chunks(batches):
-            numbered = chunk.append_column(POSITION, pa.array(np.arange(chunk.num_rows)))
-            source = self.load([numbered], numbered.schema)
+        result_schema = schema.append(POSITION)
+        # Broadcast once for all jobs, and not until the first input is read, as Java is starting.
+        step = functools.cache(
+            lambda: Step(keeping_position, result_schema.names, self.broadcast((function, *shared)))
+        )
+        for group in gathered(sliced(batches), STREAM_BYTES):
+            rows = pa.concat_tables(batch.select(columns.names).cast(columns) for batch in group)
+            rows = rows.append_column(POSITION, pa.array(np.arange(rows.num_rows)))
+            source = self.load([rows], rows.schema)
             assert isinstance(source, SparkDataset)
-            names = [*schema.names, POSITION.name]
-            step = step or Step(keeping_position, names, self.broadcast((function, *shared)))
-            results = replace(source, schema=schema.append(POSITION), steps=[step]).collect()
-            yield chunk, results.sort_by(POSITION.name).select(schema.names)
+            results = replace(source, schema=result_schema, steps=[step()]).collect()
+            results = results.sort_by(POSITION.name).select(schema.names)
+            for batch in group:
+                yield batch, results[: batch.num_rows]
+                results = results[batch.num_rows :]
+
+    def store(self, frame: DataFrame, folder: str, options: dict[str, str]) -> None:
+        """Compute a frame into a new, private folder. Every Spark job runs through here."""
+        if filesystem.list_folder(folder):
+            raise FileExistsError(f"{folder} is not a new folder")
+        # Made here, because a session that the program started itself lacks our umask.
+        filesystem.make_folder(folder, private=True)
+        try:
+            frame.write.options(**options).mode("append").parquet(_url(folder))
+        except Exception as error:
+            if refusal := WORKERS_INPUT_ERROR.search(str(error)):
+                raise InputError(refusal[1]) from None
+            if FAILED_READ in str(error):
+                self._raise_for_damaged_input()
+            raise
+
+    def _raise_for_damaged_input(self) -> None:
+        """Read the inputs ourselves, because Spark's error does not tell damage from an outage."""
+        for location, schema in self._inputs.items():
+            for _ in read_batches([location], schema):
+                pass
 
     def broadcast(self, value: Any) -> Any:
+        """Send a value to each executor once. It is freed when the engine closes."""
         shared = self.spark.sparkContext.broadcast(value)
         self.cleanup.callback(shared.destroy)
         return shared
 
     def scratch(self) -> str:
-        """A new folder name that the workers can reach too."""
+        """The name of a new temporary folder, which the executors can reach too."""
         return f"{self._scratch_root}/{uuid.uuid4().hex}"
 
     @functools.cached_property
     def _scratch_root(self) -> str:
-        if is_local(self.site):
-            return self.cleanup.enter_context(tempfile.TemporaryDirectory(prefix="textknn-"))
-        name = f"{time.time():.0f}-{uuid.uuid4().hex}"
-        files, parent = locate(f"{self.site.lake}/scratch")
-        files.makedirs(f"{parent}/{name}", exist_ok=True)
-        self.cleanup.callback(files.rm, f"{parent}/{name}", recursive=True)
-        # What killed drivers left behind.
-        for path in files.ls(parent, detail=False):
-            made = re.search(r"/(\d+)-[0-9a-f]{32}$", path)
-            if made and int(made[1]) < time.time() - SCRATCH_SECONDS:
-                with suppress(FileNotFoundError):
-                    files.rm(path, recursive=True)
-        return f"{self.site.lake}/scratch/{name}"
+        return self.cleanup.enter_context(scratch_folder(self.site))
 
 
-def _chunks(batches: Iterable[pa.Table]) -> Iterator[pa.Table]:
-    """Enough rows at a time to be worth a Spark job."""
-    held: list[pa.Table] = []
-    for batch in sliced(batches):
-        held.append(batch)
-        if sum(table.nbytes for table in held) > STREAM_BYTES:
-            yield pa.concat_tables(held)
-            held = []
-    if held:
-        yield pa.concat_tables(held)
+@functools.cache
+def _spark_schema(spark: SparkSession, schema: pa.Schema) -> StructType:
+    return spark.createDataFrame(empty(schema)).schema
+
+
+def _url(location: str) -> str:
+    """Without a scheme, Spark would look for a local path in the cluster's default file system."""
+    if filesystem.is_remote(location):
+        return location
+    return f"file://{filesystem.local_path(location).resolve()}"

@@ -7,11 +7,15 @@ import pyarrow as pa
 
 from textknn.engine.base import BatchFunction
 
+# Each row is a whole batch, serialised.
 PACKED = pa.schema({"batch": pa.binary()})
+# A row's number, by which results are put back in order.
 POSITION = pa.field("_position", pa.int64())
 
 
 class Step(NamedTuple):
+    """One `Dataset.map`: its function, the columns to keep, and its shared arguments, if any."""
+
     function: BatchFunction
     columns: list[str]
     broadcast: Any
@@ -22,16 +26,27 @@ def run_steps(
 ) -> Iterator[pa.RecordBatch]:
     """Take batches, `packed` or not, through the steps and into `schema`, which may be PACKED."""
     for batch in batches:
-        for table in unpack(batch) if packed else [pa.Table.from_batches([batch])]:
-            for function, columns, broadcast in steps:
-                if table.num_rows:
-                    shared = broadcast.value if broadcast else ()
-                    table = function(table.combine_chunks(), *shared).select(columns)
-            if table.num_rows:
-                yield from [pack(table)] if schema == PACKED else table.cast(schema).to_batches()
+        tables = unpack(batch) if packed else [pa.Table.from_batches([batch])]
+        for table in tables:
+            result = _apply_steps(steps, table)
+            if not result.num_rows:
+                continue
+            if schema == PACKED:
+                yield pack(result)
+            else:
+                yield from result.cast(schema).to_batches()
+
+
+def _apply_steps(steps: Sequence[Step], table: pa.Table) -> pa.Table:
+    for function, columns, broadcast in steps:
+        if table.num_rows:
+            shared = broadcast.value if broadcast else ()
+            table = function(table.combine_chunks(), *shared).select(columns)
+    return table
 
 
 def pack(table: pa.Table) -> pa.RecordBatch:
+    """A table as one PACKED row."""
     sink = pa.BufferOutputStream()
     with pa.ipc.new_stream(sink, table.schema) as writer:
         writer.write_table(table)
@@ -39,9 +54,10 @@ def pack(table: pa.Table) -> pa.RecordBatch:
 
 
 def unpack(rows: pa.Table | pa.RecordBatch) -> Iterator[pa.Table]:
-    # Copied out, because kernels need their arrays aligned.
+    """The table in each PACKED row. It is copied out, because kernels need aligned arrays."""
     return (pa.ipc.open_stream(row.as_py()).read_all().combine_chunks() for row in rows["batch"])
 
 
 def keeping_position(batch: pa.Table, function: BatchFunction, *shared: Any) -> pa.Table:
+    """The function's result, with the batch's POSITION column."""
     return function(batch, *shared).append_column(POSITION, batch[POSITION.name])

@@ -9,6 +9,8 @@ from textknn.knn.answers import answer_schema
 from textknn.knn.model import Model
 from textknn.settings.training import AnswerSettings
 
+TEXT = pa.schema({"text": pa.string()})
+
 
 def classify_texts(texts: Dataset, model: Model, settings: AnswerSettings) -> Dataset:
     """Each text's hash, and its answer."""
@@ -20,7 +22,7 @@ def classify_records(
     records: Iterable[pa.Table], engine: Engine, model: Model, settings: AnswerSettings
 ) -> Iterator[tuple[pa.Table, pa.Table]]:
     """Batches of records beside their answers, in order."""
-    return engine.stream(records, _answers, answer_schema(settings), model, settings)
+    return engine.stream(records, TEXT, _answers, answer_schema(settings), model, settings)
 
 
 def _answers(batch: pa.Table, model: Model, settings: AnswerSettings) -> pa.Table:

@@ -1,0 +1,71 @@
+"""What people decide about words and labels reaches a model that Spark trains, as a local one."""
+
+import pyarrow.parquet as pq
+import pytest
+from tests.fixtures.records import NEW_WORD, document, labelled, unlabelled
+
+from textknn.store import review, words
+
+pytestmark = [pytest.mark.postgres, pytest.mark.spark]
+
+DISCOVERY = {"discover": True, "ranking": "thresholds", "min_cohesion": 30}
+# jieba cuts it, and it is in too few texts for discovery to find.
+ADDED_WORD = "岚汐湾区"
+
+
+def term_counts(corpus, run_id):
+    """How often each term is in each training record, by the run's matrix."""
+    (folder,) = corpus.lake.glob(f"v1/*/runs/{run_id}/matrix-*")
+    rows = pq.read_table(folder).to_pylist()
+    return {row["id"]: dict(zip(row["terms"], row["counts"], strict=True)) for row in rows}
+
+
+def terms(counts):
+    return set().union(*counts.values())
+
+
+def test_rejected_and_added_words_decide_the_terms(new_corpus):
+    rows = labelled("a", word=NEW_WORD)
+    for row in rows[:3]:
+        row["text"] += f"{ADDED_WORD}。"
+    outcomes = {}
+    for engine in "local", "spark":
+        corpus = new_corpus(engine, engine=engine, method="knn", **DISCOVERY)
+        corpus.add("a.jsonl", rows)
+        before = term_counts(corpus, corpus.retrain())
+        assert NEW_WORD in terms(before)
+        assert ADDED_WORD not in terms(before)
+
+        corpus.call(words.decide, {NEW_WORD: None}, "rejected", "ann")
+        corpus.call(words.decide, {ADDED_WORD: None}, "added", "ann")
+        after = term_counts(corpus, corpus.retrain(day=2))
+        assert NEW_WORD not in terms(after)
+        assert ADDED_WORD in terms(after)
+        outcomes[engine] = before, after, corpus.dictionary()
+    assert outcomes["spark"] == outcomes["local"]
+
+
+def test_a_correction_acts_at_once_and_is_learnt_by_the_next_run(new_corpus):
+    trip = {"id": "trip", "text": document("旅游", 1)}
+    outcomes = {}
+    for engine in "local", "spark":
+        corpus = new_corpus(engine, engine=engine)
+        corpus.add("a.jsonl", [*labelled("a"), *unlabelled("u"), trip])
+        corpus.retrain()
+        corpus.classify()
+        assert corpus.results()["trip"][0] != "旅游"
+
+        hashes = corpus.call(review.hashes_of, ["trip", "a-0"])
+        corpus.call(review.correct, {hashes["trip"]: "旅游", hashes["a-0"]: "财经"}, "ann")
+        corpus.add("b.jsonl", [{"id": "alike", "text": trip["text"] + "好"}], day=2)
+        corpus.classify()
+        results = corpus.results()
+        assert (results["trip"], results["alike"]) == (("旅游", "person"), ("旅游", "model"))
+
+        run_id = corpus.retrain(day=2)
+        (matrix,) = corpus.lake.glob(f"v1/*/runs/{run_id}/matrix-*")
+        learnt = {row["id"]: row["label"] for row in pq.read_table(matrix).to_pylist()}
+        assert (learnt["trip"], learnt["a-0"]) == ("旅游", "财经")
+        held_out = f"SELECT id, predicted FROM held_out_predictions WHERE run_id = {run_id}"
+        outcomes[engine] = results, learnt, sorted(corpus.sql(held_out))
+    assert outcomes["spark"] == outcomes["local"]
