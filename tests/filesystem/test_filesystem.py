@@ -111,6 +111,15 @@ def test_a_written_file_and_the_names_that_lead_to_it_reach_the_disk(tmp_path, m
     assert synced == {(tmp_path / name).stat().st_ino for name in ("", "a", "a/file")}
 
 
+def test_a_full_disk_names_the_file(tmp_path, monkeypatch):
+    def full(_):
+        raise OSError(errno.ENOSPC, os.strerror(errno.ENOSPC))
+
+    monkeypatch.setattr(os, "fsync", full)
+    with pytest.raises(OSError, match=f"No space left on device: '{tmp_path}/file'"):
+        put(tmp_path / "file", b"1")
+
+
 @pytest.mark.parametrize("scheme", ["s3", "oss"])
 def test_other_services_are_refused_by_name_without_their_keys(scheme):
     url = f"{scheme}://key:hunter/2@bucket/语料"

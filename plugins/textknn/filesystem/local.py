@@ -1,5 +1,6 @@
 """The operations of `textknn.filesystem` on this machine's own files."""
 
+import errno
 import os
 import shutil
 import stat
@@ -12,6 +13,7 @@ from textknn.filesystem.base import PRIVATE_FOLDER_MODE, Entry
 
 # Narrowed by the user's umask.
 USUAL_FOLDER_MODE = 0o777
+NO_ROOM = (errno.ENOSPC, errno.EDQUOT, errno.EFBIG)
 
 
 def local_path(location: str | Path) -> Path:
@@ -54,8 +56,8 @@ def open_to_write(location: str) -> Iterator[BinaryIO]:
             file.flush()
             os.fsync(file.fileno())
     except OSError as error:
-        # A failed write, as on a full disk, does not say which file it was for.
-        if error.errno and error.filename is None:
+        # A write that finds the disk full does not say which file it was for.
+        if error.errno in NO_ROOM and error.filename is None:
             error.filename = str(path)
         raise
     _sync(path.parent)
@@ -110,5 +112,9 @@ def _sync(path: Path) -> None:
     descriptor = os.open(path, os.O_RDONLY)
     try:
         os.fsync(descriptor)
+    except OSError as error:
+        # Some network mounts cannot sync a folder, and say so in this way.
+        if error.errno != errno.EINVAL:
+            raise
     finally:
         os.close(descriptor)
