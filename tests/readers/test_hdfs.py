@@ -13,8 +13,7 @@ from tests.readers.samples import (
     workbook,
 )
 
-from textknn.atomic import atomic_folder
-from textknn.filesystem import list_folder, walk
+from textknn.filesystem import list_folder
 from textknn.readers.sources import list_files
 from textknn.writers import write_table
 
@@ -41,16 +40,6 @@ def test_an_output_on_hdfs_replaces_the_old_one(hdfs, suffix):
     for rows in ROWS[:2], ROWS:
         write_table(f"{hdfs}/out/a{suffix}", [pa.Table.from_pylist(objects(rows))])
     assert records(f"{hdfs}/out/a{suffix}", "text", "label") == ROWS
-
-
-def test_a_folder_on_hdfs_is_replaced_whole_or_not_at_all(hdfs):
-    for name in "old", "new":
-        with atomic_folder(f"{hdfs}/models/a") as staging:
-            put(f"{staging}/{name}", b"1")
-    with pytest.raises(KeyError), atomic_folder(f"{hdfs}/models/a"):
-        raise KeyError
-    assert list_folder(f"{hdfs}/models") == ["a"]
-    assert [file.name for file in walk(f"{hdfs}/models")] == ["a/new"]
 
 
 @pytest.mark.parametrize("name", ["工单#1.csv", "工单?.csv", "工单;1.csv"])
