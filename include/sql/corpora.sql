@@ -40,16 +40,3 @@ DELETE FROM corrections WHERE corpus_id = %(corpus)s;
 DELETE FROM records WHERE corpus_id = %(corpus)s;
 DELETE FROM texts WHERE corpus_id = %(corpus)s;
 DELETE FROM corpora WHERE id = %(corpus)s;
-
--- name: ingest_problems
-SELECT a.file, a."row", a.reason
-FROM set_aside a
-JOIN ingests i ON i.id = a.ingest_id
-WHERE i.corpus_id = %(corpus)s AND i.id = (
-    SELECT max(id) FROM ingests WHERE corpus_id = %(corpus)s
-)
-UNION ALL
-SELECT file, "row", 'labelled ' || label || ', and another record of the same text is not'
-FROM conflicts
-WHERE corpus = %(name)s
-ORDER BY file, "row";

@@ -20,7 +20,7 @@ SELECT DISTINCT text_hash FROM (
     FROM records
     WHERE corpus_id = %(corpus)s AND id = ANY(%(ids)s::text[])
 ) versions
-WHERE lasting OR until = 'infinity' OR age = 1
+WHERE lasting OR until = end_of_time() OR age = 1
     AND NOT EXISTS (SELECT FROM erasures WHERE corpus_id = %(corpus)s AND id = versions.id);
 
 -- name: erase_traces
@@ -55,7 +55,7 @@ WITH gone AS (
     FROM gone
     ON CONFLICT DO NOTHING
 )
-SELECT DISTINCT id FROM gone WHERE until = 'infinity';
+SELECT DISTINCT id FROM gone WHERE until = end_of_time();
 
 -- name: note_erased_texts
 -- A text that no record points to must stay out too.

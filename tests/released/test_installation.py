@@ -44,6 +44,10 @@ def rounded(rows):
 def assert_rows_as_recorded(corpus, file, source):
     """A view has the recorded rows, in the columns that it had then."""
     recorded = recorded_rows(INSTALLATION / file)
+    # The day of a record that is visible on every day is now one that Python's dates have.
+    recorded = [
+        row | {"day": "0001-01-01"} if row.get("day") == "-infinity" else row for row in recorded
+    ]
     columns = ", ".join(f'"{column}"' for column in recorded[0])
     query = f"SELECT to_json(v) FROM (SELECT {columns} FROM textknn.{source}) v"
     found = [row for (row,) in execute(corpus.url, "SET TIME ZONE 'UTC'", query)]

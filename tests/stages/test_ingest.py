@@ -34,7 +34,16 @@ def test_the_account_adds_up_and_names_what_was_set_aside(tickets):
         "conflicting": 2,
         "unlabelled": 1,
         "set_aside": 1,
+        "label_rows": 0,
+        "added": 13,
+        "changed": 0,
+        "labelled": 0,
+        "relabelled": 0,
+        "removed": 0,
         "replaced": 0,
+        "waiting_labels": 0,
+        "held": 0,
+        "held_now": [],
         "unanswered": True,
     }
     assert tickets.sql('SELECT file, "row" FROM set_aside') == [("a.jsonl", 14)]
@@ -74,10 +83,12 @@ def test_ids_that_restart_in_each_file_are_not_taken_for_newer_versions(tickets)
     for name in ("train", "dev"):
         rows = [{**row, "id": number} for number, row in enumerate(labelled(name, 30))]
         tickets.write(f"{name}.jsonl", rows)
-    with pytest.raises(InputError, match="--id-column none"):
-        tickets.ingest()
+    (held,) = tickets.ingest()["held_now"]
+    assert "--id-column none" in held["reason"]
+    assert len(live(tickets)) == 30
     tickets.configure(id_column="none")
-    assert tickets.ingest()["kept"] == len(live(tickets)) == 60
+    assert tickets.ingest()["kept"] == 30
+    assert len(live(tickets)) == 60
 
 
 def test_an_id_too_long_to_index_is_set_aside(tickets):

@@ -19,6 +19,7 @@ COMMANDS = {
     "status": "status",
     "rollback": "rollback",
     "corpus": "corpora",
+    "files": "files",
     "erase": "erasing",
     "words": "words",
     "review": "review",

@@ -107,10 +107,12 @@ def list_() -> None:
 @corpus.command()
 @click.argument("name")
 def problems(name: str) -> None:
-    """List what the last ingest set aside, and the records whose labels conflict."""
+    """List what the last ingest set aside, the conflicts, and the labels that wait for a record."""
+    from textknn.store import ingests
+
     with opened(name) as (db, stored):
-        for row in db.rows("ingest_problems", corpus=stored.id, name=name):
-            click.echo("{file}\t{row}\t{reason}".format(**row))
+        for file, row, reason in ingests.problems(db, stored):
+            click.echo(f"{file}\t{'' if row is None else row}\t{reason}")
 
 
 @corpus.command()

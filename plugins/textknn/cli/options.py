@@ -58,11 +58,17 @@ def _option(name: str, field: FieldInfo) -> Callable[[Command], Command]:
         return click.option(
             f"--{flag}/--no-{flag}" if field.default else f"--{flag}", name, is_flag=True, help=text
         )
+    if typing.get_origin(kind) in (list, tuple):
+        return click.option(f"--{flag}", multiple=True, help=text)
     if typing.get_origin(kind) is Literal:
-        return click.option(f"--{flag}", type=click.Choice(typing.get_args(kind)), help=text)
-    return click.option(
-        f"--{flag}",
-        type=kind if kind in (int, float) else str,
-        multiple=typing.get_origin(kind) in (list, tuple),
-        help=text,
-    )
+        kind = click.Choice(typing.get_args(kind))
+    elif kind not in (int, float):
+        kind = str
+    return click.option(f"--{flag}", type=kind, multiple=True, callback=_only_value, help=text)
+
+
+def _only_value(_context: click.Context, _option: click.Parameter, values: tuple[Any, ...]) -> Any:
+    """Left to itself, click would keep the last of several values without a word."""
+    if len(set(values)) > 1:
+        raise click.BadParameter(f"it takes one value, and got {', '.join(map(str, values))}")
+    return values[0] if values else None

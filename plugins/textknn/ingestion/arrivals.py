@@ -2,49 +2,70 @@
 
 import hashlib
 import time
+from collections.abc import Collection, Mapping
 from dataclasses import dataclass
 
 from textknn.readers.sources import SourceFile, list_files
 from textknn.settings.corpus import CorpusSettings
 from textknn.settings.reading import ReadSettings
 
+# These settings choose the files, and change nothing in how one is read.
+FILE_PATTERNS = {"include", "exclude"}
+DIGEST_CHARACTERS = 12
+
 
 @dataclass(frozen=True)
 class Arrivals:
+    # The names of all the source's files.
     listed: set[str]
     # The stamp of each file to read, by name.
     ready: dict[str, str]
+    # How many new files are still being written.
     waiting: int
 
 
-def find_arrivals(settings: CorpusSettings, known: dict[str, str]) -> Arrivals:
+def find_arrivals(settings: CorpusSettings, seen: Mapping[str, str]) -> Arrivals:
     """Wait out the settling time if a new file is younger than it, then look again."""
-    files = list_files(settings.source)
-    fresh = {
-        name: stamp for name, stamp in _stamps(settings, files).items() if known.get(name) != stamp
-    }
-    newest = max((file.mtime for file in files if file.name in fresh), default=0)
+    files = _listing(settings)
+    current = marks(settings, _stamps(files))
+    fresh = [file for file in files if seen.get(file.name) != current[file.name]]
+    newest = max((file.mtime for file in fresh), default=0)
     # A file server's clock may be ahead of ours.
     pause = min(settings.settle_seconds, newest + settings.settle_seconds - time.time())
-    ready = fresh
+    ready = _stamps(fresh)
     if pause > 0:
         time.sleep(pause)
-        ready = unchanged(settings, fresh)
-    return Arrivals({file.name for file in files}, ready, len(fresh) - len(ready))
+        ready = unchanged(settings, ready)
+    return Arrivals(set(current), ready, len(fresh) - len(ready))
 
 
-def unchanged(settings: CorpusSettings, stamps: dict[str, str]) -> dict[str, str]:
-    now = _stamps(settings, list_files(settings.source))
-    return {name: stamp for name, stamp in stamps.items() if now.get(name) == stamp}
+def stamps(settings: CorpusSettings) -> dict[str, str]:
+    """The size and modification time of each of the source's files, by name."""
+    return _stamps(_listing(settings))
 
 
-def same_bytes(stamp: str, other: str | None) -> bool:
-    """Whether two stamps differ at most in how the file is read."""
-    return other is not None and stamp.split()[:2] == other.split()[:2]
+def unchanged(settings: CorpusSettings, earlier: Mapping[str, str]) -> dict[str, str]:
+    """Those of the stamps that their files still have."""
+    now = stamps(settings)
+    return {name: stamp for name, stamp in earlier.items() if now.get(name) == stamp}
 
 
-def _stamps(settings: CorpusSettings, files: list[SourceFile]) -> dict[str, str]:
-    """A stamp covers the reading settings too, so that a change to them reads the file again."""
-    reading = settings.part(ReadSettings).model_dump_json(exclude_defaults=True)
-    digest = hashlib.sha256(reading.encode()).hexdigest()[:12]
-    return {file.name: f"{file.size} {file.mtime!r} {digest}" for file in files}
+def marks(settings: CorpusSettings, file_stamps: Mapping[str, str]) -> dict[str, str]:
+    """Each stamp with the reading settings, so that a change to them reads the file again."""
+    digest = reading_digest(settings)
+    return {name: f"{stamp} {digest}" for name, stamp in file_stamps.items()}
+
+
+def reading_digest(settings: CorpusSettings, without: Collection[str] = ()) -> str:
+    """A digest of the reading settings that the user has set."""
+    left_out = FILE_PATTERNS | set(without)
+    reading = settings.part(ReadSettings).model_dump_json(exclude_defaults=True, exclude=left_out)
+    return hashlib.sha256(reading.encode()).hexdigest()[:DIGEST_CHARACTERS]
+
+
+def _listing(settings: CorpusSettings) -> list[SourceFile]:
+    return list_files(settings.source, settings.part(ReadSettings))
+
+
+def _stamps(files: list[SourceFile]) -> dict[str, str]:
+    return {file.name: f"{file.size} {file.mtime!r}" for file in files}

@@ -88,9 +88,14 @@ def hashes_of(db: Database, corpus: Corpus, ids: Sequence[str]) -> dict[str, int
     return found
 
 
+def known_labels(db: Database, corpus: Corpus) -> list[str]:
+    """The labels of the live records and of the corrections."""
+    return db.column("known_labels", corpus=corpus.id)
+
+
 def check_known(db: Database, corpus: Corpus, labels: Iterable[str]) -> None:
     """A label that the corpus has never had is more often a slip than a new class."""
-    known = db.column("known_labels", corpus=corpus.id)
+    known = known_labels(db, corpus)
     if new := sorted({label.strip() for label in labels} - set(known)):
         raise InputError(
             f"{corpus.name} has no class named {', '.join(new[:10])}. "

@@ -1,0 +1,127 @@
+-- name: create_incoming
+CREATE TEMPORARY TABLE incoming (
+    position bigint,
+    source_file text COLLATE "C",
+    file text COLLATE "C",
+    "row" bigint,
+    id text COLLATE "C",
+    -- Null, with no problem, in a row that only gives an id its label.
+    text_hash bigint,
+    label text COLLATE "C",
+    date date,
+    problem text
+) ON COMMIT DROP;
+
+-- name: analyze_incoming
+ANALYZE incoming (source_file, id, text_hash, problem);
+
+-- name: blocked_ids
+-- In a file read again with other settings, a row is in its old place but may have a new hash.
+SELECT id FROM erasures
+WHERE corpus_id = %(corpus)s AND (blocks_id OR source_file = ANY(%(reread)s::text[]));
+
+-- name: mostly_unusable_files
+-- A file that is one document, whose id is its name, is only set aside.
+SELECT
+    source_file AS name, count(*) AS read, count(problem) AS set_aside,
+    mode() WITHIN GROUP (ORDER BY problem) AS problem
+FROM incoming
+WHERE source_file IN (SELECT source_file FROM incoming WHERE problem IS NOT NULL)
+    AND id IS DISTINCT FROM source_file AND problem IS DISTINCT FROM %(erased)s
+GROUP BY source_file
+HAVING 2 * count(problem) > count(*);
+
+-- name: files_like_withdrawn
+-- The files that still have every row of their last version, which was withdrawn.
+SELECT name, id AS version
+FROM (
+    SELECT DISTINCT ON (name) id, name, state FROM file_versions
+    WHERE corpus_id = %(corpus)s AND source = %(source)s AND state IN ('published', 'withdrawn')
+        AND name = ANY(%(names)s::text[])
+    ORDER BY name, id DESC
+) last
+WHERE state = 'withdrawn' AND EXISTS (SELECT FROM file_contents WHERE version = last.id)
+    AND NOT EXISTS (
+        SELECT id, text_hash, label FROM file_rows WHERE version = last.id
+        EXCEPT
+        SELECT id, text_hash, label FROM incoming WHERE source_file = last.name
+    );
+
+-- name: disputed_rows
+-- The rows whose id has more than one text, among them and the live records. A row is left out if
+-- its file said the same last time, and so is a live record of a file that is read again.
+WITH claims AS NOT MATERIALIZED (
+    SELECT position, source_file, id, text_hash FROM incoming
+    WHERE text_hash IS NOT NULL AND problem IS NULL AND id NOT IN (file, concat(file, ':', "row"))
+), live AS NOT MATERIALIZED (
+    SELECT id, text_hash FROM records
+    WHERE corpus_id = %(corpus)s AND until = end_of_time()
+        AND source_file <> ALL(%(reread)s::text[])
+), disputed AS (
+    SELECT id FROM claims GROUP BY id HAVING min(text_hash) <> max(text_hash)
+    UNION
+    SELECT id FROM claims c JOIN live l USING (id) WHERE c.text_hash <> l.text_hash
+), last_versions AS (
+    SELECT id, name FROM (
+        SELECT id, name, max(id) FILTER (WHERE complete) OVER (PARTITION BY name) AS last_complete
+        FROM file_versions
+        WHERE corpus_id = %(corpus)s AND source = %(source)s AND state = 'published'
+            AND name = ANY(%(names)s::text[]) AND name <> ALL(%(reread)s::text[])
+    ) published
+    WHERE id >= coalesce(last_complete, 0)
+), changed_claims AS (
+    SELECT source_file, id, text_hash FROM claims JOIN disputed USING (id)
+    EXCEPT
+    SELECT v.name, r.id, r.text_hash FROM last_versions v
+    CROSS JOIN LATERAL (SELECT * FROM file_rows WHERE version = v.id OFFSET 0) r
+    WHERE EXISTS (TABLE disputed)
+)
+SELECT c.source_file, c.id, c.text_hash, l.text_hash AS live_hash
+FROM claims c
+JOIN changed_claims USING (source_file, id, text_hash)
+LEFT JOIN live l USING (id)
+ORDER BY c.position;
+
+-- name: texts_in_files
+SELECT source_file AS name, count(*) AS texts FROM incoming
+WHERE source_file = ANY(%(names)s::text[]) AND text_hash IS NOT NULL AND problem IS NULL
+GROUP BY source_file;
+
+-- name: discard_incoming
+DELETE FROM incoming WHERE source_file = ANY(%(names)s::text[]);
+
+-- name: store_contents
+-- Each named file's rows become the contents of its version.
+DELETE FROM file_contents WHERE version = ANY(%(versions)s::bigint[]);
+
+WITH parts AS (
+    SELECT
+        v.version, count(*) AS read, count(problem) AS set_aside,
+        count(text_hash) FILTER (WHERE problem IS NULL) AS texts,
+        array_agg(position) FILTER (WHERE problem IS NULL) AS positions,
+        array_agg(id) FILTER (WHERE problem IS NULL) AS ids,
+        array_agg(text_hash) FILTER (WHERE problem IS NULL) AS text_hashes,
+        array_agg(label) FILTER (WHERE problem IS NULL) AS labels,
+        array_agg(date) FILTER (WHERE problem IS NULL) AS dates,
+        array_agg(file) FILTER (WHERE problem IS NULL) AS files,
+        array_agg("row") FILTER (WHERE problem IS NULL) AS rows
+    FROM incoming
+    JOIN unnest(%(names)s::text[], %(versions)s::bigint[]) v (source_file, version)
+        USING (source_file)
+    GROUP BY v.version, position / %(rows_per_part)s
+), stored AS (
+    INSERT INTO file_contents
+    SELECT version, positions, ids, text_hashes, labels, dates, files, rows FROM parts
+    WHERE ids IS NOT NULL
+)
+UPDATE file_versions v SET
+    complete = true, read = sums.read, set_aside = sums.set_aside, texts = sums.texts
+FROM (
+    SELECT
+        version, coalesce(sum(read), 0) AS read, coalesce(sum(set_aside), 0) AS set_aside,
+        coalesce(sum(texts), 0) AS texts
+    FROM unnest(%(versions)s::bigint[]) version
+    LEFT JOIN parts USING (version)
+    GROUP BY version
+) sums
+WHERE v.id = sums.version;

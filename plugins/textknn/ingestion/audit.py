@@ -1,0 +1,135 @@
+"""Which staged files would do harm, and why. Those are held, and the others go in."""
+
+import itertools
+from collections.abc import Callable, Collection, Iterable
+from difflib import SequenceMatcher
+from typing import NamedTuple
+
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from textknn.ingestion.staging import Delivery, Staged
+from textknn.readers.versions import are_row_numbers
+from textknn.store import texts
+from textknn.store.corpora import Corpus
+from textknn.store.database import Database
+
+# A text is an edit of another if this share of the shorter one's start is found in the other's.
+EDIT_OVERLAP = 0.85
+# Characters in common count only in runs of this many, as single ones match by chance.
+LEAST_RUN = 4
+# Of a file's replacements, about this many are compared to tell how many are edits.
+SAMPLED_REPLACEMENTS = 200
+
+
+class Replacement(NamedTuple):
+    """A row that would give its id another text."""
+
+    id: str
+    old_hash: int
+    new_hash: int
+
+
+def harmful_files(
+    db: Database, corpus: Corpus, source: str, delivery: Delivery, staged: Staged
+) -> dict[str, str]:
+    """The reason to hold each of some files. An accepted one is held only if it can't be read."""
+    reasons = {
+        name: f"it still has every row of its version {version}, which was withdrawn"
+        for name, version in staged.rows.like_withdrawn(source, delivery.stamps).items()
+    }
+    for file in staged.rows.mostly_unusable():
+        reasons[file.name] = (
+            f"it is mostly unusable: {file.set_aside:,} of {file.read:,} were set aside, "
+            f"most of them for: {file.problem}"
+        )
+    reasons = {name: why for name, why in reasons.items() if name not in delivery.accepted}
+    reasons |= staged.refused
+
+    def starts(hashes: Collection[int]) -> dict[int, str]:
+        return _staged_starts(staged, hashes) | texts.excerpts(db, corpus, list(hashes))
+
+    return reasons | _reusing_ids(staged, source, delivery, set(reasons), starts)
+
+
+def is_edit(old: str, new: str) -> bool:
+    """Whether one text is the other with a little changed, added or left out."""
+    blocks = SequenceMatcher(None, old, new, autojunk=False).get_matching_blocks()
+    shorter = min(len(old), len(new))
+    shared = sum(block.size for block in blocks if block.size >= min(LEAST_RUN, shorter))
+    return shared >= EDIT_OVERLAP * shorter
+
+
+def _reusing_ids(
+    staged: Staged,
+    source: str,
+    delivery: Delivery,
+    held: set[str],
+    starts: Callable[[Collection[int]], dict[int, str]],
+) -> dict[str, str]:
+    """The files that would put other texts under many ids, which earlier files have used."""
+    disputed = staged.rows.disputed_rows(source, delivery.stamps, delivery.reread)
+    if not disputed.num_rows:
+        return {}
+    sizes = staged.rows.texts_in(disputed["source_file"].unique().to_pylist())
+    reasons = {}
+    # The text of each id in the files of this ingest that go in.
+    published: dict[str, int] = {}
+    for name, rows in itertools.groupby(_tuples(disputed), key=lambda row: row[0]):
+        if name in held:
+            continue
+        claimed, replacements = _replacements(rows, published)
+        if name not in delivery.accepted and are_row_numbers(len(replacements), sizes[name]):
+            others, example = _other_texts(replacements, starts)
+            if are_row_numbers(others, sizes[name]):
+                reasons[name] = (
+                    f"it would put another text under {len(replacements):,} ids that are in use, "
+                    f"such as {example!r}. If the column only numbers each file's rows, set "
+                    "--id-column none"
+                )
+                continue
+        published |= claimed
+    return reasons
+
+
+def _tuples(table: pa.Table) -> Iterable[tuple[str, str, int, int | None]]:
+    return zip(*(column.to_pylist() for column in table.columns), strict=True)
+
+
+def _replacements(
+    rows: Iterable[tuple[str, str, int, int | None]], published: dict[str, int]
+) -> tuple[dict[str, int], list[Replacement]]:
+    """The text that one file's rows leave each id with, and the rows that replace a text."""
+    claimed: dict[str, int] = {}
+    replacements = []
+    for _, record, new_hash, live_hash in rows:
+        old_hash = claimed.get(record, published.get(record, live_hash))
+        if old_hash is not None and old_hash != new_hash:
+            replacements.append(Replacement(record, old_hash, new_hash))
+        claimed[record] = new_hash
+    return claimed, replacements
+
+
+def _other_texts(
+    replacements: list[Replacement], starts: Callable[[Collection[int]], dict[int, str]]
+) -> tuple[int, str | None]:
+    """About how many replacements are not mere edits, and the id of the first."""
+    sample = replacements[:: max(1, len(replacements) // SAMPLED_REPLACEMENTS)]
+    start = starts({text for each in sample for text in (each.old_hash, each.new_hash)})
+    others = [
+        each.id
+        for each in sample
+        # A text is missing if the lake has lost it.
+        if each.old_hash not in start or not is_edit(start[each.old_hash], start[each.new_hash])
+    ]
+    return round(len(replacements) * len(others) / len(sample)), next(iter(others), None)
+
+
+def _staged_starts(staged: Staged, hashes: Collection[int]) -> dict[int, str]:
+    """As much of some staged texts as Postgres keeps of a stored one."""
+    starts: dict[int, str] = {}
+    for batch in staged.texts:
+        found = batch.filter(texts.among(batch, list(hashes)))
+        cut = pc.utf8_slice_codeunits(found["text"], 0, texts.EXCERPT_CHARACTERS)
+        starts.update(zip(found["text_hash"].to_pylist(), cut.to_pylist(), strict=True))
+    return starts

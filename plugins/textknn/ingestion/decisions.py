@@ -1,0 +1,126 @@
+"""What a person decides on a file: to accept one that is held, or to withdraw one that went in."""
+
+import os
+from collections.abc import Mapping, Sequence
+from operator import attrgetter
+from typing import Any
+
+from textknn.errors import InputError
+from textknn.ingestion import arrivals, publishing
+from textknn.settings.corpus import CorpusSettings
+from textknn.store import files, records
+from textknn.store.corpora import Corpus, lock
+from textknn.store.database import Database
+from textknn.store.files import FileVersion
+from textknn.store.records import Changes
+
+LIST_THEM = "`textknn files list` shows them all."
+
+
+def find_versions(
+    db: Database, corpus: Corpus, source: str | None, names: Sequence[str], version: int | None
+) -> list[FileVersion]:
+    """The versions that the user means: one by its number, or all those of some files or folders.
+
+    A name is as `files list` shows it, or a path into the source. If the corpus has had a file of
+    that name in several sources, the present one is meant.
+    """
+    everything = files.versions(db, corpus, "published", "held", "withdrawn")
+    if version is not None:
+        everything = [each for each in everything if each.id == version]
+        if not everything:
+            raise InputError(f"{corpus.name} has no file version {version}. {LIST_THEM}")
+        if not names:
+            return everything
+    found: dict[int, FileVersion] = {}
+    for name in names:
+        named = [each for each in everything if _is_named(each, name)]
+        if not named:
+            raise InputError(f"{corpus.name} has had no file named {name}. {LIST_THEM}")
+        present = [each for each in named if each.source == source]
+        found |= {each.id: each for each in present or named}
+    return sorted(found.values(), key=lambda each: each.id)
+
+
+def withdraw(db: Database, corpus: Corpus, versions: Sequence[FileVersion], by: str) -> Changes:
+    """Leave the records as if the published versions had never come, and dismiss the held ones."""
+    lock(db, corpus, "records")
+    published = [each.id for each in versions if each.state == "published"]
+    dismissed = [each.id for each in versions if each.state == "held"]
+    if not published and not dismissed:
+        raise InputError(f"{versions[0].name} is withdrawn already.")
+    files.decide(db, dismissed, "held", by)
+    if not published:
+        return Changes()
+    with records.revising(db, corpus, published) as changes:
+        files.decide(db, published, "withdrawn", by)
+    # A file may have been held only because of the one that has now gone.
+    for each in files.held(db, corpus):
+        files.forget_seen(db, corpus, each.source, [each.name])
+    return changes
+
+
+def accept(
+    db: Database,
+    corpus: Corpus,
+    settings: CorpusSettings,
+    versions: Sequence[FileVersion],
+    reading: Mapping[str, Any],
+    by: str,
+) -> Changes:
+    """Put held files in, read with the `reading` settings. Failing those, undo a withdrawal."""
+    publishing.prepare(db, corpus, settings)
+    if held := [each for each in versions if each.state == "held"]:
+        return _accept_held(db, corpus, settings, held, reading, by)
+    withdrawn = [each for each in versions if each.state == "withdrawn"]
+    if not withdrawn:
+        raise InputError(f"{versions[0].name} is neither held nor withdrawn.")
+    if reading:
+        raise InputError("A withdrawn file comes back as it was read, so it takes no reading flag.")
+    # Only each file's last withdrawal is undone, since an earlier one had its own reason.
+    by_time = sorted(withdrawn, key=attrgetter("decided_at"))
+    last = {each.name: each.decided_at for each in by_time}
+    restored = [each.id for each in withdrawn if each.decided_at == last[each.name]]
+    with records.revising(db, corpus, restored) as changes:
+        files.decide(db, restored, "published", by)
+    return changes
+
+
+def _accept_held(
+    db: Database,
+    corpus: Corpus,
+    settings: CorpusSettings,
+    held: Sequence[FileVersion],
+    reading: Mapping[str, Any],
+    by: str,
+) -> Changes:
+    now = arrivals.stamps(settings)
+    for each in held:
+        if each.source != settings.source or now.get(each.name) != each.stamp:
+            raise InputError(
+                f"{each.name} has changed or gone since it was held. The next ingest looks again."
+            )
+    stamps = {each.name: now[each.name] for each in held}
+    accepted = dict.fromkeys(stamps, reading)
+    delivery = publishing.delivery_of(db, corpus, settings.source, stamps, accepted)
+    outcome = publishing.publish(db, corpus, settings, delivery, settings.day())
+    for name, reason in outcome.held.items():
+        raise InputError(f"{name} can't be read, and stays held: {reason}")
+    for version in outcome.published.values():
+        files.note_acceptance(db, version, reading, by)
+    account = outcome.account
+    return Changes(
+        added=account.added,
+        changed=account.changed,
+        labelled=account.labelled,
+        relabelled=account.relabelled,
+        removed=account.removed,
+    )
+
+
+def _is_named(version: FileVersion, name: str) -> bool:
+    """Whether `name` is the version's file or a folder above it, within the source or in full."""
+    given = os.path.normpath(name)
+    in_full = os.path.normpath(f"{version.source}/{version.name}")
+    candidates = [(version.name, given), (in_full, given), (in_full, os.path.abspath(name))]  # noqa: PTH100
+    return any(path == wanted or path.startswith(f"{wanted}/") for path, wanted in candidates)

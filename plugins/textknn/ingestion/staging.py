@@ -1,0 +1,121 @@
+"""Reading an ingest's files into a place where they can be checked, and change nothing yet."""
+
+from collections.abc import Collection, Iterator, Mapping
+from dataclasses import dataclass, field
+from typing import Any
+
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from textknn.ingestion import arrivals, recipes
+from textknn.readers.reading import Reading
+from textknn.readers.recipe import Recipe
+from textknn.settings.corpus import CorpusSettings
+from textknn.settings.reading import ReadSettings
+from textknn.spool import Spool
+from textknn.store import erasures, files, review
+from textknn.store.corpora import Corpus
+from textknn.store.database import Database
+from textknn.store.incoming import ERASED, Incoming
+
+# Postgres cannot index much more.
+MAX_NAME_BYTES = 1000
+TEXT_COLUMNS = ["source_file", "text_hash", "text"]
+
+# The reading settings that were given for each accepted file, by name.
+Accepted = Mapping[str, Mapping[str, Any]]
+
+
+@dataclass(frozen=True)
+class Delivery:
+    """The files of one ingest."""
+
+    stamps: Mapping[str, str]
+    # The version of each file that went in as it is now, and is read again under new settings.
+    reread: Mapping[str, int] = field(default_factory=dict)
+    accepted: Accepted = field(default_factory=dict)
+
+
+@dataclass(frozen=True)
+class Staged:
+    rows: Incoming
+    # The usable texts, in TEXT_COLUMNS.
+    texts: Spool
+    # Why the readers refused each of some files. Their rows may be among the others.
+    refused: dict[str, str]
+    recipe: Recipe
+
+
+def stage(
+    db: Database, corpus: Corpus, settings: CorpusSettings, delivery: Delivery, texts: Spool
+) -> Staged:
+    """Read the files' rows into Postgres's temporary table, and their texts into `texts`."""
+    rows = Incoming(db, corpus)
+    refused: dict[str, str] = {}
+    erased = pa.array(erasures.erased_hashes(db, corpus), pa.int64())
+    blocked = pa.array(rows.blocked_ids(delivery.reread), pa.string())
+    recipe = recipes.current(db, corpus, settings)
+    classes = review.known_labels(db, corpus)
+    # If the recipe is to be settled again, the files that are in already settle it.
+    new = [name for name in delivery.stamps if name not in delivery.reread]
+    for names in filter(None, (list(delivery.reread), new)):
+        reading = _reading(settings, recipe, names, delivery.accepted, classes)
+        for records in reading:
+            problems = _problems(records, erased, blocked)
+            rows.add(records.drop_columns("problem").append_column("problem", problems))
+            usable = pc.and_(pc.is_null(problems), pc.is_valid(records["text_hash"]))
+            texts.append(records.select(TEXT_COLUMNS).filter(usable))
+        recipe = reading.recipe
+        refused |= {name: refusal.reason for name, refusal in reading.refused.items()}
+    if moving := delivery.stamps.keys() - arrivals.unchanged(settings, delivery.stamps).keys():
+        raise OSError(f"{min(moving)} changed while it was read. Nothing was stored.")
+    rows.finish()
+    return Staged(rows, texts, refused, recipe)
+
+
+def read_again(db: Database, corpus: Corpus, settings: CorpusSettings) -> Iterator[pa.Table]:
+    """The rows with a text, of each file that has gone in and that the source still has."""
+    recipes.adopt(db, corpus, settings)
+    present = arrivals.stamps(settings)
+    known = files.versions(
+        db, corpus, "published", "withdrawn", source=settings.source, names=present, last=True
+    )
+    if not known:
+        return
+    accepted = {each.name: each.accepted_with for each in known if each.accepted_with is not None}
+    recipe = recipes.current(db, corpus, settings)
+    for records in _reading(settings, recipe, [each.name for each in known], accepted, ()):
+        yield records.filter(pc.is_valid(records["text_hash"]))
+
+
+def _reading(
+    settings: CorpusSettings,
+    recipe: Recipe,
+    names: Collection[str],
+    accepted: Accepted,
+    classes: Collection[str],
+) -> Reading:
+    common = settings.part(ReadSettings)
+    own_settings = {
+        name: ReadSettings.parse({**common.model_dump(exclude_unset=True), **given})
+        for name, given in accepted.items()
+    }
+    return Reading(
+        settings.source,
+        common,
+        zone=settings.time_zone,
+        only=names,
+        recipe=recipe,
+        by_file=True,
+        accepted=own_settings,
+        classes=classes,
+    )
+
+
+def _problems(records: pa.Table, erased: pa.Array, blocked: pa.Array) -> pa.ChunkedArray:
+    """The readers' problem of each row, unless it is erased or too long to store."""
+    barred = pc.or_(pc.is_in(records["text_hash"], erased), pc.is_in(records["id"], blocked))
+    lengths = (pc.binary_length(records[column]) for column in ("id", "label"))
+    too_long = pc.greater(pc.max_element_wise(*lengths), MAX_NAME_BYTES)
+    reason = f"its id or label is longer than {MAX_NAME_BYTES:,} bytes"
+    return pc.if_else(barred, ERASED, pc.if_else(too_long, reason, records["problem"]))

@@ -1,0 +1,97 @@
+"""The rows of an ingest's files, staged in a temporary table to be checked before they go in."""
+
+from collections.abc import Collection, Mapping
+from typing import NamedTuple
+
+import numpy as np
+import pyarrow as pa
+
+from textknn.store.corpora import Corpus
+from textknn.store.database import Database
+
+COLUMNS = ["source_file", "file", "row", "id", "text_hash", "label", "date", "problem"]
+# The problem of a row whose text or id has been erased.
+ERASED = "erased"
+# A row whose id has several texts. `live_hash` is that of the id's live record, if it has one.
+DISPUTED = pa.schema(
+    {
+        "source_file": pa.string(),
+        "id": pa.string(),
+        "text_hash": pa.int64(),
+        "live_hash": pa.int64(),
+    }
+)
+# How many of a file's rows share one row of arrays in `file_contents`.
+ROWS_PER_PART = 20_000
+
+
+class Unusable(NamedTuple):
+    name: str
+    read: int
+    set_aside: int
+    # The commonest reason.
+    problem: str
+
+
+class Incoming:
+    """The table lasts as long as the transaction."""
+
+    def __init__(self, db: Database, corpus: Corpus) -> None:
+        self._db, self._corpus = db, corpus
+        self._rows = 0
+        db.execute("create_incoming")
+
+    def blocked_ids(self, reread: Collection[str]) -> list[str]:
+        """The ids of erased records, which stay out whatever text they come with."""
+        return self._db.column("blocked_ids", corpus=self._corpus.id, reread=list(reread))
+
+    def add(self, records: pa.Table) -> None:
+        positions = np.arange(self._rows, self._rows + records.num_rows)
+        self._db.copy("incoming", records.select(COLUMNS).append_column("position", [positions]))
+        self._rows += records.num_rows
+
+    def finish(self) -> None:
+        """Call once all rows are added, so that the queries below are planned well."""
+        self._db.execute("analyze_incoming")
+
+    def mostly_unusable(self) -> list[Unusable]:
+        """The tables and archives of which over half is set aside, erased rows apart."""
+        return self._db.all(Unusable, "mostly_unusable_files", erased=ERASED)
+
+    def like_withdrawn(self, source: str, names: Collection[str]) -> dict[str, int]:
+        """The files that still have every row of a withdrawn version, with that version."""
+        rows = self._db.rows(
+            "files_like_withdrawn", corpus=self._corpus.id, source=source, names=list(names)
+        )
+        return {row["name"]: row["version"] for row in rows}
+
+    def disputed_rows(
+        self, source: str, names: Collection[str], reread: Collection[str]
+    ) -> pa.Table:
+        """In DISPUTED, in the order in which they were read."""
+        return self._db.table(
+            "disputed_rows",
+            DISPUTED,
+            corpus=self._corpus.id,
+            source=source,
+            names=list(names),
+            reread=list(reread),
+        )
+
+    def texts_in(self, names: Collection[str]) -> dict[str, int]:
+        """How many usable texts each of these files has."""
+        rows = self._db.rows("texts_in_files", names=list(names))
+        return {row["name"]: row["texts"] for row in rows}
+
+    def discard(self, names: Collection[str]) -> None:
+        if names:
+            self._db.execute("discard_incoming", names=list(names))
+
+    def store_as(self, versions: Mapping[str, int]) -> None:
+        """Make each named file's rows the contents of a version, in place of any that it had."""
+        self._db.execute(
+            "store_contents",
+            names=list(versions),
+            versions=list(versions.values()),
+            rows_per_part=ROWS_PER_PART,
+        )
