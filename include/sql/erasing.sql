@@ -1,11 +1,6 @@
 -- name: erased_hashes
 SELECT DISTINCT text_hash FROM erasures WHERE corpus_id = %(corpus)s ORDER BY text_hash;
 
--- name: blocked_ids
--- In a file read again with other settings, a row is in its old place but may have a new hash.
-SELECT id FROM erasures
-WHERE corpus_id = %(corpus)s AND (blocks_id OR source_file = ANY(%(reread)s::text[]));
-
 -- name: unknown_ids
 SELECT given FROM unnest(%(ids)s::text[]) given
 WHERE NOT EXISTS (SELECT FROM records WHERE corpus_id = %(corpus)s AND id = given)
