@@ -14,9 +14,10 @@ from harness import read_rows
 import textknn
 from textknn.api.comparison import compare_on
 from textknn.engine import open_engine
-from textknn.features.relatedness import Relatedness
+from textknn.features.relatedness import affinity
 from textknn.features.weighting import scaled
 from textknn.knn.metrics import Metrics
+from textknn.knn.relatedness import Relatedness
 from textknn.readers.duplicates import distinct
 from textknn.readers.reading import Reading
 from textknn.readers.schemas import TEXTS
@@ -60,7 +61,11 @@ def relatedness(train: Rows, test: Rows) -> None:
         "1 + rho * a, 7 partitions",
         textknn.train(train, method="relatedness", partitions=7).evaluate(test),
     )
-    with patch.object(Relatedness, "embed", lambda self, rows: scaled(rows, self.affinity(rows))):
+
+    def as_in_the_paper(metric, weighted):
+        return scaled(weighted, affinity(weighted, metric.related))
+
+    with patch.object(Relatedness, "embed", as_in_the_paper):
         show("rho * a", textknn.train(train, method="relatedness").evaluate(test))
 
 

@@ -1,93 +1,54 @@
-"""Files and folders that appear whole, or leave what was there untouched."""
+"""Files that appear whole, or leave what was there untouched."""
 
-import os
+import re
 import secrets
 import shutil
+import time
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import BinaryIO
 
-from textknn.filesystem import is_remote, locate
+from textknn.filesystem import delete, is_remote, list_entries, local_path, move, open_file
+
+_STAGING_NAME = re.compile(r"\.textknn-[0-9a-f]{16}\.tmp")
+ABANDONED_SECONDS = 24 * 3600
 
 
 @contextmanager
 def atomic_file(location: str | Path) -> Iterator[BinaryIO]:
-    """A file to write, which takes the place of `location` if the block succeeds."""
+    """A file to write, which takes the place of `location` in one step if the block succeeds."""
+    name = f".textknn-{secrets.token_hex(8)}.tmp"
     if is_remote(location):
-        with _remote_staging(str(location)) as remote:
-            files, path = locate(remote)
-            with files.open(path, "wb") as file:
-                yield file
-        return
-    with _local_staging(location) as staging, staging.open("xb") as file:
-        yield file
-        file.flush()
-        os.fsync(file.fileno())
-
-
-@contextmanager
-def atomic_folder(location: str | Path) -> Iterator[str]:
-    """An empty folder to fill, which takes the place of `location` if the block succeeds."""
-    if is_remote(location):
-        with _remote_staging(str(location)) as remote:
-            files, path = locate(remote)
-            files.makedirs(path)
-            yield remote
-        return
-    with _local_staging(location) as staging:
-        staging.mkdir()
-        yield str(staging)
-
-
-def _hidden_name() -> str:
-    return f".textknn-{secrets.token_hex(8)}.tmp"
-
-
-@contextmanager
-def _local_staging(location: str | Path) -> Iterator[Path]:
-    target = Path(str(location).removeprefix("file://")).resolve()
-    target.parent.mkdir(parents=True, exist_ok=True)
-    staging, old = target.with_name(_hidden_name()), target.with_name(_hidden_name())
+        target = str(location).rstrip("/")
+        staging = f"{target.rpartition('/')[0]}/{name}"
+    else:
+        # A symbolic link stays, and the file that it leads to is replaced.
+        path = local_path(location).resolve()
+        target, staging = str(path), str(path.with_name(name))
     try:
-        yield staging
-        if target.exists():
-            shutil.copymode(target, staging)
-        # A rename replaces a file in one step, but not a folder that holds anything.
-        if staging.is_dir() and target.is_dir():
-            target.rename(old)
-        staging.replace(target)
-    except BaseException:
-        if old.exists() and not target.exists():
-            old.rename(target)
-        if staging.is_dir():
-            shutil.rmtree(staging, ignore_errors=True)
-        else:
-            staging.unlink(missing_ok=True)
-        raise
-    shutil.rmtree(old, ignore_errors=True)
-
-
-@contextmanager
-def _remote_staging(location: str) -> Iterator[str]:
-    parent = location.rstrip("/").rpartition("/")[0]
-    name = _hidden_name()
-    files, target = locate(location.rstrip("/"))
-    folder = target.rpartition("/")[0]
-    staging, old = f"{folder}/{name}", f"{folder}/{_hidden_name()}"
-    files.makedirs(folder or "/", exist_ok=True)
-    try:
-        yield f"{parent}/{name}"
-        # HDFS nests the source inside a target folder that exists.
-        if files.exists(target):
-            files.mv(target, old)
-        files.mv(staging, target)
-    except BaseException:
+        with open_file(staging, "wb") as file:
+            if not is_remote(target):
+                with suppress(FileNotFoundError):  # A new file has no rights to keep.
+                    shutil.copymode(target, staging)
+            yield file
+        move(staging, target)
+    except BaseException as error:
         # The file system may be what failed, and its first error is the one to report.
         with suppress(OSError):
-            if files.exists(old) and not files.exists(target):
-                files.mv(old, target)
-            files.rm(staging, recursive=True)
+            delete(staging)
+        if isinstance(error, OSError) and error.filename == staging:
+            raise OSError(error.errno, error.strerror, str(location)) from error
         raise
-    if files.exists(old):
-        files.rm(old, recursive=True)
+
+
+def is_staging(name: str) -> bool:
+    """Whether a file's name is that of an `atomic_file` which is not finished."""
+    return _STAGING_NAME.fullmatch(name) is not None
+
+
+def delete_abandoned(folder: str | Path) -> None:
+    """Delete what killed writers have left in a folder. A recent file may still be in use."""
+    for found in list_entries(folder):
+        if is_staging(found.name) and found.mtime < time.time() - ABANDONED_SECONDS:
+            delete(f"{folder}/{found.name}")

@@ -7,7 +7,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 from sklearn.feature_extraction.text import TfidfVectorizer
 from sklearn.neighbors import NearestCentroid, NearestNeighbors
-from tests.fixtures.hotline import METHODS, TEST, TEST_TEXTS, TRAIN
+from tests.fixtures.hotline import METHODS, ROWS, TEST, TEST_TEXTS, TRAIN
 
 import textknn
 from textknn.text.folding import fold_text
@@ -156,3 +156,36 @@ def test_classify_does_not_write_over_its_source(classifier, tmp_path):
     with pytest.raises(textknn.InputError, match="source itself"):
         classifier.classify(file, file)
     assert file.read_text("utf-8") == "text\n路灯坏了\n"
+
+
+def test_learned_is_more_accurate_than_plain_knn():
+    def right_answers(method):
+        right = 0
+        for fold in range(5):
+            model = textknn.train([r for n, r in enumerate(ROWS) if n % 5 != fold], method=method)
+            right += model.evaluate(ROWS[fold::5]).accuracy * len(ROWS[fold::5])
+        return right
+
+    assert right_answers("learned") > right_answers("knn")
+
+
+@pytest.mark.corpora
+def test_learned_leads_plain_knn_by_points_on_a_public_corpus(corpora):
+    train, test = corpora / "lihkg/train.jsonl", corpora / "lihkg/test.jsonl"
+    learned, knn = (textknn.train(train, method=m).evaluate(test) for m in ("learned", "knn"))
+    assert learned.accuracy > knn.accuracy + 0.08
+
+
+@pytest.mark.parametrize("pattern", ["^【分类】", ["^【分类】"]])
+def test_lines_to_drop_are_one_pattern_or_several(classifier, pattern):
+    texts = [f"【分类】学校老师作业\n{text}" for text in TEST_TEXTS]
+    expected = classifier.predict(TEST_TEXTS)
+    assert classifier.predict(texts, drop_lines=pattern) == expected
+    assert classifier.predict(texts[0], drop_lines=pattern) == expected[0]
+
+
+def test_a_dictionary_is_checked_and_can_be_a_list():
+    model = textknn.train(TRAIN, method="knn", dictionary=["充电桩"])
+    assert model.predict("充电桩", explain=True).neighbours[0]["words"] == ["充电桩"]
+    with pytest.raises(textknn.InputError, match="not a count"):
+        textknn.train(TRAIN, dictionary={"充电桩": -1})

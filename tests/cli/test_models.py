@@ -77,3 +77,11 @@ def test_help_train_and_classify_import_nothing_heavy(folder):
     assert not imported(*arguments) & HEAVY
     assert not imported("train", folder / "train.jsonl", "--model", folder / "model") & HEAVY
     assert not imported("--help") & {*HEAVY, "numba", "numpy"}
+
+
+def test_evaluate_warns_on_the_training_file_and_only_there(folder):
+    def warnings(name):
+        return run("evaluate", folder / name, "--model", folder / "model", "--json").stderr
+
+    assert f"trained on {len(TRAIN)} of these texts" in warnings("train.jsonl")
+    assert "trained on" not in warnings("test.jsonl")

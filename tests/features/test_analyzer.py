@@ -1,4 +1,5 @@
 from collections import Counter
+from dataclasses import replace
 
 import jieba
 import pyarrow as pa
@@ -7,8 +8,9 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from textknn.errors import InputError
-from textknn.features.analyzer import Analyzer, Counts
+from textknn.features.analyzer import Analyzer, Counts, Ends
 from textknn.settings.training import TrainSettings
+from textknn.text.personal import mask_text
 
 PIECES = [*"小区路灯坏了的是，。 \n7a", "中华人民共和国", "研究生", "3.5%", "𠮷"]
 texts = st.lists(st.lists(st.sampled_from(PIECES), max_size=30).map("".join), max_size=6)
@@ -29,14 +31,16 @@ def runs(mark, text):
 
 @given(texts)
 def test_words_are_jiebas_without_stop_words_and_single_characters(texts):
-    analyzer = Analyzer({}, ["研究生"], characters=False)
+    analyzer = replace(analyzer_for("knn"), stop_words=["研究生"], masks=False)
     expected = [Counter(w for w in jieba.cut(t) if len(w) > 1 and w != "研究生") for t in texts]
     assert counted(analyzer, texts) == expected
 
 
 @given(texts)
 def test_learned_adds_runs_of_characters_and_marks_the_edges(texts):
-    for text, found in zip(texts, counted(analyzer_for("learned"), texts), strict=True):
+    for text, found in zip(
+        texts, counted(replace(analyzer_for("learned"), masks=False), texts), strict=True
+    ):
         edge = max(4, len(text) // 6)
         words = [word for word in jieba.cut(text) if word.strip()]
         edges = runs("o", text[:edge]) + runs("e", text[-edge:])
@@ -80,3 +84,25 @@ def test_counts_read_back_from_plain_strings():
     table = pa.table(counts.to_arrow())
     plain = table.set_column(0, "terms", table["terms"].cast(pa.list_(pa.string())))
     assert pa.table(Counts.from_arrow(plain).to_arrow()).to_pylist() == table.to_pylist()
+
+
+NUMBERS = ["138 1234 5678", "11010519491231002X", "a" * 40 + "@example.com", "路灯坏了" * 8, "，"]
+
+
+@given(st.lists(st.lists(st.sampled_from(NUMBERS), max_size=20).map("".join), max_size=3))
+def test_a_text_is_masked_before_it_is_cut_to_its_ends(texts):
+    analyzer = replace(analyzer_for("learned"), ends=Ends(head=50, tail=20))
+    masked = [mask_text(text) for text in texts]
+    ends = [text[:50] + text[-20:] if len(text) > 70 else text for text in masked]
+    assert counted(analyzer, texts) == counted(replace(analyzer, ends=None), ends)
+
+
+def test_a_long_number_that_nothing_announces_is_no_term():
+    counts = analyzer_for("knn").count(pa.array(["张三88886666，投诉12345"]))
+    assert counts.terms.to_arrow().to_pylist() == ["张三", "投诉", "12345"]
+    assert counts.rows.columns.tolist() == [0, 1, 2]
+
+
+def test_the_terms_go_with_the_weighting_and_not_with_the_method():
+    assert "c:路" in counted(analyzer_for("knn", weighting="learned"), ["路灯"])[0]
+    assert counted(analyzer_for("learned", weighting="tfidf"), ["路灯"]) == [{"路灯": 1}]

@@ -7,7 +7,7 @@ from sklearn.feature_extraction.text import TfidfTransformer
 from sklearn.preprocessing import normalize
 from tests.features.sparse import random_dense, to_dense, to_rows
 
-from textknn.features.weighting import Vocabulary, heaviest
+from textknn.features.weighting import Vocabulary, heaviest, normalise
 
 seeds = st.integers(0, 10_000)
 
@@ -33,5 +33,7 @@ def test_heaviest_keeps_the_greatest_and_the_earlier_of_equals(seed, most):
     scale = np.random.default_rng(seed).integers(1, 3, 20).astype(np.float32)
     expected = dense * scale
     np.put_along_axis(expected, np.argsort(-expected, kind="stable")[:, most:], 0, axis=1)
-    found = to_dense(heaviest(to_rows(dense), scale, most), 20)
-    assert found == pytest.approx(normalize(expected), abs=1e-6)
+    found = heaviest(to_rows(dense), scale, most)
+    assert (to_dense(found, 20) == expected).all()
+    assert normalise(found) == pytest.approx(np.linalg.norm(expected, axis=1), abs=1e-6)
+    assert to_dense(found, 20) == pytest.approx(normalize(expected), abs=1e-6)

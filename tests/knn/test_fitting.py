@@ -3,12 +3,12 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from textknn.knn.confidence import PRIOR, calibrate, confidence
-from textknn.knn.fitting import tune, validation_folds
+from textknn.knn.confidence import PRIOR, Calibration
+from textknn.knn.fitting import Outcome, tune, validation_folds
 
 
 def outcome(right):
-    return np.arange(1000) < right, np.ones((1000, len(PRIOR)))
+    return Outcome(np.arange(1000) < right, dict.fromkeys(PRIOR, np.ones(1000)))
 
 
 @pytest.mark.parametrize(("rival", "k"), [(700, 10), (802, 10), (820, 3)])
@@ -26,7 +26,8 @@ def test_folds_do_not_overlap_and_leave_most_texts_to_train_on(size):
 
 def test_calibration_recovers_the_chances_that_made_the_data():
     random = np.random.default_rng(0)
-    signs = random.random((50_000, len(PRIOR)))
-    chances = 1 / (1 + np.exp(-signs @ np.linspace(-2, 3, len(PRIOR))))
-    weights = calibrate(signs, random.random(50_000) < chances)
-    assert abs(confidence(signs, weights) - chances).mean() < 0.01
+    features = random.random((50_000, len(PRIOR)))
+    chances = 1 / (1 + np.exp(-features @ np.linspace(-2, 3, len(PRIOR))))
+    evidence = dict(zip(PRIOR, features.T, strict=True))
+    calibration = Calibration.fit(evidence, random.random(50_000) < chances)
+    assert abs(calibration.confidence(evidence) - chances).mean() < 0.01

@@ -1,4 +1,7 @@
+import errno
+import io
 import json
+import pickle
 import subprocess
 import sys
 from pathlib import Path
@@ -7,6 +10,8 @@ import pytest
 from tests.fixtures.hotline import METHODS, TEST_TEXTS, TRAIN
 
 import textknn
+from textknn.knn import saved
+from textknn.knn.saved import DamagedModel, NoModel
 
 
 @pytest.mark.parametrize("method", METHODS)
@@ -28,17 +33,62 @@ def test_a_model_keeps_its_dictionary_in_a_new_process(tmp_path):
     assert after.strip() == str(before)
 
 
-def test_a_missing_damaged_or_newer_model_is_named_as_such(classifier, tmp_path):
-    with pytest.raises(textknn.InputError, match="no model"):
+def test_a_folder_with_no_model_says_so(tmp_path):
+    (tmp_path / "file").touch()
+    for place in (tmp_path, tmp_path / "nowhere", tmp_path / "file"):
+        with pytest.raises(NoModel, match=f"There is no model in {place}"):
+            textknn.load(place)
+
+
+DAMAGE = {
+    "missing": lambda file, _: file.unlink(),
+    "empty": lambda file, _: file.write_bytes(b""),
+    "cut short": lambda file, data: file.write_bytes(data[: len(data) // 2]),
+    "overwritten": lambda file, data: file.write_bytes(data[:500] + b"\xff" * 9 + data[509:]),
+    "bad ending": lambda file, data: file.write_bytes(data[:-10] + b"\x7f" * 8 + data[-2:]),
+}
+
+
+@pytest.mark.parametrize("damage", DAMAGE)
+@pytest.mark.parametrize("name", ["model.json", "arrays.npz"])
+def test_a_damaged_file_is_named(classifier, tmp_path, name, damage):
+    classifier.save(tmp_path)
+    file = tmp_path / name
+    DAMAGE[damage](file, file.read_bytes())
+    with pytest.raises(DamagedModel, match=str(file)) as raised:
         textknn.load(tmp_path)
-    classifier.save(tmp_path / "model")
-    arrays = tmp_path / "model/arrays.npz"
-    arrays.write_bytes(arrays.read_bytes()[:5000] + b"\xff" * 9 + arrays.read_bytes()[5009:])
-    with pytest.raises(textknn.InputError, match="damaged"):
-        textknn.load(tmp_path / "model")
-    (tmp_path / "model/model.json").write_text(json.dumps({"format": 99}))
-    with pytest.raises(textknn.InputError, match="format 99"):
-        textknn.load(tmp_path / "model")
+    assert pickle.loads(pickle.dumps(raised.value)).location == str(file)
+
+
+def test_a_failed_read_is_never_taken_for_damage(classifier, tmp_path, monkeypatch):
+    classifier.save(tmp_path)
+
+    class Failing(io.BytesIO):
+        reads_left = 0
+
+        def read(self, size=-1):
+            Failing.reads_left -= 1
+            if Failing.reads_left < 0:
+                raise OSError(errno.EIO, "The disk has gone")
+            return super().read(size)
+
+    monkeypatch.setattr(saved, "open_file", lambda file, _: Failing(Path(file).read_bytes()))
+    for reads in range(12):
+        Failing.reads_left = reads
+        with pytest.raises(OSError, match="The disk has gone"):
+            textknn.load(tmp_path)
+
+
+@pytest.mark.parametrize(
+    "change", [{"format": 99}, {"metric": {"name": "from the future", "values": {}}}]
+)
+def test_a_model_from_a_later_release_is_not_called_damaged(classifier, tmp_path, change):
+    classifier.save(tmp_path)
+    file = tmp_path / "model.json"
+    file.write_text(json.dumps(json.loads(file.read_bytes()) | change))
+    with pytest.raises(textknn.InputError, match="Upgrade textknn") as raised:
+        textknn.load(tmp_path)
+    assert not isinstance(raised.value, DamagedModel)
 
 
 def test_saving_never_replaces_a_users_files(classifier, tmp_path):
@@ -54,12 +104,3 @@ def test_a_failed_training_leaves_the_old_model(classifier, tmp_path):
     with pytest.raises(textknn.InputError):
         textknn.train([("路灯坏了", "市政")], model=tmp_path / "model")
     assert textknn.load(tmp_path / "model").classes == classifier.classes
-
-
-def test_a_model_of_format_1_still_answers():
-    model = textknn.load(Path(__file__).with_name("format_1"))
-    repair, homework = model.predict(["充电桩坏了没人修", "作业太多了"], explain=True)
-    assert (repair.label, homework.label) == ("物业", "教育")
-    # The first is one of its training texts, so any drift in the features shows here.
-    assert repair.neighbours[0]["similarity"] == 1
-    assert "充电桩" in repair.neighbours[0]["words"]

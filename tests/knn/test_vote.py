@@ -2,12 +2,12 @@ import pytest
 from tests.features.sparse import examples, to_rows
 
 from textknn.knn.search import Index
-from textknn.knn.vote import vote
+from textknn.knn.vote import Vote
 
 
 def shares(similarities, labels, rule):
     index = Index.of(examples([[value] for value in similarities], labels), 1)
-    return vote(index.search(to_rows([[1]]), len(labels)), index.labels, 2, rule)[0]
+    return Vote.of(rule).shares(index.search(to_rows([[1]]), len(labels)), index.labels, 2)[0]
 
 
 @pytest.mark.parametrize("order", [1, -1])

@@ -9,7 +9,6 @@ from typing import Any, overload
 import numpy as np
 import pyarrow as pa
 
-from textknn.atomic import atomic_folder
 from textknn.engine import open_engine
 from textknn.errors import InputError
 from textknn.knn.metrics import Metrics, evaluate
@@ -20,10 +19,14 @@ from textknn.readers.reading import Reading
 from textknn.settings.reading import ReadSettings
 from textknn.settings.training import AnswerSettings
 from textknn.text.cleaning import clean
+from textknn.text.personal import mask_text
 from textknn.threads import in_background
 from textknn.writers import check_output, write_predictions
 
 log = logging.getLogger(__name__)
+
+TOP_FEATURES = 20
+UNKNOWN_LABELS_NAMED = 10
 
 
 @dataclass(frozen=True)
@@ -52,7 +55,7 @@ class Classifier:
 
     def __repr__(self) -> str:
         return (
-            f"<Classifier {self.model.settings.method}: {len(self.model.text_hashes):,} texts, "
+            f"<Classifier {self.model.method}: {len(self.model.text_hashes):,} texts, "
             f"{len(self.classes):,} classes, {self.model.vocabulary.size:,} features>"
         )
 
@@ -67,9 +70,10 @@ class Classifier:
     def predict(self, texts: Any, **settings: Any) -> Prediction | list[Prediction]:
         """The answer for one text, or a list of answers for a list, frame, table or Path."""
         if isinstance(texts, str):
-            cleaned = clean(
-                pa.array([texts.encode(errors="replace")], pa.string()), self.model.drop_lines
-            )
+            drop_lines: Sequence[str] = self.model.drop_lines
+            if "drop_lines" in settings:
+                drop_lines = self._read_settings(settings).drop_lines
+            cleaned = clean(pa.array([texts.encode(errors="replace")], pa.string()), drop_lines)
             (row,) = self.model.answer(cleaned, AnswerSettings.parse(settings)).to_pylist()
             return Prediction(**row)
         if isinstance(texts, Sequence) and not texts:
@@ -90,7 +94,10 @@ class Classifier:
     def evaluate(
         self, source: Any, report: str | Path | None = None, examples: int = 0, **settings: Any
     ) -> Metrics:
-        """Metrics on the labelled rows. A report shows the text of `examples` wrong answers."""
+        """Metrics on the labelled rows.
+
+        A report shows the text of `examples` wrong answers, with personal numbers masked.
+        """
         hashes, truth, predicted, confidence = [], [], [], []
         mistakes: list[dict[str, Any]] = []
         for records, answers in self._answers(source, settings, labelled=True):
@@ -105,37 +112,54 @@ class Classifier:
             if len(mistakes) < examples:
                 mistakes += [row for row in rows.to_pylist() if row["label"] != row["predicted"]]
         metrics = evaluate(truth, predicted, confidence)
+        self._warn_if_misleading(hashes, truth)
+        if report:
+            title = Path(source).name if isinstance(source, str | Path) else "Evaluation"
+            self._write_report(report, title, metrics, mistakes[:examples])
+        return metrics
+
+    def _warn_if_misleading(self, hashes: list[int], truth: list[str]) -> None:
+        """Say so if the texts that were scored, or their labels, make the score mean little."""
         if seen := np.isin(hashes, self.model.text_hashes).sum():
             log.warning(
                 "The model was trained on %s of these texts, which flatters it.", f"{seen:,}"
             )
         if unknown := sorted(set(truth) - set(self.classes)):
-            log.warning("Labels that the model lacks count as wrong: %s", ", ".join(unknown[:10]))
-        if report:
-            from textknn.report.writing import write_report
+            named = ", ".join(unknown[:UNKNOWN_LABELS_NAMED])
+            log.warning("Labels that the model lacks count as wrong: %s", named)
 
-            details = {"Method": self.model.settings.method, "Neighbours": self.model.tuning.k}
-            details["Training texts"] = len(self.model.text_hashes)
-            title = Path(source).name if isinstance(source, str | Path) else "Evaluation"
-            features, shown = self.model.top_features(20), mistakes[:examples] or None
-            write_report(report, metrics, features, title=title, details=details, examples=shown)
-        return metrics
+    def _write_report(
+        self, file: str | Path, title: str, metrics: Metrics, mistakes: list[dict[str, Any]]
+    ) -> None:
+        from textknn.report.writing import write_report
+
+        details = {
+            "Method": self.model.method,
+            "Neighbours": self.model.tuning.k,
+            "Training texts": len(self.model.text_hashes),
+        }
+        features = self.model.top_features(TOP_FEATURES)
+        examples = [row | {"text": mask_text(row["text"] or "")} for row in mistakes]
+        write_report(file, metrics, features, title=title, details=details, examples=examples)
 
     def save(self, folder: str | Path) -> None:
         """Write the model. One that is already there is replaced only when this one is whole."""
         check_replaceable(folder)
-        with atomic_folder(folder) as staging:
-            save_model(self.model, staging)
+        save_model(self.model, folder)
 
     def _answers(
         self, source: Any, settings: dict[str, Any], **how: Any
     ) -> Iterator[tuple[pa.Table, pa.Table]]:
         engine_name, partitions = settings.pop("engine", "local"), settings.pop("partitions", None)
-        settings["drop_lines"] = [*self.model.drop_lines, *settings.get("drop_lines", ())]
-        reading, answering = ReadSettings.take(settings), AnswerSettings.parse(settings)
+        reading, answering = self._read_settings(settings), AnswerSettings.parse(settings)
         records = Reading(source, reading, **how)
         with open_engine(engine_name, partitions) as engine:
             yield from classify_records(records, engine, self.model, answering)
+
+    def _read_settings(self, settings: dict[str, Any]) -> ReadSettings:
+        """Take the settings for reading out of `settings`, and add the model's lines to drop."""
+        given = ReadSettings.take(settings)
+        return given.model_copy(update={"drop_lines": (*self.model.drop_lines, *given.drop_lines)})
 
 
 def load(folder: str | Path) -> Classifier:

@@ -92,7 +92,7 @@ def _baseline(train: Dataset, test: Dataset, estimator: Any) -> Answers:
     settings = TrainSettings(max_characters=10**9)
     analyzer = Analyzer.of(settings, {})
     features = select_features(build_matrix(train, analyzer).cache(), settings)
-    features = features.filter(Terms.from_arrow(features["term"]).traits()[0] == WORD)
+    features = features.filter(Terms.from_arrow(features["term"]).traits().kinds == WORD)
     learn, score = (texts.collect().sort_by("text_hash") for texts in (train, test))
     vocabulary = Vocabulary.of(features, learn.num_rows)
 

@@ -15,7 +15,7 @@ from textknn.readers.schemas import TEXTS
 from textknn.settings.discovery import DiscoverySettings
 from textknn.settings.reading import ReadSettings
 from textknn.settings.training import TrainSettings
-from textknn.text.dictionary import Words, read_dictionary
+from textknn.text.dictionary import Words, words_of
 from textknn.text.segmenter import Segmenter
 from textknn.threads import in_background
 
@@ -27,7 +27,7 @@ def train(
     model: str | Path | None = None,
     engine: str = "local",
     partitions: int | None = None,
-    dictionary: str | Path | Words | None = None,
+    dictionary: str | Path | Words | Iterable[str] | None = None,
     discover: bool = False,
     **settings: Any,
 ) -> Classifier:
@@ -42,7 +42,7 @@ def train(
     training = TrainSettings.parse(settings)
     if model is not None:
         check_replaceable(model)
-    words = read_dictionary(dictionary) if isinstance(dictionary, str | Path) else dictionary or {}
+    words = words_of(dictionary)
     # The first cut builds the trie, which can overlap with reading.
     in_background(lambda: Segmenter(words, folded=True).cut("热身"))
     records = Reading(source if labels is None else _paired(source, labels), reading, labelled=True)

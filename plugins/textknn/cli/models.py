@@ -29,7 +29,7 @@ def train(source: str, model: str, **settings: Any) -> None:
 
     trained = training.train(source, model=model, **settings).model
     click.echo(
-        f"Trained {trained.settings.method} on {len(trained.text_hashes):,} texts in "
+        f"Trained {trained.method} on {len(trained.text_hashes):,} texts in "
         f"{len(trained.classes):,} classes, with {trained.vocabulary.size:,} features and "
         f"k = {trained.tuning.k}."
     )

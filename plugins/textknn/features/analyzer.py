@@ -1,4 +1,4 @@
-"""From texts to counts of terms: folding, segmenting and leaving out stop words."""
+"""From texts to counts of terms: masking, folding, segmenting and leaving out stop words."""
 
 import functools
 from dataclasses import dataclass
@@ -10,15 +10,21 @@ import pyarrow as pa
 
 from textknn.compiled import kernel
 from textknn.errors import InputError
+from textknn.features.counting import WORDS_AND_RUNS, WORDS_ONLY, TermRules, count_terms
 from textknn.features.rows import Rows
-from textknn.features.terms import Terms, count_terms, key_table, look_up
+from textknn.features.terms import Terms
 from textknn.settings.training import TrainSettings
 from textknn.text.codes import decode, decode_strings
 from textknn.text.dictionary import Words
 from textknn.text.encoding import encoding_of
-from textknn.text.folding import fold, fold_text
+from textknn.text.folding import Folding, current_folding
+from textknn.text.hash_table import key_table, look_up
+from textknn.text.personal import are_personal, mask_codes
 from textknn.text.segmenter import Segmenter
 from textknn.text.stopwords import stop_words
+
+# Of what is read of a long text, one part in this many comes from its end.
+TAIL_DIVISOR = 6
 
 
 class Counts(NamedTuple):
@@ -27,7 +33,15 @@ class Counts(NamedTuple):
     rows: Rows
     terms: Terms
 
+    def without(self, dropped: np.ndarray) -> "Counts":
+        """Without the terms where `dropped` is True, in the counts and in the spellings."""
+        if not dropped.any():
+            return self
+        numbers = np.where(dropped, -1, np.cumsum(~dropped) - 1)
+        return Counts(self.rows.renumbered(numbers), self.terms.filter(~dropped))
+
     def to_arrow(self) -> dict[str, pa.Array]:
+        """The matrix's columns `terms` and `counts`."""
         spelled = pa.DictionaryArray.from_arrays(
             self.rows.columns, self.terms.to_arrow(), safe=False
         )
@@ -47,66 +61,105 @@ def numbered_terms(batch: pa.Table) -> pa.DictionaryArray:
     return terms if isinstance(terms, pa.DictionaryArray) else terms.dictionary_encode()
 
 
+class Ends(NamedTuple):
+    """How many characters are read from the start and from the end of a long text."""
+
+    head: int
+    tail: int
+
+
 @dataclass(frozen=True)
 class Analyzer:
+    """Its fields are all that decides a text's terms, beside jieba's dictionary."""
+
     words: dict[str, int | None]
     """The dictionary, beyond jieba's own."""
     stop_words: list[str]
-    characters: bool
-    """Count runs of characters too, and words of one character."""
-    max_characters: int | None = None
+    rules: TermRules
+    ends: Ends | None
+    """None if texts are read whole."""
+    folding: Folding
+    masks: bool
+    """Whether personal numbers become placeholders. Only models of format 1 learnt them."""
 
     @classmethod
     def of(cls, settings: TrainSettings, words: Words) -> "Analyzer":
-        settings = settings.resolved()
-        characters = settings.weighting == "learned"
+        """The analyzer for a new model."""
+        settings, folding = settings.resolved(), current_folding()
         if settings.stop_words:
             dropped = _read_words(settings.stop_words)
         else:
-            dropped = set() if characters else set(stop_words())
+            dropped = set() if settings.character_runs else set(stop_words())
         if settings.extra_stop_words:
             dropped |= _read_words(settings.extra_stop_words)
+        ends = None
+        if settings.max_characters:
+            tail = settings.max_characters // TAIL_DIVISOR
+            ends = Ends(settings.max_characters - tail, tail)
         return cls(
-            dict(words), sorted(map(fold_text, dropped)), characters, settings.max_characters
+            words={word: words[word] for word in _impersonal(list(words))},
+            stop_words=sorted(map(folding.fold_text, _impersonal(list(dropped)))),
+            rules=WORDS_AND_RUNS if settings.character_runs else WORDS_ONLY,
+            ends=ends,
+            folding=folding,
+            masks=True,
         )
 
     @functools.cached_property
     def segmenter(self) -> Segmenter:
-        return Segmenter(self.words, folded=True)
+        return Segmenter(self.words, folded=self.folding)
 
     @functools.cached_property
     def _stop_table(self) -> np.ndarray:
         return key_table(Terms(*decode_strings(self.stop_words)).keys())
 
     def count(self, texts: pa.Array | pa.ChunkedArray) -> Counts:
+        """How often each text has each term."""
         codes, offsets = decode(texts)
-        if self.max_characters:
-            codes = codes[: _shorten(codes, offsets, self.max_characters)]
-        codes = fold(codes)
-        ends = self.segmenter.ends(codes, offsets)
-        shortest = 1 if self.characters else 2
-        rows, terms = count_terms(codes, offsets, ends, shortest, self.characters)
+        # Masking comes first, because the cut could leave half a number, which it would miss.
+        if self.masks:
+            codes, offsets = mask_codes(codes, offsets, self.ends)
+        if self.ends:
+            codes = codes[: _keep_ends(codes, offsets, self.ends.head, self.ends.tail)]
+        codes = self.folding.fold(codes)
+        word_ends = self.segmenter.ends(codes, offsets)
+        counts = Counts(*count_terms(codes, offsets, word_ends, self.rules))
+        return counts.without(self._unwanted(counts.terms))
+
+    def _unwanted(self, terms: Terms) -> np.ndarray:
+        """Whether each term is a stop word, or a long number that may be a landline's.
+
+        Masking leaves such a number if nothing around it says what it is.
+        """
+        unwanted = np.zeros(len(terms.offsets) - 1, bool)
         if self.stop_words:
-            stopped = look_up(self._stop_table, terms.keys()) >= 0
-            rows = rows.renumbered(np.where(stopped, -1, np.arange(len(stopped))))
-        return Counts(rows, terms)
+            unwanted |= look_up(self._stop_table, terms.keys()) >= 0
+        if self.masks:
+            unwanted |= are_personal(terms.codes, terms.offsets)
+        return unwanted
 
 
 @kernel
-def _shorten(codes: np.ndarray, offsets: np.ndarray, most: int) -> int:
-    """In place, cut each longer text to `most`, a sixth from its end. Returns the new size."""
+def _keep_ends(codes: np.ndarray, offsets: np.ndarray, head: int, tail: int) -> int:
+    """In place, take out what lies between each text's head and tail. Returns the new size."""
     size = start = 0
     for text in range(1, len(offsets)):
         stop = offsets[text]
-        length = min(stop - start, most)
-        tail = length // 6
-        for source in (codes[start : start + length - tail], codes[stop - tail : stop]):
+        head_stop = min(start + head, stop)
+        tail_start = max(stop - tail, head_stop)
+        for source in (codes[start:head_stop], codes[tail_start:stop]):
             target = codes[size:]
             for at in range(len(source)):
                 target[at] = source[at]
             size += len(source)
         offsets[text], start = size, stop
     return size
+
+
+def _impersonal(words: list[str]) -> list[str]:
+    """The words that are no personal numbers. A model stores its lists of words."""
+    personal = are_personal(*decode_strings(words)).tolist()
+    return [word for word, is_personal in zip(words, personal, strict=True) if not is_personal]
 
 
 def _read_words(file: str) -> set[str]:

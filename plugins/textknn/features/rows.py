@@ -10,7 +10,11 @@ from textknn.compiled import AHEAD, kernel, prefetch
 
 
 class Rows(NamedTuple):
-    """Row i has `values[offsets[i]:offsets[i + 1]]` in those `columns`, in any order."""
+    """Row i has `values[offsets[i]:offsets[i + 1]]` in those `columns`, in any order.
+
+    It is a tuple so that kernels can take it. Indexing gives one of the three arrays: for rows,
+    use `row`, `part` or `take`.
+    """
 
     offsets: np.ndarray  # int64
     columns: np.ndarray  # int32
@@ -21,33 +25,39 @@ class Rows(NamedTuple):
         return len(self.offsets) - 1
 
     def row(self, number: int) -> tuple[np.ndarray, np.ndarray]:
+        """The columns and values of one row."""
         span = slice(self.offsets[number], self.offsets[number + 1])
         return self.columns[span], self.values[span]
 
     def take(self, numbers: np.ndarray) -> "Rows":
+        """A copy of these rows, in this order."""
         taken = blank_rows(np.diff(self.offsets)[numbers])
-        _copy(self[:], numbers.astype(np.int64), taken[:], np.arange(len(numbers)))
+        _copy(self, numbers.astype(np.int64), taken, np.arange(len(numbers)))
         return taken
 
-    def part(self, start: int, stop: int) -> "Rows":
-        """Rows `start` to `stop`, without a copy."""
-        offsets = self.offsets[start : stop + 1]
+    def part(self, rows: slice) -> "Rows":
+        """A stretch of rows, without a copy."""
+        offsets = self.offsets[rows.start : rows.stop + 1]
         span = slice(offsets[0], offsets[-1])
         return Rows(offsets - offsets[0], self.columns[span], self.values[span])
 
     def renumbered(self, numbers: np.ndarray) -> "Rows":
         """Column c becomes `numbers[c]`, or is dropped where that is negative."""
         kept = blank_rows(np.diff(self.offsets))
-        size = _renumber(self[:], np.asarray(numbers, np.int32), kept[:])
+        size = _renumber(self, np.asarray(numbers, np.int32), kept)
         return Rows(kept.offsets, kept.columns[:size], kept.values[:size])
+
+    def only(self, kept: np.ndarray) -> "Rows":
+        """With only the columns where `kept` is True, under their own numbers."""
+        return self.renumbered(np.where(kept, np.arange(len(kept)), -1))
 
     def transposed(self, width: int) -> "Rows":
         """The columns of the result are in ascending order."""
-        return Rows(*_transposed(*self, width))
+        return _transposed(self, width)
 
     def dot(self, weights: np.ndarray) -> np.ndarray:
         """The product with a dense float32 matrix."""
-        return _dot(*self, weights)
+        return _dot(self, weights)
 
     def to_arrow(self, columns: pa.Array | None = None) -> tuple[pa.Array, pa.Array]:
         """A list of columns and a list of values for each row."""
@@ -59,6 +69,7 @@ class Rows(NamedTuple):
 
     @classmethod
     def from_arrow(cls, columns: np.ndarray, values: pa.ListArray) -> "Rows":
+        """From all rows' columns, one after another, and a list of values for each row."""
         offsets = values.offsets.to_numpy().astype(np.int64)
         flat = values.flatten().to_numpy().astype(np.float32)
         return cls(offsets - offsets[0], columns.astype(np.int32), flat)
@@ -70,47 +81,58 @@ class Rows(NamedTuple):
         order = np.arange(len(lengths)) if order is None else order
         stack, places, start = blank_rows(lengths[order]), np.argsort(order), 0
         for part in parts:
-            _copy(part[:], np.arange(part.height), stack[:], places[start:])
+            _copy(part, np.arange(part.height), stack, places[start:])
             start += part.height
         return stack
 
 
-Arrays = tuple[np.ndarray, np.ndarray, np.ndarray]
+def chunks(total: int, size: int) -> list[slice]:
+    """`total` rows as stretches of `size`. The last may be shorter."""
+    return [slice(start, min(start + size, total)) for start in range(0, total, size)]
 
 
 def blank_rows(lengths: np.ndarray) -> Rows:
-    """NumPy gives large arrays huge pages, and Numba does not, so kernels fill these."""
+    """Rows of these lengths, for a kernel to fill.
+
+    NumPy gives large arrays huge pages, which are quicker to use, and Numba does not.
+    """
     offsets = np.append(0, np.cumsum(lengths))
     return Rows(offsets, np.empty(offsets[-1], np.int32), np.empty(offsets[-1], np.float32))
 
 
 @kernel
-def _copy(source: Arrays, numbers: np.ndarray, target: Arrays, places: np.ndarray) -> None:
+def _copy(source: Rows, numbers: np.ndarray, target: Rows, places: np.ndarray) -> None:
     """Row `numbers[i]` of the source becomes row `places[i]` of the target."""
     for row in range(len(numbers)):
-        start, stop = source[0][numbers[row]], source[0][numbers[row] + 1]
-        columns, values = source[1][start:stop], source[2][start:stop]
-        start = target[0][places[row]]
-        new_columns, new_values = target[1][start:], target[2][start:]
+        start, stop = source.offsets[numbers[row]], source.offsets[numbers[row] + 1]
+        columns, values = source.columns[start:stop], source.values[start:stop]
+        new_start = target.offsets[places[row]]
+        new_columns, new_values = target.columns[new_start:], target.values[new_start:]
         for at in range(len(columns)):
             new_columns[at], new_values[at] = columns[at], values[at]
 
 
 @kernel
-def _renumber(source: Arrays, numbers: np.ndarray, target: Arrays) -> int:
-    (offsets, columns, values), (ends, new_columns, new_values) = source, target
+def _renumber(source: Rows, numbers: np.ndarray, target: Rows) -> int:
+    """Fill the target as `Rows.renumbered` says. Returns how many entries are kept."""
+    offsets, columns, values = source
+    new_offsets, new_columns, new_values = target
     size = 0
     for row in range(len(offsets) - 1):
         for at in range(offsets[row], offsets[row + 1]):
             number = numbers[columns[at]]
+            # A dropped entry is written too, and then overwritten, which saves a branch.
             new_columns[size], new_values[size] = number, values[at]
             size += number >= 0
-        ends[row + 1] = size
+        new_offsets[row + 1] = size
     return size
 
 
 @kernel
-def _transposed(offsets: np.ndarray, columns: np.ndarray, values: np.ndarray, width: int) -> Arrays:
+def _transposed(matrix: Rows, width: int) -> Rows:
+    """The transpose, by a counting sort of the entries on their columns."""
+    offsets, columns, values = matrix
+    # `ends[c + 1]` starts at column c's first place, and moves to its end as the column fills.
     ends = np.zeros(width + 2, np.int64)
     for column in columns:
         ends[column + 2] += 1
@@ -122,13 +144,13 @@ def _transposed(offsets: np.ndarray, columns: np.ndarray, values: np.ndarray, wi
             place = ends[columns[at] + 1]
             rows[place], new_values[place] = row, values[at]
             ends[columns[at] + 1] += 1
-    return ends[:-1], rows, new_values
+    return Rows(ends[:-1], rows, new_values)
 
 
 @kernel
-def _dot(
-    offsets: np.ndarray, columns: np.ndarray, values: np.ndarray, weights: np.ndarray
-) -> np.ndarray:
+def _dot(matrix: Rows, weights: np.ndarray) -> np.ndarray:
+    """product[r, j] = the sum over columns c of matrix[r, c] * weights[c, j]"""
+    offsets, columns, values = matrix
     width = weights.shape[1]
     product = np.zeros((len(offsets) - 1, width), np.float32)
     for row in range(len(offsets) - 1):

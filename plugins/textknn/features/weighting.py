@@ -1,7 +1,8 @@
 """The selected terms, and sublinear TF-IDF over them."""
 
 import functools
-from dataclasses import dataclass
+from collections.abc import Collection
+from dataclasses import dataclass, replace
 
 import numpy as np
 import pyarrow as pa
@@ -9,22 +10,30 @@ import pyarrow as pa
 from textknn.compiled import inner, kernel
 from textknn.features.analyzer import Counts
 from textknn.features.rows import Rows
-from textknn.features.terms import Terms, key_table, look_up
+from textknn.features.terms import Terms, Traits
+from textknn.text.hash_table import key_table, look_up
 
 # Words, character runs, the opening and the ending are each scaled to this length.
-KIND_WEIGHTS = np.array([0.8, 1.0, 0.4, 0.3])
+KIND_WEIGHTS = (0.8, 1.0, 0.4, 0.3)
+TABULATED_COUNTS = 256  # The logarithms of smaller counts are worked out beforehand.
+INFINITY_BITS = 0x7F800000  # A float32's infinity, read as an integer.
+TINY = 1e-30  # Keeps the length of a row of zeros from being 0.
 
 
 @dataclass(frozen=True)
 class Vocabulary:
+    """The terms that a model knows. A term's position here is its column in every vector."""
+
     terms: Terms
     idf: np.ndarray
+    kind_weights: np.ndarray
 
     @classmethod
     def of(cls, features: pa.Table, documents: int, power: float = 1.0) -> "Vocabulary":
         """idf = (1 + ln((1 + N) / (1 + df))) ** power"""
         idf = 1 + np.log((1 + documents) / (1 + features["documents"].to_numpy()))
-        return cls(Terms.from_arrow(features["term"]), (idf**power).astype(np.float32))
+        terms = Terms.from_arrow(features["term"])
+        return cls(terms, (idf**power).astype(np.float32), np.array(KIND_WEIGHTS))
 
     @property
     def size(self) -> int:
@@ -35,7 +44,7 @@ class Vocabulary:
         return key_table(self.terms.keys())
 
     @functools.cached_property
-    def traits(self) -> tuple[np.ndarray, np.ndarray]:
+    def traits(self) -> Traits:
         return self.terms.traits()
 
     def numbers(self, terms: Terms) -> np.ndarray:
@@ -49,97 +58,110 @@ class Vocabulary:
     def weighted(self, known: Rows) -> Rows:
         """(1 + ln tf) * idf, with each row scaled to length 1."""
         values = np.empty_like(known.values)
-        _tf_idf(*known, self.idf, self.traits[0], KIND_WEIGHTS, values)
+        _tf_idf(known, self.idf, self.traits.kinds, self.kind_weights, values)
         return known._replace(values=values)
+
+    def without(self, terms: Collection[str]) -> "Vocabulary":
+        """With these terms' spellings blanked. Every term keeps its column."""
+        gone = set(terms)
+        # No term of a text starts with a space and goes on, so these spellings never match.
+        spellings = [
+            f" {column}" if term in gone else term
+            for column, term in enumerate(self.terms.to_arrow().to_pylist())
+        ]
+        return replace(self, terms=Terms.from_arrow(pa.array(spellings)))
 
 
 def scaled(rows: Rows, factors: np.ndarray) -> Rows:
     """Each value times its factor, with each row then scaled to length 1."""
-    return rows._replace(values=_unit(rows.offsets, (rows.values * factors).astype(np.float32)))
+    result = rows._replace(values=(rows.values * factors).astype(np.float32))
+    normalise(result)
+    return result
 
 
-def heaviest(rows: Rows, scale: np.ndarray, most: int) -> Rows:
-    """Each row's `most` greatest values after scaling the columns, scaled to length 1."""
-    offsets, columns, values = _heaviest(*rows, scale, most)
-    return Rows(offsets, columns, _unit(offsets, values))
+@kernel
+def normalise(rows: Rows) -> np.ndarray:
+    """In place, scale each row to length 1. Returns the lengths that the rows had."""
+    offsets, _, values = rows
+    lengths = np.empty(len(offsets) - 1)
+    for row in range(len(lengths)):
+        squares = TINY
+        for at in range(offsets[row], offsets[row + 1]):
+            squares += values[at] * values[at]
+        lengths[row] = np.sqrt(squares)
+        shrink = 1 / lengths[row]
+        for at in range(offsets[row], offsets[row + 1]):
+            values[at] *= shrink
+    return lengths
 
 
 @kernel
 def _tf_idf(
-    offsets: np.ndarray,
-    columns: np.ndarray,
-    counts: np.ndarray,
-    idf: np.ndarray,
-    kinds: np.ndarray,
-    kind_weights: np.ndarray,
-    values: np.ndarray,
+    known: Rows, idf: np.ndarray, kinds: np.ndarray, kind_weights: np.ndarray, values: np.ndarray
 ) -> None:
-    sublinear = np.ones(256, np.float32)
-    for count in range(2, len(sublinear)):
+    """Fill `values` with (1 + ln count) * idf, scaled twice within each row.
+
+    First the terms of each kind are scaled to that kind's weight, and then the row to length 1.
+    """
+    offsets, columns, counts = known
+    sublinear = np.ones(TABULATED_COUNTS, np.float32)
+    for count in range(2, TABULATED_COUNTS):
         sublinear[count] += np.log(count)
-    factors = np.zeros(len(kind_weights))
+    squares, factors = np.zeros(len(kind_weights)), np.zeros(len(kind_weights))
     for row in range(len(offsets) - 1):
-        factors[:] = 0
+        squares[:] = 0
         for at in range(offsets[row], offsets[row + 1]):
-            tf = sublinear[int(counts[at])] if counts[at] < 256 else 1 + np.log(counts[at])
+            is_tabulated = counts[at] < TABULATED_COUNTS
+            tf = sublinear[int(counts[at])] if is_tabulated else 1 + np.log(counts[at])
             values[at] = tf * idf[columns[at]]
-            factors[kinds[columns[at]]] += values[at] * values[at]
-        length = 0.0
-        for kind in range(len(factors)):
-            if factors[kind]:
-                length += kind_weights[kind] ** 2
-                factors[kind] = kind_weights[kind] / np.sqrt(factors[kind])
-        shrink = 1 / np.sqrt(length)
+            squares[kinds[columns[at]]] += values[at] * values[at]
+        row_square = 0.0
+        for kind in range(len(kind_weights)):
+            if squares[kind]:
+                row_square += kind_weights[kind] ** 2
+                factors[kind] = kind_weights[kind] / np.sqrt(squares[kind])
+        shrink = 1 / np.sqrt(row_square)
         for at in range(offsets[row], offsets[row + 1]):
             values[at] *= factors[kinds[columns[at]]] * shrink
 
 
 @kernel
-def _unit(offsets: np.ndarray, values: np.ndarray) -> np.ndarray:
-    for row in range(len(offsets) - 1):
-        squares = 1e-30
-        for at in range(offsets[row], offsets[row + 1]):
-            squares += values[at] * values[at]
-        shrink = 1 / np.sqrt(squares)
-        for at in range(offsets[row], offsets[row + 1]):
-            values[at] *= shrink
-    return values
-
-
-@kernel
-def _heaviest(
-    offsets: np.ndarray, columns: np.ndarray, values: np.ndarray, scale: np.ndarray, most: int
-) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
-    ends = np.zeros(len(offsets), np.int64)
+def heaviest(rows: Rows, scale: np.ndarray, most: int) -> Rows:
+    """Each row's `most` greatest values after scaling the columns. Of equals, the earlier stay."""
+    offsets, columns, values = rows
+    kept_offsets = np.zeros(len(offsets), np.int64)
     longest = 0
     for row in range(len(offsets) - 1):
-        longest = max(longest, offsets[row + 1] - offsets[row])
-        ends[row + 1] = ends[row] + min(most, offsets[row + 1] - offsets[row])
-    kept_columns, kept = np.empty(ends[-1], np.int32), np.empty(ends[-1], np.float32)
+        length = offsets[row + 1] - offsets[row]
+        longest = max(longest, length)
+        kept_offsets[row + 1] = kept_offsets[row] + min(most, length)
+    kept_columns = np.empty(kept_offsets[-1], np.int32)
+    kept_values = np.empty(kept_offsets[-1], np.float32)
     weights = np.empty(longest, np.float32)
     for row in range(len(offsets) - 1):
         start, length = offsets[row], offsets[row + 1] - offsets[row]
         for at in range(length):
             weights[at] = values[start + at] * scale[columns[start + at]]
         bits = weights[:length].view(np.int32)
-        least, equals = _threshold(bits, most) if length > most else (-1, 0)
-        size = ends[row]
+        threshold, places_for_ties = _threshold(bits, most) if length > most else (-1, 0)
+        size = kept_offsets[row]
         for at in range(length):
-            if bits[at] > least or (bits[at] == least and equals > 0):
-                equals -= bits[at] == least
-                kept_columns[size], kept[size] = columns[start + at], weights[at]
+            is_tie = bits[at] == threshold
+            if bits[at] > threshold or (is_tie and places_for_ties > 0):
+                places_for_ties -= is_tie
+                kept_columns[size], kept_values[size] = columns[start + at], weights[at]
                 size += 1
-    return ends, kept_columns, kept
+    return Rows(kept_offsets, kept_columns, kept_values)
 
 
 @inner
 def _threshold(bits: np.ndarray, most: int) -> tuple[int, int]:
-    """The `most`th greatest value, and how many of that value are among the `most` greatest.
+    """A value that at most `most` values exceed, and how many that equal it make up `most`.
 
-    Positive floats sort as their bits do, and a count over integers compiles to vector code, which
-    makes bisection quicker than a partial sort.
+    `bits` are positive floats read as integers, which sort as the floats do. A count over integers
+    compiles to vector code, which makes bisection quicker than a partial sort.
     """
-    low, high, above_high = -1, 0x7F800000, 0
+    low, high, above_high = -1, INFINITY_BITS, 0
     while high - low > 1 and above_high < most:
         middle = (low + high) >> 1
         above = 0

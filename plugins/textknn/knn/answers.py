@@ -1,5 +1,6 @@
 """What a model says about a text, as Arrow columns."""
 
+import numpy as np
 import pyarrow as pa
 
 from textknn.settings.training import AnswerSettings
@@ -30,4 +31,14 @@ EXPLANATIONS = pa.schema({"classes": pa.list_(CLASS), "neighbours": pa.list_(NEI
 
 
 def answer_schema(settings: AnswerSettings) -> pa.Schema:
+    """The columns of an answer under these settings."""
     return pa.unify_schemas([ANSWERS, EXPLANATIONS]) if settings.explain else ANSWERS
+
+
+def reasons(has_evidence: np.ndarray, answered: np.ndarray, labelled: np.ndarray) -> pa.Array:
+    """Why each text has no label, or null if it has one."""
+    messages = [NO_EVIDENCE, NO_NEIGHBOUR, UNSURE]
+    choices = np.full(len(labelled), messages.index(NO_EVIDENCE))
+    choices[has_evidence] = messages.index(NO_NEIGHBOUR)
+    choices[answered] = messages.index(UNSURE)
+    return pa.array(messages).take(pa.array(choices, mask=labelled))

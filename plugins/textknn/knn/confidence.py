@@ -1,48 +1,99 @@
 """The chance that an answer is right, by logistic regression on validation answers."""
 
+from collections.abc import Iterable
+from dataclasses import dataclass
+from typing import Self
+
 import numpy as np
 
-from textknn.knn.search import Neighbours
+from textknn.knn.voter import Votes
 
-# What is assumed where there are too few validation answers to learn from.
-PRIOR = np.array([-2.0, 1.5, 1.5, 1.0, 0.0, 0.0, 0.0, 0.0])
+Evidence = dict[str, np.ndarray]
+"""Each feature of the regression, by name, with a value for each answer."""
+
+# The weights that are assumed where there are too few validation answers to learn from.
+PRIOR = {
+    "intercept": -2.0,
+    "vote_share": 1.5,
+    "vote_margin": 1.5,
+    "best_similarity": 1.0,
+    "vote_share_to_the_8th": 0.0,
+    "decision_margin": 0.0,
+    "decision_margin_root": 0.0,
+    "decision": 0.0,
+}
 PRIOR_STRENGTH = 0.25
 NEWTON_STEPS = 25
+HIGHEST_CONFIDENCE = 0.9999  # Only a person's label gets 1.
+DECIMALS = 4
 
 
-def evidence(shares: np.ndarray, found: Neighbours, scores: np.ndarray | None) -> np.ndarray:
-    """For each query, the signs that the vote's winner is right. `scores` are the SVM's."""
-    queries, winners = np.arange(len(shares)), shares.argmax(axis=1)
+def evidence(votes: Votes) -> Evidence:
+    """What speaks for each query's winning class. A margin is its lead over the next class.
 
-    def lead(table: np.ndarray) -> np.ndarray:
-        rest = table.astype(np.float64)
-        rest[queries, winners] = -np.inf
-        return table[queries, winners] - rest.max(axis=1)
+    Saved models weigh these by name, so a feature that is worked out differently needs a new name.
+    """
+    queries, winners = np.arange(len(votes.shares)), votes.winners
 
-    signs = np.zeros((len(shares), len(PRIOR)))
-    signs[:, 0], signs[:, 1], signs[:, 2] = 1, shares[queries, winners], lead(shares)
-    signs[:, 3] = found.similarities.max(axis=1)
-    signs[:, 4] = signs[:, 1] ** 8
-    if scores is not None:
-        known = winners < scores.shape[1]  # A class that came with a correction has no score.
-        scores = np.pad(scores, ((0, 0), (0, shares.shape[1] - scores.shape[1])), "minimum")
-        # A winner that the SVM does not lead with won by a close neighbour, which the rest shows.
-        signs[:, 5] = np.maximum(lead(scores), 0)
-        signs[:, 6] = np.sqrt(signs[:, 5])
-        signs[:, 7] = np.where(known, scores[queries, winners], 0)
-    return signs
+    def margin(table: np.ndarray) -> np.ndarray:
+        others = table.astype(np.float64)
+        others[queries, winners] = -np.inf
+        return table[queries, winners] - others.max(axis=1)
+
+    decision = decision_margin = np.zeros(len(queries))
+    if votes.scores is not None:
+        decisions = votes.scores.decisions
+        scored = decisions.shape[1]
+        # A class that came with a correction has no decision, and ranks with the least likely.
+        if unscored := votes.shares.shape[1] - scored:
+            decisions = np.pad(decisions, ((0, 0), (0, unscored)), "minimum")
+        decision = np.where(winners < scored, decisions[queries, winners], 0)
+        # A winner with a negative margin won by a close neighbour, which other features show.
+        decision_margin = np.maximum(margin(decisions), 0)
+    share = votes.shares[queries, winners]
+    return {
+        "intercept": np.ones(len(queries)),
+        "vote_share": share,
+        "vote_margin": margin(votes.shares),
+        "best_similarity": votes.found.similarities.max(axis=1),
+        # Near 0 unless the vote is all but unanimous.
+        "vote_share_to_the_8th": share**8,
+        "decision_margin": decision_margin,
+        "decision_margin_root": np.sqrt(decision_margin),
+        "decision": decision,
+    }
 
 
-def confidence(signs: np.ndarray, weights: np.ndarray) -> np.ndarray:
-    return 0.5 + 0.5 * np.tanh((signs * weights).sum(axis=1) / 2)
+@dataclass(frozen=True)
+class Calibration:
+    """A fitted regression: the weight of each feature, and a ceiling on the result."""
+
+    weights: dict[str, float]
+    highest: float
+
+    @classmethod
+    def fit(cls, found: Evidence, right: np.ndarray) -> Self:
+        """The weights of greatest likelihood, drawn toward PRIOR, by Newton's method."""
+        features, prior = _matrix(found, PRIOR), np.array(list(PRIOR.values()))
+        weights = np.zeros(len(prior))
+        for _ in range(NEWTON_STEPS):
+            chance = _logistic(features, weights)
+            gradient = features.T @ (chance - right) + PRIOR_STRENGTH * (weights - prior)
+            hessian = (features.T * chance * (1 - chance)) @ features
+            weights -= np.linalg.solve(hessian + PRIOR_STRENGTH * np.eye(len(prior)), gradient)
+        return cls(dict(zip(PRIOR, weights.tolist(), strict=True)), HIGHEST_CONFIDENCE)
+
+    def confidence(self, found: Evidence) -> np.ndarray:
+        """The chance that each answer is right."""
+        chance = _logistic(_matrix(found, self.weights), np.array(list(self.weights.values())))
+        return chance.round(DECIMALS).clip(max=self.highest)
 
 
-def calibrate(signs: np.ndarray, right: np.ndarray) -> np.ndarray:
-    """The weights of greatest likelihood, drawn toward PRIOR."""
-    weights = np.zeros(len(PRIOR))
-    for _ in range(NEWTON_STEPS):
-        chance = confidence(signs, weights)
-        slope = signs.T @ (chance - right) + PRIOR_STRENGTH * (weights - PRIOR)
-        curve = (signs.T * chance * (1 - chance)) @ signs + PRIOR_STRENGTH * np.eye(len(PRIOR))
-        weights -= np.linalg.solve(curve, slope)
-    return weights
+def _matrix(found: Evidence, names: Iterable[str]) -> np.ndarray:
+    """The named features, answer by feature."""
+    return np.column_stack([found[name] for name in names])
+
+
+def _logistic(features: np.ndarray, weights: np.ndarray) -> np.ndarray:
+    """1 / (1 + exp(-features · weights)), in a form that cannot overflow."""
+    return 0.5 + 0.5 * np.tanh((features * weights).sum(axis=1) / 2)

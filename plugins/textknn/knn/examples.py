@@ -8,25 +8,21 @@ import pyarrow as pa
 
 from textknn.features.rows import Rows
 
-VECTORS = pa.schema(
-    {
-        "text_hash": pa.int64(),
-        "id": pa.string(),
-        "label": pa.string(),
-        "columns": pa.list_(pa.int32()),
-        "weights": pa.list_(pa.float32()),
-    }
-)
+# Which text a row stands for, and the row itself.
+IDENTITY = pa.schema({"text_hash": pa.int64(), "id": pa.string(), "label": pa.string()})
+VECTOR = pa.schema({"columns": pa.list_(pa.int32()), "weights": pa.list_(pa.float32())})
+VECTORS = pa.schema([*IDENTITY, *VECTOR])
 
 
 def vector_table(texts: pa.Table, rows: Rows) -> pa.Table:
     """The texts' rows in VECTORS."""
-    columns = [*texts.select(VECTORS.names[:3]).columns, *rows.to_arrow()]
+    columns = [*texts.select(IDENTITY.names).columns, *rows.to_arrow()]
     return pa.table(columns, names=VECTORS.names)
 
 
 def vector_rows(batch: pa.Table) -> Rows:
-    columns, weights = (batch[name].combine_chunks() for name in VECTORS.names[3:])
+    """The rows of a batch that has the columns of VECTOR."""
+    columns, weights = (batch[name].combine_chunks() for name in VECTOR.names)
     return Rows.from_arrow(columns.flatten().to_numpy(), weights)
 
 
@@ -49,13 +45,13 @@ class Examples(NamedTuple):
     @classmethod
     def of(cls, batches: Iterable[pa.Table], classes: Sequence[str]) -> "Examples":
         """From batches in VECTORS."""
-        heads, parts = [], []
+        identities, parts = [], []
         for batch in batches:
-            heads.append(batch.select(VECTORS.names[:3]))
+            identities.append(batch.select(IDENTITY.names))
             parts.append(vector_rows(batch))
-        head = pa.concat_tables(heads)
-        hashes, labels = head["text_hash"].to_numpy(), class_numbers(head["label"], classes)
-        order, ids = np.lexsort((hashes, labels)), head["id"].combine_chunks()
+        texts = pa.concat_tables(identities)
+        hashes, labels = texts["text_hash"].to_numpy(), class_numbers(texts["label"], classes)
+        order, ids = np.lexsort((hashes, labels)), texts["id"].combine_chunks()
         return cls(hashes[order], ids.take(order), labels[order], Rows.stacked(parts, order))
 
     def take(self, numbers: np.ndarray) -> "Examples":

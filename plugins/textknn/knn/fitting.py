@@ -4,17 +4,19 @@ import functools
 import math
 from collections.abc import Iterable
 from dataclasses import dataclass
+from typing import NamedTuple, Self
 
 import numpy as np
 
-from textknn.features.relatedness import Relatedness
-from textknn.features.weighting import Vocabulary, scaled
+from textknn.features.weighting import Vocabulary, normalise
 from textknn.knn.centroids import grouped
-from textknn.knn.confidence import calibrate
+from textknn.knn.confidence import Calibration, Evidence, evidence
 from textknn.knn.examples import Examples
-from textknn.knn.learned import Learned
+from textknn.knn.methods import METRICS
+from textknn.knn.metric import Metric, TrainingSet
 from textknn.knn.search import Index
-from textknn.knn.voter import Metric, Tuning, Voter, embed
+from textknn.knn.vote import Vote
+from textknn.knn.voter import Voter
 from textknn.settings.training import TrainSettings
 
 # The first is the default, which another must beat by more than noise.
@@ -23,44 +25,81 @@ STANDARD_ERRORS = 1.5
 FOLDS = 5
 VALIDATION_LEAST, VALIDATION_MOST = 1500, 2000
 
-Outcomes = dict[int, tuple[np.ndarray, np.ndarray]]
-"""For each k, whether each answer was right, and the evidence for it."""
+
+class Outcome(NamedTuple):
+    """Whether each answer in a validation fold was right, and the evidence for it."""
+
+    right: np.ndarray
+    evidence: Evidence
+
+
+@dataclass(frozen=True)
+class Tuning:
+    """What is chosen on the validation folds."""
+
+    k: int
+    calibration: Calibration
+    validation_texts: int
+    validation_accuracy: float | None
+
+
+def metric_class(settings: TrainSettings) -> type[Metric]:
+    return METRICS[str(settings.resolved().weighting)]
+
+
+def embedded(metric: Metric, examples: Examples) -> Examples:
+    return examples._replace(rows=metric.embed(examples.rows))
+
+
+def fit_voter(
+    settings: TrainSettings, metric: Metric, parts: Iterable[Examples], width: int, classes: int
+) -> Voter:
+    """A voter over embedded examples. To be grouped, they must all be in one part."""
+    groups = None
+    if settings.grouping != "none":
+        (examples,) = parts
+        centres, groups = grouped(examples, width, str(settings.grouping), settings.group_size)
+        parts = [centres]
+    index = functools.reduce(Index.extended, (Index.of(part, width) for part in parts))
+    return Voter(metric, index, classes, Vote.of(str(settings.vote)), groups)
 
 
 @dataclass(frozen=True)
 class Fitter:
-    settings: TrainSettings
+    """Fits the metric to a training set, or to all but a fold of it to answer that fold."""
+
+    training: TrainingSet
     vocabulary: Vocabulary
-    classes: int
-    relatedness: Relatedness | None = None
+    shared_metric: Metric | None
+    """A metric that learns from no labels is fitted once, for the model and for every fold."""
 
-    def metric(self, examples: Examples, chosen: np.ndarray) -> Metric:
-        if self.settings.weighting == "learned":
-            return Learned.fit(examples, chosen, self.vocabulary.size, self.classes)
-        return self.relatedness
+    @classmethod
+    def of(cls, training: TrainingSet, vocabulary: Vocabulary) -> Self:
+        kind = metric_class(training.settings)
+        shared = None if kind.learns_from_labels else kind.fit(training, np.arange(0))
+        return cls(training, vocabulary, shared)
 
-    def voter(self, metric: Metric, parts: Iterable[Examples]) -> Voter:
-        """`parts` are embedded. Groups do not reach across them."""
-        width, grouping = self.vocabulary.size, str(self.settings.grouping)
-        if grouping != "none":
-            parts = (grouped(part, width, grouping, self.settings.group_size) for part in parts)
-        index = functools.reduce(Index.extended, (Index.of(part, width) for part in parts))
-        return Voter(metric, index, self.classes, str(self.settings.vote))
+    def metric(self, chosen: np.ndarray) -> Metric:
+        """The metric that has seen the labels of the `chosen` examples."""
+        return self.shared_metric or metric_class(self.training.settings).fit(self.training, chosen)
 
-    def validate(self, examples: Examples, held: np.ndarray) -> Outcomes:
+    def validate(self, held: np.ndarray) -> dict[int, Outcome]:
         """Answer the `held` examples from the others, once for each k."""
-        chosen = np.delete(np.arange(len(examples.hashes)), held)
-        metric = self.metric(examples, chosen)
-        voter = self.voter(metric, [embedded(metric, examples).take(chosen)])
-        queries = self._as_unseen(examples.take(held))
-        ks = (self.settings.k,) if self.settings.k else K_CHOICES
-        widest = voter.ballot(queries.rows, max(ks))
-        answered = widest.found.numbers[:, 0] >= 0
+        training, settings = self.training, self.training.settings
+        chosen = np.delete(np.arange(len(training.examples.hashes)), held)
+        metric = self.metric(chosen)
+        others = embedded(metric, training.examples).take(chosen)
+        voter = fit_voter(settings, metric, [others], training.width, training.classes)
+        queries = self._as_unseen(training.examples.take(held))
+        ks = (settings.k,) if settings.k else K_CHOICES
+        widest = voter.votes(queries.rows, max(ks))
+        answered = widest.has_neighbour
         outcomes = {}
         for k in ks:
-            ballot = voter.narrowed(widest, k)
-            right = ballot.shares.argmax(axis=1) == queries.labels
-            outcomes[k] = right[answered], ballot.evidence[answered]
+            votes = voter.narrowed(widest, k)
+            right = votes.winners == queries.labels
+            features = {name: values[answered] for name, values in evidence(votes).items()}
+            outcomes[k] = Outcome(right[answered], features)
         return outcomes
 
     def _as_unseen(self, held: Examples) -> Examples:
@@ -69,12 +108,9 @@ class Fitter:
         A new text has no such terms, so it scores higher, and its confidence would be too high.
         """
         idf = self.vocabulary.idf
-        rows = held.rows.renumbered(np.where(idf < idf.max(), np.arange(len(idf)), -1))
-        return held._replace(rows=scaled(rows, np.ones(1)))
-
-
-def embedded(metric: Metric, examples: Examples) -> Examples:
-    return examples._replace(rows=embed(metric, examples.rows))
+        rows = held.rows.only(idf < idf.max())
+        normalise(rows)
+        return held._replace(rows=rows)
 
 
 def validation_folds(size: int) -> list[np.ndarray]:
@@ -84,16 +120,20 @@ def validation_folds(size: int) -> list[np.ndarray]:
     return [np.arange(fold, size, step) for fold in range(folds)]
 
 
-def tune(folds: list[Outcomes]) -> Tuning:
-    """The most accurate choice, counting only what it gains over the default beyond noise."""
-    right = {choice: np.concatenate([fold[choice][0] for fold in folds]) for choice in folds[0]}
-    default = next(iter(right.values()))
+def tune(folds: list[dict[int, Outcome]]) -> Tuning:
+    """The most accurate k, counting only what it gains over the default beyond noise."""
+    right = {k: np.concatenate([fold[k].right for fold in folds]) for k in folds[0]}
+    right_by_default = next(iter(right.values()))
 
-    def sure_gain(choice: int) -> float:
-        noise = math.sqrt((right[choice] != default).sum())
-        return right[choice].sum() - default.sum() - STANDARD_ERRORS * noise
+    def gain_beyond_noise(k: int) -> float:
+        standard_error = math.sqrt((right[k] != right_by_default).sum())
+        return right[k].sum() - right_by_default.sum() - STANDARD_ERRORS * standard_error
 
-    best = max(right, key=sure_gain)
-    signs = np.concatenate([fold[best][1] for fold in folds])
-    accuracy = float(right[best].mean()) if len(default) else None
-    return Tuning(best, calibrate(signs, right[best]).tolist(), len(default), accuracy)
+    k = max(right, key=gain_beyond_noise)
+    features = {
+        name: np.concatenate([fold[k].evidence[name] for fold in folds])
+        for name in folds[0][k].evidence
+    }
+    texts = len(right[k])
+    accuracy = float(right[k].mean()) if texts else None
+    return Tuning(k, Calibration.fit(features, right[k]), texts, accuracy)

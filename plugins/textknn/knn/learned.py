@@ -1,41 +1,56 @@
 """The learned metric: terms scaled by how much a linear SVM relies on them."""
 
 from dataclasses import dataclass
+from typing import Self
 
 import numpy as np
 
 from textknn.features.rows import Rows
-from textknn.features.weighting import heaviest
-from textknn.knn.examples import Examples
+from textknn.features.weighting import heaviest, normalise
+from textknn.knn.metric import ClassScores, Metric, TrainingSet
 from textknn.knn.svm import fit_svm
 
-IDF_POWER = 0.7
 TERMS_KEPT = 128
 LEAST_SCALE = 0.05
-BONUS_STEEPNESS, BONUS_WEIGHT = 3, 0.6
+BONUS_STEEPNESS, BONUS_WEIGHT = 3.0, 0.6
 
 
 @dataclass(frozen=True)
-class Learned:
+class Learned(Metric):
+    """A text keeps its heaviest terms, and neighbours of the SVM's likely classes get a bonus."""
+
+    name = "learned"
+    idf_power = 0.7
+    learns_from_labels = True
+
     coefficients: np.ndarray
+    """The SVM's, term by class."""
     biases: np.ndarray
     scale: np.ndarray
+    """Each term's factor: the square root of the norm of its coefficients."""
+    terms_kept: int
+    bonus_steepness: float
+    bonus_weight: float
 
     @classmethod
-    def fit(cls, examples: Examples, chosen: np.ndarray, width: int, classes: int) -> "Learned":
-        coefficients, biases = fit_svm(examples.rows, examples.labels, chosen, width, classes)
-        scale = np.einsum("tc,tc->t", coefficients, coefficients) ** 0.25
-        return cls(coefficients, biases, np.maximum(scale, np.float32(LEAST_SCALE)))
+    def fit(cls, training: TrainingSet, chosen: np.ndarray) -> Self:
+        rows, labels = training.examples.rows, training.examples.labels
+        coefficients, biases = fit_svm(rows, labels, chosen, training.width, training.classes)
+        squared_norms = np.einsum("tc,tc->t", coefficients, coefficients)
+        scale = np.maximum(squared_norms**0.25, np.float32(LEAST_SCALE))
+        return cls(coefficients, biases, scale, TERMS_KEPT, BONUS_STEEPNESS, BONUS_WEIGHT)
 
     def embed(self, weighted: Rows) -> Rows:
-        return heaviest(weighted, self.scale, TERMS_KEPT)
+        vectors = heaviest(weighted, self.scale, self.terms_kept)
+        normalise(vectors)
+        return vectors
 
-    def scores(self, weighted: Rows) -> np.ndarray:
-        """The SVM's decision values, query by class."""
-        return weighted.dot(self.coefficients) + self.biases
+    def class_scores(self, weighted: Rows) -> ClassScores:
+        """The bonus is exp(steepness * the SVM's decision), scaled to length `bonus_weight`."""
+        decisions = weighted.dot(self.coefficients) + self.biases
+        powers = np.exp(self.bonus_steepness * (decisions - decisions.max(axis=1, keepdims=True)))
+        preferences = powers / np.linalg.norm(powers, axis=1, keepdims=True)
+        return ClassScores(decisions, preferences, self.bonus_weight * preferences)
 
-
-def class_bonus(scores: np.ndarray) -> np.ndarray:
-    """exp(3 * score), scaled to length 1: how much a neighbour of each class is favoured."""
-    bonus = np.exp(BONUS_STEEPNESS * (scores - scores.max(axis=1, keepdims=True)))
-    return bonus / np.linalg.norm(bonus, axis=1, keepdims=True)
+    def term_scores(self) -> np.ndarray:
+        return self.coefficients

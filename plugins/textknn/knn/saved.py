@@ -1,114 +1,140 @@
-"""A model as a folder: `model.json`, and its arrays in `arrays.npz`. Nothing is pickled."""
+"""A model as a folder: `model.json` describes it, and `arrays.npz` has its arrays.
 
-import dataclasses
+No file system replaces two files in one step, and HDFS cannot swap folders. So `arrays.npz` also
+holds a copy of the description, and is replaced first. Until `model.json` has followed, a reader
+sees that it belongs to other arrays, and takes the copy. Nothing is pickled.
+"""
+
+import errno
+import hashlib
 import json
-import zipfile
-from collections.abc import Mapping
+from collections.abc import Iterator
+from contextlib import contextmanager
 from pathlib import Path
-from typing import Any
 
 import numpy as np
 
+from textknn.atomic import atomic_file, delete_abandoned, is_staging
 from textknn.errors import InputError
-from textknn.features.analyzer import Analyzer
-from textknn.features.relatedness import Relatedness
-from textknn.features.rows import Rows
-from textknn.features.terms import Terms
-from textknn.features.weighting import Vocabulary
-from textknn.filesystem import list_folder, open_file
-from textknn.knn.learned import Learned
+from textknn.filesystem import Entry, entry, list_folder, open_file
+from textknn.knn import format_1
+from textknn.knn.layout import FORMAT, Arrays, Description, assembled, disassembled
 from textknn.knn.model import Model
-from textknn.knn.search import Index
-from textknn.knn.voter import Metric, Tuning, Voter
-from textknn.settings.training import TrainSettings
 
-FORMAT = 1
 DESCRIPTION, ARRAYS = "model.json", "arrays.npz"
+DESCRIPTION_COPY = "description"  # The copy's name among the arrays.
+READ_ATTEMPTS = 10
+
+
+class DamagedModel(InputError):
+    """A model's file is missing, cut short or corrupt. An outage is an OSError instead."""
+
+    def __init__(self, location: str, problem: str) -> None:
+        super().__init__(location, problem)
+        self.location = location
+        self.problem = problem
+
+    def __str__(self) -> str:
+        return f"The model is damaged: {self.location} {self.problem}."
+
+
+class NoModel(DamagedModel):
+    """Neither of a model's files is there."""
+
+    def __str__(self) -> str:
+        folder = self.location.rpartition("/")[0]
+        return f"There is no model in {folder}. `textknn train` makes one."
 
 
 def check_replaceable(folder: str | Path) -> None:
-    """Saving replaces the whole folder, so it must hold nothing but a model."""
+    """A model has a folder to itself, so a slip in the path cannot put it among other files."""
     try:
-        others = set(list_folder(folder)) - {DESCRIPTION, ARRAYS, ".DS_Store"}
+        names = list_folder(folder)
     except NotADirectoryError:
         raise InputError(f"{folder} is a file, and a model is a folder.") from None
-    if others:
-        raise InputError(
-            f"{folder} holds {min(others)}, which is no part of a model. Choose another folder."
-        )
+    for name in names:
+        if name not in (DESCRIPTION, ARRAYS, ".DS_Store") and not is_staging(name):
+            raise InputError(
+                f"{folder} holds {name}, which is no part of a model. Choose another folder."
+            )
 
 
 def save_model(model: Model, folder: str | Path) -> None:
-    """Write into a folder that holds no model yet."""
-    index, metric = model.voter.index, model.voter.metric
-    groups: dict[str, Mapping[str, Any]] = {
-        "terms": model.vocabulary.terms._asdict(),
-        "ids": Terms.from_arrow(index.ids)._asdict(),
-        "index": {name: getattr(index, name) for name in ("shard_starts", "hashes", "labels")},
-        "model": {"idf": model.vocabulary.idf, "text_hashes": model.text_hashes},
-        **{f"shard{number}": shard._asdict() for number, shard in enumerate(index.shards)},
-    }
-    if metric:
-        groups["metric"] = vars(metric) if isinstance(metric, Learned) else metric.related._asdict()
-    arrays = {f"{g}.{name}": array for g, group in groups.items() for name, array in group.items()}
-    description = {
-        "format": FORMAT,
-        "classes": model.classes,
-        "settings": model.settings.model_dump(),
-        "tuning": dataclasses.asdict(model.tuning),
-        "drop_lines": model.drop_lines,
-        "recipe": model.recipe,
-        "analyzer": dataclasses.asdict(model.analyzer),
-    }
-    with open_file(f"{folder}/{ARRAYS}", "wb") as file:
+    """Write a model. One that is there stays loadable until this one is, even after a crash."""
+    description, arrays = disassembled(model)
+    copy = json.dumps(description, ensure_ascii=False).encode()
+    arrays[DESCRIPTION_COPY] = np.frombuffer(copy, np.uint8)
+    description["digest"] = hashlib.sha256(copy).hexdigest()
+    with atomic_file(f"{folder}/{ARRAYS}") as file:
         np.savez(file, allow_pickle=False, **arrays)
-    with open_file(f"{folder}/{DESCRIPTION}", "wb") as file:
+    with atomic_file(f"{folder}/{DESCRIPTION}") as file:
         file.write(json.dumps(description, ensure_ascii=False, indent=1).encode())
+    delete_abandoned(folder)
 
 
 def load_model(folder: str | Path) -> Model:
+    """The model in a folder. While another is being saved there, it is the one or the other."""
+    for _ in range(READ_ATTEMPTS - 1):
+        before = _entry(f"{folder}/{ARRAYS}")
+        try:
+            return _read_model(folder)
+        except (DamagedModel, OSError):
+            # Unlike a local disk, HDFS drops a replaced file from under its readers.
+            if _entry(f"{folder}/{ARRAYS}") == before:
+                raise
+    return _read_model(folder)
+
+
+def _entry(location: str) -> Entry | None:
+    """A file's size and time, which show whether it has been replaced. None if it is not there."""
     try:
-        with open_file(f"{folder}/{DESCRIPTION}", "rb") as file:
-            description = json.load(file)
-        if description["format"] == FORMAT:
-            groups: dict[str, dict[str, np.ndarray]] = {}
-            with open_file(f"{folder}/{ARRAYS}", "rb") as file, np.load(file) as arrays:
-                for name, array in arrays.items():
-                    group, _, part = name.partition(".")
-                    groups.setdefault(group, {})[part] = array
-            return _assembled(description, groups)
+        return entry(location)
     except (FileNotFoundError, NotADirectoryError):
-        raise InputError(f"There is no model in {folder}. `textknn train` makes one.") from None
-    except (ValueError, KeyError, TypeError, EOFError, zipfile.BadZipFile) as error:
-        raise InputError(f"The model in {folder} is damaged: {error}") from None
-    raise InputError(
-        f"The model in {folder} has format {description['format']}, and this textknn reads "
-        f"format {FORMAT}. Upgrade textknn."
-    )
+        return None
 
 
-def _assembled(description: dict[str, Any], groups: dict[str, dict[str, np.ndarray]]) -> Model:
-    settings, classes = TrainSettings.parse(description["settings"]), description["classes"]
-    metric: Metric = None
-    if settings.weighting == "learned":
-        metric = Learned(**groups["metric"])
-    elif settings.weighting == "relatedness":
-        metric = Relatedness(Rows(**groups["metric"]), settings.rho)
-    shards = range(len(groups["index"]["shard_starts"]) - 1)
-    index = Index(
-        shards=[Rows(**groups[f"shard{number}"]) for number in shards],
-        ids=Terms(**groups["ids"]).to_arrow(),
-        alive=np.ones(len(groups["index"]["hashes"]), bool),
-        **groups["index"],
-    )
-    return Model(
-        settings,
-        description["drop_lines"],
-        Analyzer(**description["analyzer"]),
-        Vocabulary(Terms(**groups["terms"]), groups["model"]["idf"]),
-        classes,
-        Voter(metric, index, len(classes), str(settings.vote)),
-        Tuning(**description["tuning"]),
-        groups["model"]["text_hashes"],
-        recipe=description.get("recipe"),
-    )
+def _read_model(folder: str | Path) -> Model:
+    description_file, arrays_file = f"{folder}/{DESCRIPTION}", f"{folder}/{ARRAYS}"
+    if _entry(description_file) is None and _entry(arrays_file) is None:
+        raise NoModel(description_file, "is missing")
+    with _as_damage(description_file), open_file(description_file, "rb") as file:
+        description: Description = json.load(file)
+        _check_format(description, folder)
+    with _as_damage(arrays_file), open_file(arrays_file, "rb") as file, np.load(file) as archive:
+        arrays: Arrays = dict(archive)
+    with _as_damage(description_file, f"does not describe {ARRAYS}"):
+        if DESCRIPTION_COPY in arrays:
+            copy = arrays.pop(DESCRIPTION_COPY).tobytes()
+            if description.get("digest") != hashlib.sha256(copy).hexdigest():
+                description = json.loads(copy)
+                _check_format(description, folder)
+        if description["format"] == 1:
+            description, arrays = format_1.upgraded(description, arrays, folder)
+        return assembled(description, arrays)
+
+
+def _check_format(description: Description, folder: str | Path) -> None:
+    if description["format"] > FORMAT:
+        raise InputError(
+            f"The model in {folder} has format {description['format']}, and this textknn reads "
+            f"formats up to {FORMAT}. Upgrade textknn."
+        )
+
+
+@contextmanager
+def _as_damage(location: str, problem: str = "is cut short or corrupt") -> Iterator[None]:
+    """Report a failure to make sense of a file as damage, but not a failure to get its bytes."""
+    try:
+        yield
+    except FileNotFoundError:
+        raise DamagedModel(location, "is missing") from None
+    except (InputError, MemoryError, ImportError):
+        raise
+    except Exception as error:
+        # zipfile reports a failed read of its directory as a bad file, with the cause attached.
+        # An invalid argument is no outage: it is a seek to where a corrupt directory points.
+        for cause in (error, error.__context__):
+            if isinstance(cause, OSError) and cause.errno != errno.EINVAL:
+                raise cause from None
+        # zipfile and NumPy have many other exceptions for bytes that they cannot parse.
+        raise DamagedModel(location, f"{problem} ({type(error).__name__}: {error})") from error

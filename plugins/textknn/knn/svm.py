@@ -11,9 +11,12 @@ from textknn.compiled import AHEAD, kernel, prefetch
 from textknn.features.rows import Rows
 
 EPOCHS = 3
-TOLERANCE = 0.1
-BIAS_STEP = 0.1
-PRIOR_DOCUMENTS = 2.0
+TOLERANCE = 0.1  # A dual variable with a smaller gradient is left as it is.
+# The bias starts at "not this class", and is drawn back there as a term with this ratio is to 0.
+FIRST_BIAS, BIAS_RATIO = -1, 0.1
+PRIOR_DOCUMENTS = 2.0  # Smooths the log ratios.
+TABULATED_COUNTS = 256
+TINY = 1e-9  # Keeps a sum that is a divisor from being 0.
 
 
 def fit_svm(
@@ -25,96 +28,103 @@ def fit_svm(
 ) -> tuple[np.ndarray, np.ndarray]:
     """Coefficients (term by class) and biases, from the `chosen` rows."""
     # NumPy gives large arrays huge pages, which speeds up random access. Numba does not.
-    leeway, weights = np.zeros((classes, width), np.float32), np.zeros((width, classes), np.float32)
-    _fill_leeway(*rows, labels, chosen, leeway)
-    costs = len(chosen) / classes / np.maximum(np.bincount(labels[chosen], minlength=classes), 1)
+    log_ratios = np.zeros((classes, width), np.float32)
+    coefficients = np.zeros((width, classes), np.float32)
+    _fill_log_ratios(rows, labels, chosen, log_ratios)
+    class_sizes = np.bincount(labels[chosen], minlength=classes)
+    costs = len(chosen) / classes / np.maximum(class_sizes, 1)
     shuffle = np.random.default_rng(0)
     order = np.concatenate([shuffle.permutation(chosen) for _ in range(EPOCHS)])
-    return weights, _descend(*rows, labels, order, leeway, costs, weights)
+    biases = _descend(rows, labels, order, log_ratios, costs, coefficients)
+    return coefficients, biases
 
 
 @kernel
-def _fill_leeway(
-    offsets: np.ndarray,
-    terms: np.ndarray,
-    values: np.ndarray,
-    labels: np.ndarray,
-    chosen: np.ndarray,
-    ratios: np.ndarray,
+def _fill_log_ratios(
+    rows: Rows, labels: np.ndarray, chosen: np.ndarray, log_ratios: np.ndarray
 ) -> None:
-    """|ln P(term | class) - ln P(term | rest)|, class by term, scaled so rows stay unit."""
-    classes, width = ratios.shape
-    everywhere, energy = np.zeros(width, np.float32), np.zeros(width, np.float32)
-    entries, total, absent = np.ones(classes), classes, np.empty(256)
+    """Fill in R = |ln P(term | class) - ln P(term | other classes)|, class by term.
+
+    Each class's ratios are then scaled so that the mean of x·Rx over the rows x is 1.
+    """
+    offsets, terms, values = rows
+    classes, width = log_ratios.shape
+    # The table first holds the number of each class's documents that have each term.
+    documents, squares = np.zeros(width, np.float32), np.zeros(width, np.float32)
+    class_entries, all_entries = np.ones(classes), classes
     for row in chosen:
-        inside = ratios[labels[row]]
-        entries[labels[row]] += offsets[row + 1] - offsets[row]
-        total += offsets[row + 1] - offsets[row]
+        class_documents = log_ratios[labels[row]]
+        class_entries[labels[row]] += offsets[row + 1] - offsets[row]
+        all_entries += offsets[row + 1] - offsets[row]
         for at in range(offsets[row], offsets[row + 1]):
-            inside[terms[at]] += 1
-            everywhere[terms[at]] += 1
-            energy[terms[at]] += values[at] * values[at]
+            class_documents[terms[at]] += 1
+            documents[terms[at]] += 1
+            squares[terms[at]] += values[at] * values[at]
+    ratio_if_absent = np.empty(TABULATED_COUNTS)
     for label in range(classes):
-        share, line, length = entries[label] / total, ratios[label], 1e-9
+        share, ratios = class_entries[label] / all_entries, log_ratios[label]
         # Most terms are rare and absent from the class, and those share a few values.
-        for count in range(len(absent)):
-            absent[count] = np.log1p(count / (1 - share) / PRIOR_DOCUMENTS)
+        for count in range(TABULATED_COUNTS):
+            ratio_if_absent[count] = np.log1p(count / (1 - share) / PRIOR_DOCUMENTS)
+        total = TINY
         for term in range(width):
-            if line[term] == 0 and everywhere[term] < len(absent):
-                line[term] = absent[int(everywhere[term])]
+            in_class = ratios[term]
+            if in_class == 0 and documents[term] < TABULATED_COUNTS:
+                ratios[term] = ratio_if_absent[int(documents[term])]
             else:
-                outside = (everywhere[term] - line[term]) / (1 - share) + PRIOR_DOCUMENTS
-                line[term] = abs(np.log((line[term] / share + PRIOR_DOCUMENTS) / outside))
-            length += line[term] * energy[term]
+                inside = in_class / share + PRIOR_DOCUMENTS
+                outside = (documents[term] - in_class) / (1 - share) + PRIOR_DOCUMENTS
+                ratios[term] = abs(np.log(inside / outside))
+            total += ratios[term] * squares[term]
         for term in range(width):
-            line[term] *= len(chosen) / length
+            ratios[term] *= len(chosen) / total
 
 
 @kernel
 def _descend(
-    offsets: np.ndarray,
-    terms: np.ndarray,
-    values: np.ndarray,
+    rows: Rows,
     labels: np.ndarray,
     order: np.ndarray,
-    leeway: np.ndarray,
+    log_ratios: np.ndarray,
     costs: np.ndarray,
-    weights: np.ndarray,
+    coefficients: np.ndarray,
 ) -> np.ndarray:
-    """For each row and class: a -= (y w·x - 1 + a / 2C) / (x·Rx + 1 / 2C), kept at 0 or above.
+    """Fill the coefficients w, and return the biases, by a step for each row x in `order`.
 
-    Fills `weights`, and returns the biases.
+    For each class, with y = 1 if the row is of it and -1 if not, the row's dual variable a becomes
+    max(0, a - (y w·x - 1 + a / 2C) / (x·Rx + 1 / 2C)), and w moves by y Rx times the change in a.
+    C is the class's cost for its own rows, and 1 for the others.
     """
-    classes, width = leeway.shape
-    biases = np.full(classes, -1, np.float32)
+    offsets, all_terms, all_values = rows
+    classes, width = log_ratios.shape
+    biases = np.full(classes, FIRST_BIAS, np.float32)
     duals = np.zeros((len(labels), classes), np.float32)
-    scores, steps = np.empty(classes, np.float32), np.empty(width, np.float32)
+    decisions, direction = np.empty(classes, np.float32), np.empty(width, np.float32)
     for row in order:
-        own, amounts = (
-            terms[offsets[row] : offsets[row + 1]],
-            values[offsets[row] : offsets[row + 1]],
-        )
+        terms = all_terms[offsets[row] : offsets[row + 1]]
+        values = all_values[offsets[row] : offsets[row + 1]]
         for label in range(classes):
-            scores[label] = biases[label]
-        for at in range(len(own)):
-            coming = np.int64(own[min(at + AHEAD, len(own) - 1)]) * classes
-            prefetch(weights, coming)
-            prefetch(weights, coming + classes - 1)
-            term, amount = np.uint32(own[at]), amounts[at]
+            decisions[label] = biases[label]
+        for at in range(len(terms)):
+            coming = np.int64(terms[min(at + AHEAD, len(terms) - 1)]) * classes
+            prefetch(coefficients, coming)
+            prefetch(coefficients, coming + classes - 1)
+            term, value = np.uint32(terms[at]), values[at]
             for label in range(classes):
-                scores[label] += amount * weights[term, label]
+                decisions[label] += value * coefficients[term, label]
         for label in range(classes):
-            sign, ridge = (1, 0.5 / costs[label]) if label == labels[row] else (-1, 0.5)
-            slope = sign * scores[label] - 1 + ridge * duals[row, label]
-            if slope > -TOLERANCE and (slope < TOLERANCE or duals[row, label] == 0):
+            y, ridge = (1, 0.5 / costs[label]) if label == labels[row] else (-1, 0.5)
+            gradient = y * decisions[label] - 1 + ridge * duals[row, label]
+            if gradient > -TOLERANCE and (gradient < TOLERANCE or duals[row, label] == 0):
                 continue
-            curve = np.float32(BIAS_STEP + ridge)
-            for at in range(len(own)):
-                steps[at] = amounts[at] * leeway[label, np.uint32(own[at])]
-                curve += amounts[at] * steps[at]
-            dual = max(duals[row, label] - slope / curve, 0)
-            change, duals[row, label] = np.float32(sign * (dual - duals[row, label])), dual
-            biases[label] += change * BIAS_STEP
-            for at in range(len(own)):
-                weights[np.uint32(own[at]), label] += change * steps[at]
+            curvature = np.float32(BIAS_RATIO + ridge)
+            for at in range(len(terms)):
+                direction[at] = values[at] * log_ratios[label, np.uint32(terms[at])]
+                curvature += values[at] * direction[at]
+            dual = max(duals[row, label] - gradient / curvature, 0)
+            change = np.float32(y * (dual - duals[row, label]))
+            duals[row, label] = dual
+            biases[label] += change * BIAS_RATIO
+            for at in range(len(terms)):
+                coefficients[np.uint32(terms[at]), label] += change * direction[at]
     return biases

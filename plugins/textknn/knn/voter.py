@@ -1,45 +1,34 @@
 """The classifier over TF-IDF rows: a metric, an index and a vote."""
 
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 from typing import NamedTuple
 
 import numpy as np
 
-from textknn.features.relatedness import Relatedness
 from textknn.features.rows import Rows
-from textknn.knn.confidence import PRIOR, evidence
-from textknn.knn.learned import BONUS_WEIGHT, Learned, class_bonus
+from textknn.knn.groups import Groups
+from textknn.knn.metric import ClassScores, Metric
 from textknn.knn.search import Index, Neighbours
-from textknn.knn.vote import vote
-
-Metric = Learned | Relatedness | None
+from textknn.knn.vote import Vote
 
 
-def embed(metric: Metric, weighted: Rows) -> Rows:
-    """TF-IDF rows in the space where neighbours are found."""
-    return metric.embed(weighted) if metric else weighted
+class Votes(NamedTuple):
+    """How the neighbours of some queries voted. Each part has a row for each query."""
 
-
-@dataclass(frozen=True)
-class Tuning:
-    """What is chosen on the validation split."""
-
-    k: int
-    calibration: list[float] = field(default_factory=PRIOR.tolist)
-    validation_texts: int = 0
-    validation_accuracy: float | None = None
-
-
-class Ballot(NamedTuple):
     vectors: Rows
+    """The queries, embedded."""
     found: Neighbours
     shares: np.ndarray
-    scores: np.ndarray | None
-    """The SVM's, under the learned metric."""
+    """Each class's share of the vote."""
+    scores: ClassScores | None
 
     @property
-    def evidence(self) -> np.ndarray:
-        return evidence(self.shares, self.found, self.scores)
+    def winners(self) -> np.ndarray:
+        return self.shares.argmax(axis=1)
+
+    @property
+    def has_neighbour(self) -> np.ndarray:
+        return self.found.numbers[:, 0] >= 0
 
 
 @dataclass(frozen=True)
@@ -47,21 +36,24 @@ class Voter:
     metric: Metric
     index: Index
     classes: int
-    rule: str
+    vote: Vote
+    groups: Groups | None = None
+    """Set if the index holds the centres of groups, and not the texts themselves."""
 
-    def ballot(self, weighted: Rows, k: int) -> Ballot:
-        vectors, scores, bonus = embed(self.metric, weighted), None, None
-        if isinstance(self.metric, Learned):
-            scores = self.metric.scores(weighted)
-            bonus = np.zeros((weighted.height, self.classes), np.float32)
-            bonus[:, : scores.shape[1]] = BONUS_WEIGHT * class_bonus(scores)
+    def votes(self, weighted: Rows, k: int) -> Votes:
+        """Find the k nearest neighbours of each TF-IDF row, and count their votes."""
+        vectors, scores = self.metric.embed(weighted), self.metric.class_scores(weighted)
+        # A class that came with a correction has no score, and gets no bonus.
+        bonus = np.zeros((weighted.height, self.classes), np.float32)
+        if scores is not None:
+            bonus[:, : scores.bonus.shape[1]] = scores.bonus
         found = self.index.search(vectors, k, bonus)
-        return Ballot(vectors, found, self.shares(found), scores)
+        return Votes(vectors, found, self._shares(found), scores)
 
-    def narrowed(self, ballot: Ballot, k: int) -> Ballot:
+    def narrowed(self, votes: Votes, k: int) -> Votes:
         """What a smaller k would have given."""
-        found = ballot.found.first(k)
-        return ballot._replace(found=found, shares=self.shares(found))
+        found = votes.found.first(k)
+        return votes._replace(found=found, shares=self._shares(found))
 
-    def shares(self, found: Neighbours) -> np.ndarray:
-        return vote(found, self.index.labels, self.classes, self.rule)
+    def _shares(self, found: Neighbours) -> np.ndarray:
+        return self.vote.shares(found, self.index.labels, self.classes)

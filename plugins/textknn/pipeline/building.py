@@ -1,6 +1,5 @@
 """Building a model. The workers weigh the texts; the driver fits on a bounded sample of them."""
 
-import functools
 from collections.abc import Iterable, Iterator, Sequence
 from typing import NamedTuple
 
@@ -9,15 +8,13 @@ import pyarrow as pa
 
 from textknn.engine.base import Dataset, empty
 from textknn.features.analyzer import Analyzer, Counts
-from textknn.features.relatedness import Relatedness
 from textknn.features.rows import Rows
 from textknn.features.weighting import Vocabulary
-from textknn.knn.examples import VECTORS, Examples, vector_rows, vector_table
-from textknn.knn.fitting import Fitter, embedded, tune, validation_folds
-from textknn.knn.learned import IDF_POWER
+from textknn.knn.examples import VECTOR, VECTORS, Examples, vector_rows, vector_table
+from textknn.knn.fitting import Fitter, embedded, fit_voter, metric_class, tune, validation_folds
+from textknn.knn.metric import Metric, TfIdf, TrainingSet
 from textknn.knn.model import Model
 from textknn.knn.search import SHARD_ROWS
-from textknn.knn.voter import Metric, embed
 from textknn.pipeline.classes import Classes, count_classes
 from textknn.pipeline.matrix import labelled
 from textknn.settings.training import TrainSettings
@@ -26,6 +23,7 @@ from textknn.threads import in_background, in_threads
 # Bounds on the sample: cells of the matrix, and texts times classes.
 SAMPLE_ENTRIES, SAMPLE_CELLS = 48_000_000, 100_000_000
 SAMPLE_CLASS_TEXTS = 200
+DRAW_BITS = 24  # This many bits from the middle of a text's hash decide whether it is sampled.
 
 
 class Sample(NamedTuple):
@@ -52,45 +50,66 @@ def build_model(
     analyzer: Analyzer,
     settings: TrainSettings,
     drop_lines: Sequence[str] = (),
+    classes: Classes | None = None,
 ) -> Model:
-    settings, classes = settings.resolved(), count_classes(matrix)
-    power = IDF_POWER if settings.weighting == "learned" else 1.0
-    vocabulary = Vocabulary.of(features, int(classes.sizes.sum()), power)
+    """The model of a matrix and its selected features. `classes` are counted unless given."""
+    settings, classes = settings.resolved(), classes or count_classes(matrix)
+    vocabulary = Vocabulary.of(features, int(classes.sizes.sum()), metric_class(settings).idf_power)
     sample = Sample.of(classes)
-    relatedness = None
-    if settings.weighting == "relatedness":
-        relatedness = _relate(texts, sample, analyzer, vocabulary, settings)
-    fitter = Fitter(settings, vocabulary, len(classes.names), relatedness)
-
-    weighted = matrix.map(_sampled, matrix.schema, sample).map(_vectors, VECTORS, vocabulary, None)
-    examples = Examples.of(weighted.batches(), classes.names)
-    hashes = examples.hashes
-    folds = in_threads(functools.partial(fitter.validate, examples), validation_folds(len(hashes)))
+    fitter = Fitter.of(
+        _training_set(texts, matrix, sample, analyzer, vocabulary, settings), vocabulary
+    )
+    hashes = fitter.training.examples.hashes
+    folds = in_threads(fitter.validate, validation_folds(len(hashes)))
     tuning = in_background(lambda: tune(list(folds)))
-    metric = fitter.metric(examples, np.arange(len(hashes)))
+    metric = fitter.metric(np.arange(len(hashes)))
+    parts: Iterable[Examples]
     if sample.is_whole:
-        voter = fitter.voter(metric, [embedded(metric, examples)])
+        parts = [embedded(metric, fitter.training.examples)]
     else:
         tuning.result()
-        del examples  # Make room for the index.
+        del fitter  # It holds the sample, which must make room for the index.
         vectors = matrix.map(_vectors, VECTORS, vocabulary, metric).batches()
-        parts = _shardfuls(vectors) if settings.grouping == "none" else [vectors]
-        voter = fitter.voter(metric, (Examples.of(part, classes.names) for part in parts))
+        # Groups reach across the whole corpus, so it cannot be taken a shard at a time.
+        pieces = _shard_sized(vectors) if settings.grouping == "none" else [vectors]
+        parts = (Examples.of(piece, classes.names) for piece in pieces)
         hashes = matrix.select("text_hash").collect()["text_hash"].to_numpy()
+    voter = fit_voter(settings, metric, parts, vocabulary.size, len(classes.names))
     return Model(
-        settings,
-        list(drop_lines),
-        analyzer,
-        vocabulary,
-        classes.names,
-        voter,
-        tuning.result(),
-        np.sort(hashes),
+        settings=settings.model_dump(),
+        drop_lines=list(drop_lines),
+        analyzer=analyzer,
+        vocabulary=vocabulary,
+        classes=classes.names,
+        voter=voter,
+        tuning=tuning.result(),
+        text_hashes=np.sort(hashes),
     )
 
 
-def _shardfuls(batches: Iterable[pa.Table]) -> Iterator[Iterable[pa.Table]]:
-    """Indexed a shard at a time, the vectors are never in memory twice."""
+def _training_set(
+    texts: Dataset,
+    matrix: Dataset,
+    sample: Sample,
+    analyzer: Analyzer,
+    vocabulary: Vocabulary,
+    settings: TrainSettings,
+) -> TrainingSet:
+    """The sampled texts, brought to this process as TF-IDF rows."""
+
+    def paragraphs() -> Rows:
+        sampled = texts.map(labelled, texts.schema).map(_sampled, texts.schema, sample)
+        counted = sampled.map(_paragraphs, VECTOR, analyzer, vocabulary)
+        return Rows.stacked([vector_rows(batch) for batch in counted.batches()])
+
+    sampled = matrix.map(_sampled, matrix.schema, sample)
+    weighted = sampled.map(_vectors, VECTORS, vocabulary, TfIdf())
+    examples = Examples.of(weighted.batches(), sample.classes.names)
+    return TrainingSet(settings, examples, vocabulary.size, len(sample.classes.names), paragraphs)
+
+
+def _shard_sized(batches: Iterable[pa.Table]) -> Iterator[Iterable[pa.Table]]:
+    """The rows in pieces that fill a shard each. Indexed so, they are never in memory twice."""
     held = empty(VECTORS)
     for batch in batches:
         held = pa.concat_tables([held, batch])
@@ -101,37 +120,23 @@ def _shardfuls(batches: Iterable[pa.Table]) -> Iterator[Iterable[pa.Table]]:
 
 
 def _sampled(batch: pa.Table, sample: Sample) -> pa.Table:
+    """The rows that are in the sample. Each text's hash gives it a draw from 0 to 1."""
     if sample.is_whole:
         return batch
-    draws = (batch["text_hash"].to_numpy() >> 24 & 0xFFFFFF) / (1 << 24)
+    draws = (batch["text_hash"].to_numpy() >> DRAW_BITS) % 2**DRAW_BITS / 2**DRAW_BITS
     return batch.filter(draws < sample.shares[sample.classes.numbers(batch["label"])])
 
 
 def _vectors(batch: pa.Table, vocabulary: Vocabulary, metric: Metric) -> pa.Table:
+    """A batch of the matrix, weighted and embedded."""
     weighted = vocabulary.weighted(vocabulary.known(Counts.from_arrow(batch)))
-    return vector_table(batch, embed(metric, weighted))
-
-
-def _relate(
-    texts: Dataset,
-    sample: Sample,
-    analyzer: Analyzer,
-    vocabulary: Vocabulary,
-    settings: TrainSettings,
-) -> Relatedness:
-    chosen = texts.map(labelled, texts.schema).map(_sampled, texts.schema, sample)
-    paragraphs = chosen.map(_paragraphs, _PARAGRAPHS, analyzer, vocabulary)
-    rows = Rows.stacked([vector_rows(batch) for batch in paragraphs.batches()])
-    return Relatedness.fit(rows, vocabulary.size, settings.min_paragraphs, settings.rho)
-
-
-_PARAGRAPHS = pa.schema(list(VECTORS)[3:])
+    return vector_table(batch, metric.embed(weighted))
 
 
 def _paragraphs(batch: pa.Table, analyzer: Analyzer, vocabulary: Vocabulary) -> pa.Table:
+    """The counts of the known terms in each line of a batch of texts."""
     import pyarrow.compute as pc
 
     paragraphs = pc.list_flatten(pc.split_pattern(batch["text"], "\n"))
-    return pa.table(
-        list(vocabulary.known(analyzer.count(paragraphs)).to_arrow()), schema=_PARAGRAPHS
-    )
+    counts = vocabulary.known(analyzer.count(paragraphs))
+    return pa.table(list(counts.to_arrow()), schema=VECTOR)

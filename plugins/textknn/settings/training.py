@@ -1,21 +1,42 @@
 """How a model is trained, and how it answers."""
 
-from typing import Any, Literal, Self
+from typing import TYPE_CHECKING, Literal, NamedTuple, Self
 
 from pydantic import Field
 
 from textknn.settings.base import Settings
 
-Method = Literal["learned", "knn", "ig", "relatedness", "centroids"]
 
-_PLAIN = {"selection": "df", "weighting": "tfidf", "grouping": "none", "vote": "weighted"}
-PRESETS: dict[str, dict[str, Any]] = {
-    "learned": _PLAIN | {"weighting": "learned", "vote": "sharp", "max_characters": 2000},
-    "knn": _PLAIN,
-    "ig": _PLAIN | {"selection": "ig", "max_features": 300, "min_df": 4},
-    "relatedness": _PLAIN | {"weighting": "relatedness"},
-    "centroids": _PLAIN | {"selection": "df-chi2", "max_features": 8000, "grouping": "kmeans"},
+class Preset(NamedTuple):
+    """What a method stands for. A setting of the same name overrides each field but the last."""
+
+    selection: str = "df"
+    weighting: str = "tfidf"
+    """The name of a metric in `knn.methods`."""
+    grouping: str = "none"
+    vote: str = "weighted"
+    max_features: int | None = None
+    min_df: int | None = None
+    max_characters: int | None = None
+    character_runs: bool = False
+    """Whether its weighting takes every word and runs of characters too, under any method."""
+
+
+PRESETS = {
+    "learned": Preset(weighting="learned", vote="sharp", max_characters=2000, character_runs=True),
+    "knn": Preset(),
+    "ig": Preset(selection="ig", max_features=300, min_df=4),
+    "relatedness": Preset(weighting="relatedness"),
+    "centroids": Preset(selection="df-chi2", max_features=8000, grouping="kmeans"),
 }
+
+# The choices that the settings offer follow from the presets. A type checker cannot work them out.
+if TYPE_CHECKING:
+    Method = str
+    Weighting = str
+else:
+    Method = Literal[*PRESETS]
+    Weighting = Literal[*sorted({preset.weighting for preset in PRESETS.values()})]
 
 
 class TrainSettings(Settings):
@@ -51,7 +72,7 @@ class TrainSettings(Settings):
         title="Least document frequency",
         description="Leave out terms in fewer texts. Unset, 2, or 1 below 2,000 texts; 4 for ig.",
     )
-    weighting: Literal["tfidf", "relatedness", "learned"] | None = Field(
+    weighting: Weighting | None = Field(
         default=None, title="Weighting", description="How a term's count becomes its weight."
     )
     rho: float = Field(
@@ -101,8 +122,15 @@ class TrainSettings(Settings):
 
     def resolved(self) -> Self:
         """With the method's preset in place of the parts that the user left unset."""
-        preset = PRESETS[self.method].items()
-        return self.model_copy(update={k: v for k, v in preset if getattr(self, k) is None})
+        preset = PRESETS[self.method]._asdict()
+        unset = [name for name, value in self if value is None and name in preset]
+        return self.model_copy(update={name: preset[name] for name in unset})
+
+    @property
+    def character_runs(self) -> bool:
+        """Whether the terms are all words and runs of characters, and not just the longer words."""
+        weighting = self.resolved().weighting
+        return any(p.character_runs for p in PRESETS.values() if p.weighting == weighting)
 
 
 class AnswerSettings(Settings):

@@ -10,11 +10,12 @@ from collections.abc import Iterator
 import numpy as np
 import pyarrow as pa
 
-from textknn.compiled import inner, kernel
-from textknn.text.codes import codes_of, decode, encode, text_of
+from textknn.compiled import inner, int64, kernel
+from textknn.text.codes import BASIC_PLANE, codes_of, decode, encode, text_of
 from textknn.text.personal_forms import NARROW, PLACEHOLDERS, personal_spans
+from textknn.text.utf8 import one_array
 
-__all__ = ["PLACEHOLDERS", "is_personal", "mask", "mask_codes", "mask_text"]
+__all__ = ["PLACEHOLDERS", "are_personal", "is_personal", "mask", "mask_codes", "mask_text"]
 
 FEWEST_DIGITS = 7  # A landline number without its area code.
 LONGEST_GAP = 4  # Characters between two groups of a number's digits, as in ") - ".
@@ -22,7 +23,7 @@ LONGEST_GAP = 4  # Characters between two groups of a number's digits, as in ") 
 NUMBER_CONTEXT, ADDRESS_CONTEXT = 24, 100
 
 _OTHER, _DIGIT, _SEPARATOR, _DOT, _AT_SIGN = range(5)
-_ROLES = np.full(0x10000, _OTHER, np.uint8)
+_ROLES = np.full(BASIC_PLANE, _OTHER, np.uint8)
 _ROLES[codes_of("0123456789")] = _DIGIT
 _ROLES[codes_of(" -()")] = _SEPARATOR
 _ROLES[ord(".")] = _DOT
@@ -42,8 +43,7 @@ def mask(texts: pa.Array | pa.ChunkedArray) -> pa.Array:
     """
     import pyarrow.compute as pc
 
-    if isinstance(texts, pa.ChunkedArray):
-        texts = texts.chunk(0) if texts.num_chunks == 1 else texts.combine_chunks()
+    texts = one_array(texts)
     codes, offsets = decode(texts)
     masked_codes, masked_offsets = mask_codes(codes, offsets)
     if masked_codes is codes:
@@ -58,12 +58,21 @@ def mask_text(text: str) -> str:
     return text_of(masked)
 
 
-def mask_codes(codes: np.ndarray, offsets: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-    """`mask` for decoded texts. If there is nothing to replace, it returns the same arrays."""
+def mask_codes(
+    codes: np.ndarray, offsets: np.ndarray, ends: tuple[int, int] | None = None
+) -> tuple[np.ndarray, np.ndarray]:
+    """`mask` for decoded texts. If there is nothing to replace, it returns the same arrays.
+
+    A caller that will keep only so many characters at the start and the end of each masked text
+    can say so in `ends`. What lies between them may then be left unmasked.
+    """
+    passages = _passages(codes, offsets, _ROLES)
+    if ends and len(passages):
+        passages = passages[_reaches_ends(passages, offsets, *ends)]
     pieces = []
     growth = np.zeros(len(offsets), np.int64)
     copied = 0
-    for text, start, stop, placeholder in _found(codes, offsets):
+    for text, start, stop, placeholder in _found(codes, passages):
         pieces += [codes[copied:start], _PLACEHOLDER_CODES[placeholder]]
         growth[text + 1] += len(placeholder) - (stop - start)
         copied = stop
@@ -73,7 +82,7 @@ def mask_codes(codes: np.ndarray, offsets: np.ndarray) -> tuple[np.ndarray, np.n
 
 
 def is_personal(term: str) -> bool:
-    """Whether a word that was learnt from unmasked texts must not be shown.
+    """Whether a word may be a personal number, and so must not be learnt or shown.
 
     A word has lost its context, so any number that is long enough to be a landline's counts,
     unless it is a 400 or 800 line or a date.
@@ -86,9 +95,28 @@ def is_personal(term: str) -> bool:
     return any(personal_spans(term))
 
 
-def _found(codes: np.ndarray, offsets: np.ndarray) -> Iterator[tuple[int, int, int, str]]:
+def are_personal(codes: np.ndarray, offsets: np.ndarray) -> np.ndarray:
+    """`is_personal` for each of many decoded words."""
+    personal = np.zeros(len(offsets) - 1, bool)
+    for word, _, _ in _passages(codes, offsets, _ROLES).tolist():
+        personal[word] = is_personal(text_of(codes[offsets[word] : offsets[word + 1]]))
+    return personal
+
+
+def _reaches_ends(passages: np.ndarray, offsets: np.ndarray, head: int, tail: int) -> np.ndarray:
+    """Whether each passage could be in its text's head or tail, however much the others shrink."""
+    texts, starts, stops = passages.T
+    lengths_so_far = np.append(0, np.cumsum(stops - starts))
+    earlier = lengths_so_far[:-1] - lengths_so_far[np.searchsorted(texts, texts, "left")]
+    later = lengths_so_far[np.searchsorted(texts, texts, "right")] - lengths_so_far[1:]
+    in_head = starts - offsets[texts] - earlier < head
+    in_tail = offsets[texts + 1] - stops - later < tail
+    return in_head | in_tail
+
+
+def _found(codes: np.ndarray, passages: np.ndarray) -> Iterator[tuple[int, int, int, str]]:
     """For each personal number: its text, its start and stop in `codes`, and its placeholder."""
-    for text, first, last in _passages(codes, offsets, _ROLES).tolist():
+    for text, first, last in passages.tolist():
         for start, stop, placeholder in personal_spans(text_of(codes[first:last])):
             yield text, first + start, first + stop, placeholder
 
@@ -136,7 +164,7 @@ def _next_digit_or_at_sign(characters: np.ndarray, start: int, roles: np.ndarray
     for at in range(np.uint64(start), np.uint64(len(characters))):
         role = _role(characters[at], roles)
         if (role == _DIGIT) | (role == _AT_SIGN):
-            return np.int64(at)  # type: ignore[return-value]
+            return int64(at)
     return len(characters)
 
 

@@ -3,6 +3,7 @@
 No check digit is tested, because a number with a slip in it still points to a person.
 """
 
+import functools
 import re
 from collections.abc import Iterator
 
@@ -86,8 +87,6 @@ _NUMBER = rf"""
     """
 
 _FLAGS = re.VERBOSE | re.IGNORECASE | re.ASCII
-_NUMBERS = re.compile(_NUMBER, _FLAGS)
-_NUMBERS_AND_ADDRESSES = re.compile(rf"(?P<email>{_EMAIL}) | {_NUMBER}", _FLAGS)
 _PLACEHOLDER_OF = {
     "id": ID,
     "phone": PHONE,
@@ -112,7 +111,7 @@ _ENDS_AMOUNT = re.compile(r"(?:\.\d\d?)?[ ]?(?:[万亿]?[美港欧日]?元(?![�
 def personal_spans(passage: str) -> Iterator[tuple[int, int, str]]:
     """The start, stop and placeholder of each personal number in a passage, in order."""
     passage = passage.translate(NARROW)
-    pattern = _NUMBERS_AND_ADDRESSES if "@" in passage else _NUMBERS
+    pattern = _pattern(addresses="@" in passage)
     position = last_stop = 0
     last_placeholder = ""
     while match := pattern.search(passage, position):
@@ -124,6 +123,12 @@ def personal_spans(passage: str) -> Iterator[tuple[int, int, str]]:
             last_stop, last_placeholder = stop, _PLACEHOLDER_OF[str(match.lastgroup)]
             yield start, stop, last_placeholder
         position = max(last_stop, start + 1)
+
+
+@functools.cache
+def _pattern(addresses: bool) -> re.Pattern[str]:
+    """Compiled on first use, which spares most starts. Looking for addresses too is slower."""
+    return re.compile(rf"(?P<email>{_EMAIL}) | {_NUMBER}" if addresses else _NUMBER, _FLAGS)
 
 
 def _counts(match: re.Match[str], before: str) -> bool:

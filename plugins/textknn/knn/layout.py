@@ -1,0 +1,151 @@
+"""The saved form of a model: a description in JSON, and arrays by name.
+
+Every name here, and every field's name in the parts that are stored whole, is fixed for this
+format. To change one, raise FORMAT and upgrade the older form, as `format_1` does.
+"""
+
+import dataclasses
+from collections.abc import Mapping
+from typing import Any
+
+import numpy as np
+import pyarrow as pa
+
+from textknn.errors import InputError
+from textknn.features.analyzer import Analyzer, Ends
+from textknn.features.counting import TermRules
+from textknn.features.rows import Rows
+from textknn.features.terms import Terms
+from textknn.features.weighting import Vocabulary
+from textknn.knn.confidence import Calibration
+from textknn.knn.fitting import Tuning
+from textknn.knn.groups import Groups
+from textknn.knn.methods import METRICS
+from textknn.knn.model import Model
+from textknn.knn.search import Index
+from textknn.knn.vote import Vote
+from textknn.knn.voter import Voter
+from textknn.text.codes import decode, encode
+from textknn.text.folding import Folding
+
+FORMAT = 2
+
+Description = dict[str, Any]
+Arrays = dict[str, np.ndarray]
+"""Each is named for its part of the model and its field there, as in `terms.codes`."""
+
+
+def disassembled(model: Model) -> tuple[Description, Arrays]:
+    """A model's description and its arrays."""
+    analyzer, voter = model.analyzer, model.voter
+    metric = voter.metric.stored()
+    metric_arrays = {name: value for name, value in metric.items() if isinstance(value, np.ndarray)}
+    metric_values = {name: value for name, value in metric.items() if name not in metric_arrays}
+    description = {
+        "format": FORMAT,
+        "classes": model.classes,
+        "settings": dict(model.settings),
+        "tuning": dataclasses.asdict(model.tuning),
+        "drop_lines": model.drop_lines,
+        "recipe": model.recipe,
+        "metric": {"name": voter.metric.name, "values": metric_values},
+        "kind_weights": model.vocabulary.kind_weights.tolist(),
+        "precision": voter.index.precision,
+        "vote": dataclasses.asdict(voter.vote),
+        "analyzer": {
+            "masks": analyzer.masks,
+            "ends": analyzer.ends._asdict() if analyzer.ends else None,
+            "rules": analyzer.rules._asdict(),
+            "words": analyzer.words,
+            "stop_words": analyzer.stop_words,
+        },
+    }
+    parts: dict[str, Mapping[str, np.ndarray]] = {
+        "model": {"idf": model.vocabulary.idf, "text_hashes": model.text_hashes},
+        "terms": model.vocabulary.terms._asdict(),
+        "folding": {"sources": analyzer.folding.sources, "targets": analyzer.folding.targets},
+        "metric": metric_arrays,
+        **_index_parts(voter.index),
+        **_group_parts(voter.groups),
+    }
+    return description, {
+        f"{part}.{field}": array for part in parts for field, array in parts[part].items()
+    }
+
+
+def _index_parts(index: Index) -> dict[str, Arrays]:
+    return {
+        "index": {
+            "shard_starts": index.shard_starts,
+            "hashes": index.hashes,
+            "labels": index.labels,
+        },
+        "ids": _strings_part(index.ids),
+        **{f"shard{number}": shard._asdict() for number, shard in enumerate(index.shards)},
+    }
+
+
+def _group_parts(groups: Groups | None) -> dict[str, Arrays]:
+    if groups is None:
+        return {}
+    fields = {"hashes": groups.hashes, "centres": groups.centres}
+    if groups.lengths is not None:
+        fields["lengths"] = groups.lengths
+    return {"groups": fields, "member_ids": _strings_part(groups.ids)}
+
+
+def _strings_part(strings: pa.Array) -> Arrays:
+    codes, offsets = decode(strings)
+    return {"codes": codes, "offsets": offsets}
+
+
+def assembled(description: Description, arrays: Arrays) -> Model:
+    """The inverse of `disassembled`."""
+    parts: dict[str, Arrays] = {}
+    for name, array in arrays.items():
+        part, _, field = name.partition(".")
+        parts.setdefault(part, {})[field] = array
+    analyzer, tuning = description["analyzer"], description["tuning"]
+    return Model(
+        settings=description["settings"],
+        drop_lines=description["drop_lines"],
+        recipe=description["recipe"],
+        analyzer=Analyzer(
+            words=analyzer["words"],
+            stop_words=analyzer["stop_words"],
+            rules=TermRules(**analyzer["rules"]),
+            ends=Ends(**analyzer["ends"]) if analyzer["ends"] else None,
+            folding=Folding(**parts["folding"]),
+            masks=analyzer["masks"],
+        ),
+        vocabulary=Vocabulary(
+            Terms(**parts["terms"]), parts["model"]["idf"], np.array(description["kind_weights"])
+        ),
+        classes=description["classes"],
+        voter=_voter(description, parts),
+        tuning=Tuning(**tuning | {"calibration": Calibration(**tuning["calibration"])}),
+        text_hashes=parts["model"]["text_hashes"],
+    )
+
+
+def _voter(description: Description, parts: dict[str, Arrays]) -> Voter:
+    name, classes = description["metric"]["name"], len(description["classes"])
+    if name not in METRICS:
+        raise InputError(f"The model's weighting, {name!r}, is not known here. Upgrade textknn.")
+    metric = METRICS[name](**description["metric"]["values"], **parts.get("metric", {}))
+    shards = range(len(parts["index"]["shard_starts"]) - 1)
+    index = Index(
+        shards=[Rows(**parts[f"shard{number}"]) for number in shards],
+        ids=encode(**parts["ids"]),
+        alive=np.ones(len(parts["index"]["hashes"]), bool),
+        precision=description["precision"],
+        **parts["index"],
+    )
+    # Kernels check no bounds.
+    if index.labels.max() >= classes:
+        raise ValueError("the index has more classes")
+    groups = None
+    if stored := parts.get("groups"):
+        ids = encode(**parts["member_ids"])
+        groups = Groups(stored["hashes"], ids, stored["centres"], stored.get("lengths"))
+    return Voter(metric, index, classes, Vote(**description["vote"]), groups)

@@ -1,0 +1,89 @@
+"""What a metric is: the space in which a model finds neighbours."""
+
+import dataclasses
+from abc import ABC, abstractmethod
+from collections.abc import Callable
+from dataclasses import dataclass
+from typing import Any, ClassVar, NamedTuple, Self
+
+import numpy as np
+
+from textknn.features.rows import Rows
+from textknn.knn.examples import Examples
+from textknn.settings.training import TrainSettings
+
+
+@dataclass(frozen=True)
+class TrainingSet:
+    """What a metric may learn from."""
+
+    settings: TrainSettings
+    examples: Examples
+    """The labelled texts' TF-IDF rows. Of a large corpus, a sample."""
+    width: int
+    """The number of terms in the vocabulary."""
+    classes: int
+    paragraphs: Callable[[], Rows]
+    """Counts the terms of each paragraph of those texts, which reads them all again."""
+
+
+class ClassScores(NamedTuple):
+    """What a metric makes of each query by itself. Each array is query by class."""
+
+    decisions: np.ndarray
+    """Higher for a likelier class."""
+    preferences: np.ndarray
+    """The decisions as positive numbers, with each row of length 1."""
+    bonus: np.ndarray
+    """What is added to the similarity of a neighbour of each class."""
+
+
+@dataclass(frozen=True)
+class Metric(ABC):
+    """A subclass is a frozen dataclass, and is listed in `knn.methods`.
+
+    Its fields are saved with the model under their own names, and are arrays or JSON values. So
+    `fit` copies into a field every constant that the other methods need.
+    """
+
+    name: ClassVar[str]
+    """The value of the `weighting` setting that chooses it. Saved models hold this name."""
+    idf_power: ClassVar[float] = 1.0
+    """The idf in the rows that it is given is raised to this power."""
+    learns_from_labels: ClassVar[bool] = False
+    """If so, each validation fold fits a metric of its own, which has not seen the fold."""
+
+    @classmethod
+    @abstractmethod
+    def fit(cls, training: TrainingSet, chosen: np.ndarray) -> Self:
+        """Learn from the training set, using the labels of the `chosen` examples only."""
+
+    @abstractmethod
+    def embed(self, weighted: Rows) -> Rows:
+        """TF-IDF rows as vectors of length 1, whose dot product is the similarity."""
+
+    def class_scores(self, weighted: Rows) -> ClassScores | None:
+        """The scores of each class for TF-IDF rows, if the metric has a classifier of its own."""
+        return None
+
+    def term_scores(self) -> np.ndarray | None:
+        """How much each term speaks for each class, term by class, if the metric knows."""
+        return None
+
+    def stored(self) -> dict[str, Any]:
+        """What to save. The constructor takes it back as keywords."""
+        return {field.name: getattr(self, field.name) for field in dataclasses.fields(self)}
+
+
+@dataclass(frozen=True)
+class TfIdf(Metric):
+    """The cosine of the TF-IDF rows as they are."""
+
+    name = "tfidf"
+
+    @classmethod
+    def fit(cls, training: TrainingSet, chosen: np.ndarray) -> Self:
+        return cls()
+
+    def embed(self, weighted: Rows) -> Rows:
+        return weighted
