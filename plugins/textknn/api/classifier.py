@@ -1,5 +1,6 @@
 """A trained model in a user's hands."""
 
+import functools
 import logging
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
@@ -16,6 +17,7 @@ from textknn.knn.model import Model
 from textknn.knn.saved import check_replaceable, load_model, save_model
 from textknn.pipeline.classification import classify_records
 from textknn.readers.reading import Reading
+from textknn.readers.recipe import Recipe
 from textknn.settings.reading import ReadSettings
 from textknn.settings.training import AnswerSettings
 from textknn.text.cleaning import clean
@@ -100,7 +102,9 @@ class Classifier:
         """
         hashes, truth, predicted, confidence = [], [], [], []
         mistakes: list[dict[str, Any]] = []
-        for records, answers in self._answers(source, settings, labelled=True):
+        for records, answers in self._answers(
+            source, settings, labelled=True, classes=self.classes
+        ):
             rows = records.select(["id", "text", "label", "text_hash"])
             rows = rows.append_column("predicted", answers["label"])
             rows = rows.append_column("confidence", answers["confidence"])
@@ -150,11 +154,20 @@ class Classifier:
     def _answers(
         self, source: Any, settings: dict[str, Any], **how: Any
     ) -> Iterator[tuple[pa.Table, pa.Table]]:
+        """Batches of a source's records beside their answers. `how` goes to the Reading."""
         engine_name, partitions = settings.pop("engine", "local"), settings.pop("partitions", None)
         reading, answering = self._read_settings(settings), AnswerSettings.parse(settings)
-        records = Reading(source, reading, **how)
+        records = Reading(source, reading, recipe=self._recipe, lenient=True, **how)
         with open_engine(engine_name, partitions) as engine:
             yield from classify_records(records, engine, self.model, answering)
+
+    @functools.cached_property
+    def _recipe(self) -> Recipe:
+        """How the training source was read, so that other sources give the same columns."""
+        if self.model.recipe is None:
+            # Models from before there were recipes were trained without a text's title.
+            return Recipe(legacy=True)
+        return Recipe.from_json(self.model.recipe)
 
     def _read_settings(self, settings: dict[str, Any]) -> ReadSettings:
         """Take the settings for reading out of `settings`, and add the model's lines to drop."""

@@ -1,6 +1,7 @@
 """Training on all of a source."""
 
 from collections.abc import Iterable
+from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
@@ -52,13 +53,15 @@ def train(
             from textknn.pipeline.discovery import discover_words
 
             words = {**discover_words(texts, discovery).dictionary, **words}
-        classifier = Classifier(train_model(texts, words, training, reading.drop_lines))
+        trained = train_model(texts, words, training, reading.drop_lines)
+    classifier = Classifier(replace(trained, recipe=records.recipe.to_json()))
     if model is not None:
         classifier.save(model)
     return classifier
 
 
 def _paired(texts: Any, labels: Iterable[Any]) -> list[tuple[Any, Any]]:
+    """Each text with its label."""
     if isinstance(texts, str | Path) or isinstance(labels, str | Path):
         raise InputError("`labels` goes with a list of texts. To save a model, pass `model=`.")
     texts, labels = list(texts), list(labels)

@@ -14,9 +14,9 @@ from textknn.features.counting import WORDS_AND_RUNS, WORDS_ONLY, TermRules, cou
 from textknn.features.rows import Rows
 from textknn.features.terms import Terms
 from textknn.settings.training import TrainSettings
+from textknn.text import encoding
 from textknn.text.codes import decode, decode_strings
 from textknn.text.dictionary import Words
-from textknn.text.encoding import encoding_of
 from textknn.text.folding import Folding, current_folding
 from textknn.text.hash_table import key_table, look_up
 from textknn.text.personal import are_personal, mask_codes
@@ -163,8 +163,9 @@ def _impersonal(words: list[str]) -> list[str]:
 
 
 def _read_words(file: str) -> set[str]:
+    """The words of a file of stop words."""
     try:
         content = Path(file).expanduser().read_bytes()
     except OSError as error:
         raise InputError(f"Cannot read the stop words in {file}: {error.strerror}.") from None
-    return set(content.decode(encoding_of(content), "replace").lstrip("\ufeff").split())
+    return set(encoding.decode(content).split())
