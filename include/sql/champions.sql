@@ -4,9 +4,12 @@ SELECT run_id, previous_run_id FROM champions WHERE corpus_id = %(corpus)s;
 -- name: last_time_as_champion
 SELECT run_id, previous_run_id FROM reigns WHERE run_id = %(run)s ORDER BY id DESC LIMIT 1;
 
--- name: promotion_before
+-- name: last_promoted
+SELECT run_id FROM reigns WHERE corpus_id = %(corpus)s ORDER BY id DESC LIMIT 1;
+
+-- name: champion_before
 -- The last promotion, leaving out those of later days of the same backfill.
-SELECT g.id, g.run_id
+SELECT g.run_id
 FROM reigns g
 JOIN runs r ON r.id = g.run_id
 WHERE g.corpus_id = %(corpus)s AND (g.backfill = %(backfill)s AND r.day > %(day)s) IS NOT TRUE
@@ -22,10 +25,18 @@ WHERE corpus_id = %(corpus)s AND backfill = %(backfill)s AND day > %(day)s
         SELECT FROM reigns
         WHERE corpus_id = r.corpus_id AND backfill IS DISTINCT FROM r.backfill
             AND since > r.finished_at
-    );
+    )
+ORDER BY day, id;
 
--- name: undo_promotions
-DELETE FROM reigns WHERE corpus_id = %(corpus)s AND id > %(after)s;
+-- name: undo_later_days
+-- The promotions that follow the one which `champion_before` finds.
+DELETE FROM reigns
+WHERE corpus_id = %(corpus)s AND id > (
+    SELECT coalesce(max(g.id), 0)
+    FROM reigns g
+    JOIN runs r ON r.id = g.run_id
+    WHERE g.corpus_id = %(corpus)s AND (g.backfill = %(backfill)s AND r.day > %(day)s) IS NOT TRUE
+);
 
 -- name: add_promotion
 INSERT INTO reigns (corpus_id, run_id, previous_run_id, backfill)

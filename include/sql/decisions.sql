@@ -23,9 +23,13 @@ UPDATE runs SET reason = %(reason)s WHERE id = %(run)s;
 
 -- name: log_rollback
 INSERT INTO decisions (corpus_id, run_id, champion_run_id, outcome, reason, decided_by)
-VALUES (
-    %(corpus)s, %(run)s, %(champion)s, 'rollback',
-    'restored in place of version ' || %(champion)s, %(by)s
+VALUES (%(corpus)s, %(run)s, %(champion)s, 'rollback', %(reason)s, %(by)s);
+
+-- name: rolled_back_during
+SELECT EXISTS (
+    SELECT FROM runs r
+    JOIN decisions d ON d.corpus_id = r.corpus_id AND d.outcome = 'rollback'
+    WHERE r.id = %(run)s AND d.decided_at > coalesce(r.requested_at, r.started_at)
 );
 
 -- name: decisions

@@ -40,7 +40,7 @@ SELECT label, predicted, documents FROM confusion WHERE run_id = %(run)s;
 SELECT
     c.name AS corpus, r.day, r.method, r.pruned, r.training, r.held_out, r.unlabelled,
     r.conflicting, r.dictionary_words, r.words_added, r.words_removed, r.changed_share, r.features,
-    r.tuned, r.top_features,
+    r.tuned, r.top_features, r.trial, r.forced, r.overrides,
     (
         SELECT reason FROM decisions
         WHERE run_id = r.id AND outcome <> 'rollback' ORDER BY id DESC LIMIT 1

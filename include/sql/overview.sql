@@ -9,13 +9,16 @@ LEFT JOIN runs r ON r.id = h.run_id
 LEFT JOIN metrics m ON m.run_id = h.run_id
 ORDER BY c.name;
 
--- name: champions_quality
--- The models that became champion, oldest first.
+-- name: quality
+-- The models that became champion, and each day of a backfill, whatever the gate made of it.
 SELECT * FROM (
     SELECT model_version, day, accuracy, macro_f1
-    FROM metrics_over_time
-    WHERE corpus = %(name)s
-        AND model_version IN (SELECT run_id FROM reigns WHERE corpus_id = %(corpus)s)
+    FROM metrics_over_time m
+    WHERE corpus = %(name)s AND (
+        model_version IN (SELECT run_id FROM reigns WHERE corpus_id = %(corpus)s)
+        OR outcome = 'older'
+        OR outcome <> 'trial' AND (SELECT backfill IS NOT NULL FROM runs WHERE id = m.model_version)
+    )
     ORDER BY day DESC, model_version DESC
     LIMIT %(limit)s
 ) latest
@@ -30,6 +33,16 @@ ORDER BY day;
 
 -- name: class_drift
 SELECT day, label, texts FROM class_drift WHERE corpus = %(name)s AND day >= %(since)s;
+
+-- name: drift_sources
+SELECT
+    b.run_id AS model_version, sum(s.texts)::bigint AS texts, min(b.id) AS first_batch,
+    max(b.id) AS last_batch, max(b.classified_at) AS classified_at
+FROM drift_sums s
+JOIN batches b ON b.id = s.batch_id
+WHERE b.corpus_id = %(corpus)s AND s.day >= %(since)s
+GROUP BY b.run_id
+ORDER BY last_batch DESC;
 
 -- name: last_runs
 SELECT

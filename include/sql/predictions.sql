@@ -3,7 +3,8 @@
 SELECT count(*) > 0 FROM live_records r
 WHERE corpus_id = %(corpus)s AND label IS NULL
     AND NOT EXISTS (SELECT FROM predictions WHERE corpus_id = r.corpus_id AND text_hash = r.text_hash)
-    AND NOT EXISTS (SELECT FROM corrections WHERE corpus_id = r.corpus_id AND text_hash = r.text_hash);
+    AND NOT EXISTS (SELECT FROM corrections WHERE corpus_id = r.corpus_id AND text_hash = r.text_hash)
+    AND text_hash NOT IN (SELECT text_hash FROM lost_texts WHERE corpus_id = %(corpus)s);
 
 -- name: texts_to_classify
 SELECT DISTINCT r.text_hash, t.text_file_id
@@ -11,7 +12,7 @@ FROM live_records r
 JOIN texts t USING (corpus_id, text_hash)
 JOIN ingests i ON i.id = r.ingest_id
 LEFT JOIN predictions p ON p.corpus_id = r.corpus_id AND p.text_hash = r.text_hash
-WHERE r.corpus_id = %(corpus)s AND r.label IS NULL
+WHERE r.corpus_id = %(corpus)s AND r.label IS NULL AND t.text_file_id IS NOT NULL
     AND NOT EXISTS (SELECT FROM corrections WHERE corpus_id = r.corpus_id AND text_hash = r.text_hash)
     AND (
         p.text_hash IS NULL
@@ -41,26 +42,21 @@ SELECT %(corpus)s, %(run)s, %(key)s, count(*) FROM answers
 RETURNING id AS batch, texts, run_id AS model_version;
 
 -- name: store_answers
-INSERT INTO drift_sums (batch_id, day, label, texts, scored, confidence, unknown_share)
+-- Triggers bring `drift_sums` up to date. An answer that replaces another keeps its day.
+INSERT INTO predictions (
+    corpus_id, text_hash, batch_id, day, label, confidence, reason, unknown_share, explanation
+)
 SELECT
-    %(batch)s, dated.day, a.label, count(*), count(a.confidence), coalesce(sum(a.confidence), 0),
-    coalesce(sum(a.unknown_share), 0)
-FROM answers a
-JOIN (
+    %(corpus)s, text_hash, %(batch)s, dated.day, label, confidence, reason, unknown_share,
+    explanation
+FROM answers
+LEFT JOIN (
     SELECT r.text_hash, max(coalesce(r.date, i.day)) AS day
     FROM live_records r JOIN ingests i ON i.id = r.ingest_id
     WHERE r.corpus_id = %(corpus)s AND r.label IS NULL
         AND r.text_hash IN (SELECT text_hash FROM answers)
     GROUP BY r.text_hash
 ) dated USING (text_hash)
-WHERE NOT EXISTS (SELECT FROM predictions WHERE corpus_id = %(corpus)s AND text_hash = a.text_hash)
-GROUP BY dated.day, a.label;
-
-INSERT INTO predictions (
-    corpus_id, text_hash, batch_id, label, confidence, reason, unknown_share, explanation
-)
-SELECT %(corpus)s, text_hash, %(batch)s, label, confidence, reason, unknown_share, explanation
-FROM answers
 ORDER BY text_hash
 ON CONFLICT (corpus_id, text_hash) DO UPDATE SET
     batch_id = excluded.batch_id, label = excluded.label, confidence = excluded.confidence,

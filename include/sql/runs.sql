@@ -21,22 +21,36 @@ SELECT
     k.label IS NOT NULL, k.label IS NULL AND s.disputed
 FROM sourced s
 FULL JOIN corrected k USING (text_hash)
+WHERE text_hash NOT IN (SELECT text_hash FROM lost_texts WHERE corpus_id = %(corpus)s)
 ORDER BY text_hash;
 
 -- name: same_run
+-- Airflow gives a day the same key in every backfill, but one never finishes another's run.
 SELECT id FROM runs
 WHERE corpus_id = %(corpus)s AND key = %(key)s AND day = %(day)s AND trial = %(trial)s
     AND fingerprint = %(fingerprint)s AND status <> 'skipped' AND NOT pruned
+    AND (status = 'finished' OR backfill IS NOT DISTINCT FROM %(backfill)s)
     AND id = (SELECT max(id) FROM runs WHERE corpus_id = %(corpus)s AND key = %(key)s);
 
 -- name: unchanged_since
 -- The champion, or the judged run on either side of the day, if it was made from the same inputs.
+-- A run that a hold or a later day's champion kept out counts only while that would happen again.
 WITH judged AS (
-    SELECT r.id, r.day FROM runs r JOIN corpora c ON c.id = r.corpus_id
-    WHERE c.id = %(corpus)s AND r.status = 'finished' AND NOT r.trial
-        AND (c.held OR NOT EXISTS (SELECT FROM decisions WHERE run_id = r.id AND outcome = 'held'))
+    SELECT r.id, r.day
+    FROM runs r
+    JOIN corpora c ON c.id = r.corpus_id
+    LEFT JOIN champions h ON h.corpus_id = c.id
+    WHERE c.id = %(corpus)s AND r.status = 'finished' AND NOT r.trial AND NOT EXISTS (
+        SELECT FROM decisions
+        WHERE run_id = r.id AND CASE outcome
+            WHEN 'held' THEN NOT c.held
+            WHEN 'older' THEN (%(day)s < h.day) IS NOT TRUE
+            -- Its champion has been damaged, and a repair has left none.
+            ELSE h.run_id IS NULL AND outcome <> 'guessing'
+        END
+    )
 )
-SELECT id FROM runs
+SELECT id, reason FROM runs
 WHERE fingerprint = %(fingerprint)s AND data_day <= %(day)s AND id IN (
     (SELECT run_id FROM champions WHERE corpus_id = %(corpus)s),
     (SELECT id FROM judged WHERE day <= %(day)s ORDER BY day DESC, id DESC LIMIT 1),
@@ -56,7 +70,8 @@ RETURNING id;
 -- name: add_run
 INSERT INTO runs (
     corpus_id, key, backfill, day, data_day, status, reason, trial, forced, method, settings,
-    word_decisions, fingerprint, training, held_out, unlabelled, conflicting, finished_at
+    word_decisions, fingerprint, training, held_out, unlabelled, conflicting, overrides,
+    requested_at, finished_at
 )
 VALUES (
     %(corpus)s, %(key)s, %(backfill)s, %(day)s,
@@ -64,7 +79,8 @@ VALUES (
      WHERE corpus_id = %(corpus)s AND day <= %(day)s AND until > %(day)s),
     CASE WHEN %(reason)s IS NULL THEN 'running' ELSE 'skipped' END, %(reason)s, %(trial)s,
     %(forced)s, %(method)s, %(settings)s, %(word_decisions)s, %(fingerprint)s, %(training)s,
-    %(held_out)s, %(unlabelled)s, %(conflicting)s, CASE WHEN %(reason)s IS NOT NULL THEN now() END
+    %(held_out)s, %(unlabelled)s, %(conflicting)s, %(overrides)s, %(requested_at)s,
+    CASE WHEN %(reason)s IS NOT NULL THEN now() END
 )
 RETURNING id;
 
@@ -82,7 +98,8 @@ CROSS JOIN LATERAL (
 WHERE r.id = %(run)s;
 
 -- name: run_by_key
-SELECT id, day, status, reason FROM runs
+SELECT id, day, status, reason, training + held_out AS documents, trial, forced, overrides
+FROM runs
 WHERE corpus_id = %(corpus)s AND key = %(key)s
 ORDER BY id DESC
 LIMIT 1;
@@ -98,7 +115,16 @@ ON CONFLICT DO NOTHING;
 -- name: move_stage
 UPDATE stages SET path = %(path)s WHERE run_id = %(run)s AND stage = %(stage)s;
 
+-- name: fail_silent_runs
+UPDATE runs r SET status = 'failed', reason = %(reason)s, finished_at = now()
+WHERE corpus_id = %(corpus)s AND status = 'running' AND NOT EXISTS (
+    SELECT FROM stages WHERE run_id = r.id AND finished_at > now() - %(silence)s
+);
+
 -- name: fail_run
+UPDATE runs SET late_failure = %(reason)s
+WHERE id = (SELECT max(id) FROM runs WHERE corpus_id = %(corpus)s AND key = %(key)s)
+    AND status IN ('finished', 'skipped') AND late_failure IS NULL;
 UPDATE runs SET status = 'failed', reason = %(reason)s, finished_at = now()
 WHERE corpus_id = %(corpus)s AND key = %(key)s AND status = 'running';
 -- A failure before `start`, such as a missing export, must show too.
@@ -121,3 +147,9 @@ UPDATE runs SET features = %(features)s WHERE id = %(run)s;
 
 -- name: set_model
 UPDATE runs SET tuned = %(tuned)s, top_features = %(top_features)s WHERE id = %(run)s;
+
+-- name: outdated_reports
+SELECT id FROM runs WHERE corpus_id = %(corpus)s AND report_outdated AND NOT pruned ORDER BY id;
+
+-- name: report_written
+UPDATE runs SET report_outdated = false WHERE id = %(run)s;

@@ -5,7 +5,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 from scipy.stats import binomtest
 
-from textknn.promotion.gate import Comparison, interval, judge, so_few
+from textknn.promotion.gate import Comparison, chance_of_at_most, judge, wilson_interval
 
 LEVEL = Comparison(
     documents=1000,
@@ -22,13 +22,15 @@ LEVEL = Comparison(
 @given(st.integers(0, 500), st.integers(1, 500))
 def test_the_statistics_are_scipys(wins, losses):
     test = binomtest(wins, wins + losses)
-    assert interval(wins, wins + losses) == pytest.approx(test.proportion_ci(method="wilson"))
+    assert wilson_interval(wins, wins + losses) == pytest.approx(
+        test.proportion_ci(method="wilson")
+    )
     one_sided = binomtest(wins, wins + losses, alternative="less")
-    assert so_few(wins, wins + losses) == pytest.approx(one_sided.pvalue)
+    assert chance_of_at_most(wins, wins + losses) == pytest.approx(one_sided.pvalue)
 
 
 @pytest.mark.parametrize(
-    ("changes", "owed", "outcome"),
+    ("changes", "pending_change", "outcome"),
     [
         ({}, None, "promoted"),
         # 20 wins against 30 losses is noise (p = 0.10), and against 40 it is not (p = 0.007).
@@ -43,5 +45,5 @@ def test_the_statistics_are_scipys(wins, losses):
         ({"new_documents": 0, "new_right": 0, "expected": 0, "chance": 0}, None, "promoted"),
     ],
 )
-def test_verdicts(changes, owed, outcome):
-    assert judge(replace(LEVEL, **changes), owed).outcome == outcome
+def test_verdicts(changes, pending_change, outcome):
+    assert judge(replace(LEVEL, **changes), pending_change).outcome == outcome

@@ -1,7 +1,11 @@
+from datetime import date
+
 import pytest
 from tests.fixtures.records import labelled, unlabelled
 
-from textknn.errors import Skip
+from textknn.erasure.records import erase
+from textknn.errors import InputError, Skip
+from textknn.store import overview
 
 pytestmark = pytest.mark.postgres
 
@@ -58,3 +62,65 @@ def test_a_new_champion_relabels_only_on_request_and_drift_counts_a_text_once(ti
     assert tickets.value("SELECT mean_confidence FROM drift ORDER BY day") == pytest.approx(
         tickets.value("SELECT avg(confidence) FROM results WHERE id LIKE 'u-%'")
     )
+
+
+def assert_drift_is_that_of_the_results(corpus):
+    """The oracle is the `results` view, whose ids here start with their day."""
+    answers = (
+        "(SELECT '2026-03-0' || left(id, 1) AS day, * FROM results "
+        "WHERE labelled_by = 'model') answers"
+    )
+    assert corpus.sql(
+        "SELECT day::text, label, texts FROM class_drift ORDER BY 1, 2"
+    ) == corpus.sql(f"SELECT day, label, count(*) FROM {answers} GROUP BY 1, 2 ORDER BY 1, 2")
+    expected = corpus.sql(
+        "SELECT day, count(*), round(avg(confidence)::numeric, 6), "
+        "avg((label IS NULL)::int)::float8, "
+        f"array_agg(DISTINCT model_version) FROM {answers} GROUP BY 1 ORDER BY 1"
+    )
+    assert expected == corpus.sql(
+        "SELECT day::text, texts, round(mean_confidence::numeric, 6), unanswered_share, "
+        "model_versions FROM drift ORDER BY 1"
+    )
+
+
+def test_drift_follows_a_relabel_and_an_erasure_and_names_batches_and_models(tickets):
+    tickets.write("a.jsonl", labelled("a"))
+    tickets.write("1.jsonl", unlabelled("1", 8, classes=["体育", "旅游"], date="2026-03-01"))
+    tickets.add("2.jsonl", unlabelled("2", 4, classes=["旅游"], date="2026-03-02"), day=2)
+    first = tickets.retrain(day=2)
+    first_batch = tickets.classify()["batch"]
+    assert_drift_is_that_of_the_results(tickets)
+
+    tickets.add("b.jsonl", labelled("b", 30, classes=["旅游"]), day=3)
+    second = tickets.retrain(day=3)
+    second_batch = tickets.classify(relabel=True, since="2026-03-02")["batch"]
+    assert_drift_is_that_of_the_results(tickets)
+    assert tickets.sql("SELECT day::text, share FROM class_drift WHERE label = '旅游'") == [
+        ("2026-03-02", 1)
+    ]
+    assert tickets.sql("SELECT batches FROM drift ORDER BY day") == [
+        ([first_batch],),
+        ([second_batch],),
+    ]
+    sources = tickets.call(overview.drift_sources, date(2026, 3, 1))
+    assert [(row.model_version, row.texts, row.last_batch) for row in sources] == [
+        (second, 4, second_batch),
+        (first, 8, first_batch),
+    ]
+
+    erase("tickets", ["1-0", "2-0", "2-1", "2-2", "2-3"])
+    assert tickets.sql("SELECT day::text, texts FROM drift") == [("2026-03-01", 7)]
+    assert_drift_is_that_of_the_results(tickets)
+
+
+def test_a_relabel_that_has_nothing_to_do_fails(tickets):
+    tickets.add("a.jsonl", labelled("a") + unlabelled("u", date="2026-03-01"))
+    with pytest.raises(InputError, match="Nothing was relabelled: there is no champion"):
+        tickets.classify(relabel=True)
+    tickets.retrain()
+    tickets.classify()
+    with pytest.raises(InputError, match="no unlabelled record is dated 2026-03-02 or later"):
+        tickets.classify(relabel=True, since="2026-03-02")
+    with pytest.raises(InputError, match="Relabel is off"):
+        tickets.classify(since="2026-03-01")

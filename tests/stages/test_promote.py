@@ -1,13 +1,15 @@
 from concurrent.futures import ThreadPoolExecutor
+from pathlib import Path
 
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 from tests.fixtures.records import CLASSES, NEW_WORD, labelled, scrambled
 
+from textknn.cli.summary import describe
 from textknn.errors import InputError, Skip
-from textknn.stages import promote
-from textknn.store import champions, words
+from textknn.stages import promote, start
+from textknn.store import champions, overview, retention, summary, words
 
 pytestmark = pytest.mark.postgres
 
@@ -144,3 +146,138 @@ def test_a_backfill_ends_the_same_in_any_order_and_two_at_a_time(tickets, bad_da
         assert outcome(order, at_once) == in_order
 
     any_order()
+
+
+def test_a_rollback_during_a_forced_run_wins_and_one_before_it_loses(tickets, first):
+    tickets.retrain(day=2, force=True)
+    forced = tickets.start(day=3, force=True)
+    tickets.call(champions.roll_back, "ann")
+    tickets.finish(forced)
+    assert tickets.decision(forced)[0] == "held"
+    assert tickets.sql("SELECT run_id, held FROM champions") == [(first, True)]
+
+    later = tickets.retrain(day=4, force=True)
+    assert tickets.sql("SELECT run_id, held FROM champions") == [(later, False)]
+
+
+def test_a_rollback_wins_over_a_forced_run_that_was_still_queued(tickets, first):
+    tickets.retrain(day=2, force=True)
+    requested = tickets.value("SELECT now()").isoformat()
+    tickets.call(champions.roll_back, "ann")
+    tickets.finish(start.run("tickets", "queued", None, {"force": True}, None, requested))
+    assert tickets.sql("SELECT run_id, held FROM champions") == [(first, True)]
+
+
+@pytest.fixture
+def four_days(tickets):
+    for day in (1, 2, 3, 4):
+        tickets.write(f"{day}.jsonl", labelled(f"d{day}", 60, date=f"2026-03-0{day}"))
+    tickets.ingest(day=9)
+    return tickets
+
+
+def line_of_champions(corpus):
+    return corpus.sql("SELECT run_id, previous_run_id, since FROM reigns ORDER BY id")
+
+
+def test_a_second_backfill_of_earlier_days_leaves_the_firsts_champions(four_days):
+    failed = four_days.start(day=2, key="day 2", backfill="one")
+    for day in (3, 4):
+        four_days.retrain(day, backfill="one")
+    before = line_of_champions(four_days)
+    # Airflow gives a day that is backfilled again the key that it had.
+    again = four_days.retrain(day=2, key="day 2", backfill="two")
+    assert again != failed
+    assert four_days.decision(again)[0] == "older"
+    assert line_of_champions(four_days) == before
+
+
+def test_each_day_of_a_backfill_is_compared_and_charted_under_a_later_champion(four_days):
+    today = four_days.retrain(day=9)
+    days = [four_days.retrain(day, backfill="one") for day in (1, 2, 3)]
+    compared = four_days.sql(
+        "SELECT run_id, champion_run_id, outcome FROM decisions "
+        "WHERE documents > 0 AND champion_accuracy IS NOT NULL ORDER BY id"
+    )
+    assert compared == [(run_id, today, "older") for run_id in days]
+    charted = four_days.call(overview.quality, 60)
+    assert [point.model_version for point in charted] == [*days, today]
+    assert four_days.champion() == today
+
+
+def test_a_run_with_a_future_date_is_for_today_and_blocks_nothing(tickets):
+    tickets.add("a.jsonl", labelled("a"))
+    tickets.finish(start.run("tickets", "slip", "2999-01-01T00:00:00+00:00"))
+    assert tickets.value("SELECT day = (started_at AT TIME ZONE 'Asia/Shanghai')::date FROM runs")
+    tickets.add("b.jsonl", labelled("b"))
+    tonight = start.run("tickets", "tonight")
+    assert tickets.finish(tonight)["promote"]["promoted"]
+
+
+def test_a_first_model_must_beat_guessing_unless_someone_chooses_it(tickets):
+    tickets.add("a.jsonl", labelled("a", 150))
+    poor = {"method": "ig", "max_features": 1}
+    refused = tickets.retrain(key="night", **poor)
+    assert (tickets.decision(refused)[0], tickets.champion()) == ("guessing", None)
+    described = describe(summary.of("tickets", "night"))
+    assert "not promoted: it does not beat guessing" in described
+    assert f"textknn rollback --corpus tickets --to {refused} --resume" in described
+    with pytest.raises(Skip, match=r"nothing has changed .* does not beat guessing"):
+        tickets.start(day=2, **poor)
+    assert tickets.call(champions.roll_back, "ann", to=refused) == tickets.champion()
+
+
+@pytest.mark.parametrize(
+    "rows",
+    [labelled("a", 12), labelled("a", 200, classes=["体育"]) + labelled("b", 4, classes=["财经"])],
+    ids=["small", "one dominant class"],
+)
+def test_an_honest_corpus_gets_its_first_champion(tickets, rows):
+    tickets.add("a.jsonl", rows)
+    assert tickets.retrain() == tickets.champion()
+
+
+def cut_short(file):
+    file.write_bytes(file.read_bytes()[:100])
+
+
+@pytest.mark.parametrize("harm", [cut_short, Path.unlink])
+@pytest.mark.parametrize("name", ["build-*/arrays.npz", "build-*/model.json", "start-*/*.parquet"])
+def test_a_damaged_champion_is_replaced_though_nothing_has_changed(tickets, first, name, harm):
+    damaged = tickets.retrain(day=2, force=True)
+    (file,) = tickets.lake.glob(f"v1/*/runs/{damaged}/{name}")
+    harm(file)
+    replacement = tickets.retrain(day=3)
+    outcome, reason = tickets.decision(replacement)
+    assert (outcome, tickets.champion()) == ("promoted", replacement)
+    assert f"version {damaged}, is damaged" in reason
+    assert file.parent.name in reason
+    with pytest.raises(InputError, match="damaged"):
+        tickets.call(champions.roll_back, "ann", to=damaged)
+    assert tickets.call(champions.roll_back, "ann") == first
+
+
+def test_an_outage_while_the_champion_is_read_fails_the_gate_until_it_passes(tickets, first):
+    poor = tickets.start(day=2, method="ig", max_features=1)
+    tickets.finish(poor, until="evaluate")
+    (file,) = tickets.lake.glob(f"v1/*/runs/{first}/build-*/arrays.npz")
+    aside = file.rename(file.with_name("aside"))
+    # A link to itself gives an error of the file system, even to root.
+    file.symlink_to(file)
+    with pytest.raises(OSError):
+        promote.run(poor)
+    aside.replace(file)
+    tickets.finish(poor)
+    assert (tickets.decision(poor)[0], tickets.champion()) == ("worse", first)
+
+
+def test_the_last_stored_champion_takes_over_from_one_that_a_repair_drops(tickets, first):
+    def drop(db, corpus, run_id):
+        retention.discard(db, [run_id])
+        return champions.replace_retired(db, corpus, "ann")
+
+    second = tickets.retrain(day=2, force=True)
+    assert tickets.call(drop, second) == first == tickets.champion()
+    assert "damaged" in tickets.decision(first)[1]
+    assert tickets.call(drop, first) is tickets.champion() is None
+    assert tickets.retrain(day=3) == tickets.champion()

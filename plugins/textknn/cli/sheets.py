@@ -30,6 +30,7 @@ KEY = re.compile("t[0-9a-f]{16}")
 
 
 def write_queue(db: Database, corpus: Corpus, path: str, limit: int) -> int:
+    """Write up to `limit` unsure answers and as many suspect labels. Gives the number of rows."""
     doubts = review.unsure(db, corpus, Window(limit)) + review.suspects(db, corpus, Window(limit))
     rows = [
         {
@@ -55,7 +56,7 @@ def read_corrections(db: Database, corpus: Corpus, path: str) -> dict[int, str]:
     hashes = review.hashes_of(db, corpus, [row.get("id", "") for row in rows if not row.get("key")])
     labels: dict[int, str] = {}
     for row in rows:
-        text_hash = _unkeyed(row["key"], path) if row.get("key") else hashes[row.get("id", "")]
+        text_hash = _hash_of_key(row["key"], path) if row.get("key") else hashes[row.get("id", "")]
         if labels.setdefault(text_hash, row[ANSWER]) != row[ANSWER]:
             raise InputError(
                 f"{path} gives the text of {row.get('id') or row['key']} two labels: "
@@ -64,7 +65,7 @@ def read_corrections(db: Database, corpus: Corpus, path: str) -> dict[int, str]:
     return labels
 
 
-def _unkeyed(key: str, path: str) -> int:
+def _hash_of_key(key: str, path: str) -> int:
     if not KEY.fullmatch(key):
         raise InputError(f"{path}: the key {key!r} has been edited. Empty it to go by the id.")
     return int.from_bytes(bytes.fromhex(key[1:]), signed=True)

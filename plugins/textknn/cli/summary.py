@@ -1,48 +1,67 @@
 """How a run ended, in words."""
 
+from collections.abc import Iterator
 from typing import Any
+
+from textknn.store.runs import describe_applied
 
 LISTED_CLASSES = 30
 
+Summary = dict[str, Any]
 
-def describe(summary: dict[str, Any]) -> str:
-    lines = ["Corpus {corpus}, run {run_id} for {day}: {status}".format(**summary)]
-    if summary["status"] != "finished":
-        lines[0] += f", {summary['reason']}" if summary["reason"] else ""
-        if summary["status"] == "skipped" and summary["champion"]:
-            lines.append(
-                "The champion is still version {champion}: accuracy {accuracy:.2%}, "
-                "macro-F1 {macro_f1:.2%}".format(**summary)
-            )
+
+def describe(summary: Summary) -> str:
+    """The text that `textknn run` prints for what `store.summary.of` gave."""
+    heading = "Corpus {corpus}, run {run_id} for {day}: {status}".format(**summary)
+    if summary["status"] == "finished":
+        lines = [heading, *_ingest(summary), *_model(summary), "", *_classes(summary)]
         return "\n".join(lines)
-    if summary["ingest"]:
+    lines = [f"{heading}, {summary['reason']}" if summary["reason"] else heading, *_ingest(summary)]
+    if summary["status"] == "skipped" and summary["champion"]:
         lines.append(
+            "The champion is still version {champion}: accuracy {accuracy:.2%}, "
+            "macro-F1 {macro_f1:.2%}".format(**summary)
+        )
+    return "\n".join(lines)
+
+
+def _ingest(summary: Summary) -> Iterator[str]:
+    """What the last ingest read."""
+    if summary["ingest"]:
+        yield (
             "  Last ingest  {read:,} read: {kept:,} kept, {duplicate:,} duplicate, "
             "{conflicting:,} conflicting, {unlabelled:,} unlabelled, "
             "{set_aside:,} set aside".format(**summary["ingest"])
         )
-        if replaced := summary["ingest"]["replaced"]:
-            lines[-1] += f"; {replaced:,} replaced an older record with the same id"
-    lines += [
-        line.format(**summary)
-        for line in (
-            "  Documents    {documents:,} labelled: {training:,} to train, {held_out:,} held out",
-            "  Dictionary   {dictionary_words:,} words: {words_added:,} added, "
-            "{words_removed:,} removed, {changed_share:.2%} of tokens affected",
-            "  Model        {method}, {features:,} features",
-            "  Held out     accuracy {accuracy:.2%}, macro precision {macro_precision:.2%}, "
-            "recall {macro_recall:.2%}, F1 {macro_f1:.2%}",
-            "  Gate         "
-            + ("promoted" if summary["promoted"] else "not promoted")
-            + ": {reason}",
+
+
+def _model(summary: Summary) -> Iterator[str]:
+    """What applied to the run, what it built, and what the gate made of that."""
+    applied = describe_applied(not summary["promote"], summary["force"], summary["overrides"])
+    yield f"  Applied      {applied}"
+    for line in (
+        "  Documents    {documents:,} labelled: {training:,} to train, {held_out:,} held out",
+        "  Dictionary   {dictionary_words:,} words: {words_added:,} added, "
+        "{words_removed:,} removed, {changed_share:.2%} of tokens affected",
+        "  Model        {method}, {features:,} features",
+        "  Held out     accuracy {accuracy:.2%}, macro precision {macro_precision:.2%}, "
+        "recall {macro_recall:.2%}, F1 {macro_f1:.2%}",
+    ):
+        yield line.format(**summary)
+    decision = "promoted" if summary["promoted"] else "not promoted"
+    yield f"  Gate         {decision}: {summary['reason']}"
+    if not summary["champion"]:
+        yield "               There is no champion, so nothing is classified. To use this model:"
+        yield "               textknn rollback --corpus {corpus} --to {run_id} --resume".format(
+            **summary
         )
-    ]
+
+
+def _classes(summary: Summary) -> Iterator[str]:
+    """A table of the largest classes' scores."""
     # The label comes last, because Chinese characters are two columns wide.
-    lines += ["", "  held out  precision   recall       F1  class"]
-    lines += [
-        "  {support:8,}  {precision:9.2%}  {recall:7.2%}  {f1:7.2%}  {label}".format(**scores)
-        for scores in summary["classes"][:LISTED_CLASSES]
-    ]
+    yield "  held out  precision   recall       F1  class"
+    for scores in summary["classes"][:LISTED_CLASSES]:
+        yield "  {support:8,}  {precision:9.2%}  {recall:7.2%}  {f1:7.2%}  {label}".format(**scores)
     if (more := len(summary["classes"]) - LISTED_CLASSES) > 0:
-        lines.append(f"  and {more:,} smaller classes")
-    return "\n".join(lines)
+        yield f"  and {more:,} smaller classes"

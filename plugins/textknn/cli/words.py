@@ -54,8 +54,8 @@ def why(word: str, name: str, version: int | None) -> None:
 
 
 def _explained(db: "Database", corpus: "Corpus", run: int, typed: str) -> Iterator[str]:
+    """The lines of `words why`."""
     from textknn.newwords.rules import REASONS
-    from textknn.stages.discover import dropped
     from textknn.store import words as stored
     from textknn.store.runs import load_run
 
@@ -66,11 +66,11 @@ def _explained(db: "Database", corpus: "Corpus", run: int, typed: str) -> Iterat
         if entry.count is not None:
             yield _statistics(vars(entry))
         yield from (f"  | {context['text']}" for context in entry.contexts)
-    elif candidate := dropped(load_run(db, run), word):
-        rule = candidate["rule"]
+    elif candidate := stored.dropped(load_run(db, run), word):
+        rule = candidate.rule
         yield f"{word} was dropped from dictionary {run} by the rule {rule!r}: {REASONS[rule]}."
-        if candidate["count"] is not None:
-            yield _statistics(candidate)
+        if candidate.count is not None:
+            yield _statistics(vars(candidate))
     elif stored.is_in_base(word):
         yield f"{word} is in jieba's own dictionary, so it is not a new word."
     else:
@@ -166,6 +166,7 @@ def export(name: str, version: int | None, out: str | None) -> None:
 
 
 def _decide(name: str, given: "Words", decision: "Decision") -> None:
+    """Record one decision on some words, and say when it takes effect."""
     from textknn.store import words as stored
 
     with opened(name) as (db, corpus):
@@ -175,6 +176,7 @@ def _decide(name: str, given: "Words", decision: "Decision") -> None:
 
 
 def _version(db: "Database", corpus: "Corpus", version: int | None) -> int:
+    """The version that was asked for, or else the champion. It must still be stored."""
     from textknn.store import champions, retention
 
     chosen = champions.champion_id(db, corpus) if version is None else version
@@ -186,6 +188,7 @@ def _version(db: "Database", corpus: "Corpus", version: int | None) -> int:
 
 
 def _shown(value: Any) -> str:
+    """A value as the text of a cell."""
     if isinstance(value, bool):
         return "yes" if value else "no"
     if isinstance(value, float):

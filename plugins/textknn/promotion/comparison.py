@@ -6,23 +6,48 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from textknn.engine import open_engine
+from textknn.errors import InputError
+from textknn.knn.metrics import Metrics
 from textknn.knn.saved import load_model
 from textknn.pipeline.classification import classify_texts
-from textknn.promotion.gate import Comparison, Verdict, judge
+from textknn.promotion.gate import Comparison, Verdict, judge, tally
+from textknn.promotion.guessing import judge_alone
 from textknn.settings.training import AnswerSettings
-from textknn.store import decisions, erasures, evaluation, texts, words
+from textknn.store import champions, decisions, erasures, evaluation, texts, words
 from textknn.store.database import Database
 from textknn.store.runs import Run
 
 
-def contest(db: Database, challenger: Run, champion: Run) -> Verdict:
+def contest(db: Database, challenger: Run, champion: Run | None) -> Verdict:
+    """The verdict on a challenger, by its scores and the days of the two."""
+    if champion is None:
+        return judge_alone(_metrics(db, challenger), "the first model")
+    is_older = challenger.day < champion.day
+    older = f"the champion is of a later day, {champion.day}"
     known = decisions.known_comparison(db, challenger, champion)
+    if not known and (damage := champions.damage(champion)):
+        damaged = f"the champion, version {champion.id}, is damaged ({damage})"
+        if is_older:
+            return Verdict("older", f"{older}; {damaged}")
+        return judge_alone(_metrics(db, challenger), damaged)._replace(champion_is_damaged=True)
     scores = Comparison(**known) if known else _compare(db, challenger, champion)
-    return judge(scores, _owed(db, challenger, champion))
+    if is_older:
+        return Verdict("older", f"{older}; {tally(scores)}", scores)
+    return judge(scores, _pending_change(db, challenger, champion))
 
 
-def _owed(db: Database, challenger: Run, champion: Run) -> str | None:
-    """Corrections are not listed: they act on any champion at once, as an overlay."""
+def _metrics(db: Database, run: Run) -> Metrics:
+    metrics = evaluation.metrics(db, run.id)
+    if metrics is None:
+        raise InputError(f"Run {run.id} has not completed its `evaluate` stage.")
+    return metrics
+
+
+def _pending_change(db: Database, challenger: Run, champion: Run) -> str | None:
+    """A user's decision, in words, that the challenger carries out and the champion does not.
+
+    A correction is never one, since it acts on any champion at once.
+    """
     erased = erasures.erased_hashes(db, champion.corpus)
     if erased and champion.count_trained(erased) > challenger.count_trained(erased):
         return "an erasure"
@@ -35,14 +60,14 @@ def _owed(db: Database, challenger: Run, champion: Run) -> str | None:
 
 
 def _compare(db: Database, challenger: Run, champion: Run) -> Comparison:
+    """Count both models' right answers, and the challenger's on labels that are new."""
     answered = _without(evaluation.answers(db, challenger.id), challenger.members("training"))
     shared = _without(answered, champion.members("training"))
     rival = _champion_answers(db, challenger, champion, shared)
     shared = shared.join(rival, "text_hash", join_type="inner")
     ours, theirs = _right(shared, "predicted"), _right(shared, "rival")
 
-    record = evaluation.metrics(db, champion.id)
-    assert record is not None
+    record = _metrics(db, champion)
     # Laplace's rule, since a perfect score on a few texts promises little.
     recall = {
         scores.label: (scores.recall * scores.support + 1) / (scores.support + 2)
@@ -72,7 +97,10 @@ def _compare(db: Database, challenger: Run, champion: Run) -> Comparison:
 
 
 def _champion_answers(db: Database, challenger: Run, champion: Run, wanted: pa.Table) -> pa.Table:
-    """Most were stored when the champion was evaluated, so only the rest are classified."""
+    """The champion's label for each wanted text, in a column `rival`.
+
+    Most were stored when the champion was evaluated, so only the rest are classified.
+    """
     stored = evaluation.answers(db, champion.id).select(["text_hash", "predicted"])
     tables = [stored.rename_columns(["text_hash", "rival"])]
     missing = _without(wanted, stored).select(["text_hash"])
@@ -87,10 +115,12 @@ def _champion_answers(db: Database, challenger: Run, champion: Run, wanted: pa.T
 
 
 def _without(table: pa.Table, others: pa.Table) -> pa.Table:
+    """The rows whose text is not among the others."""
     return table.join(others.select(["text_hash"]), "text_hash", join_type="left anti")
 
 
 def _right(table: pa.Table, column: str) -> pa.ChunkedArray:
+    """Whether each answer in a column is the true label. No answer is a wrong one."""
     return pc.equal(table["label"], table[column]).fill_null(False)
 
 

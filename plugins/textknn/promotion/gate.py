@@ -1,14 +1,14 @@
 """The promotion rule, as arithmetic on counts. docs/retraining.md states it in words."""
 
 import math
-from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass
-from datetime import date
 from statistics import NormalDist
-from typing import Literal, NamedTuple, Protocol, TypeVar
+from typing import Literal, NamedTuple
 
-Outcome = Literal["promoted", "worse", "collapsed", "older", "held", "trial"]
+Outcome = Literal["promoted", "worse", "collapsed", "guessing", "older", "held", "trial"]
+# A difference is more than noise if chance would give it less often than this.
 TAIL = 0.025
+# The same, for the tests that refuse a model outright.
 COLLAPSE_TAIL = 0.01
 Z = NormalDist().inv_cdf(1 - TAIL)
 
@@ -28,14 +28,25 @@ class Comparison:
     expected: float
     chance: float
 
+    @property
+    def wins(self) -> int:
+        """On how many texts only the challenger is right."""
+        return self.challenger_right - self.both_right
+
+    @property
+    def losses(self) -> int:
+        """On how many texts only the champion is right."""
+        return self.champion_right - self.both_right
+
 
 class Verdict(NamedTuple):
     outcome: Outcome
     reason: str
     comparison: Comparison | None = None
+    champion_is_damaged: bool = False
 
 
-def interval(right: int, documents: int) -> tuple[float, float]:
+def wilson_interval(right: int, documents: int) -> tuple[float, float]:
     """Wilson's 95% interval for an accuracy."""
     if not documents:
         return 0.0, 1.0
@@ -44,8 +55,8 @@ def interval(right: int, documents: int) -> tuple[float, float]:
     return max(0.0, centre - half), min(1.0, centre + half)
 
 
-def so_few(successes: int, trials: int, probability: float = 0.5) -> float:
-    """The chance of at most this many successes."""
+def chance_of_at_most(successes: int, trials: int, probability: float = 0.5) -> float:
+    """The binomial distribution function."""
     from scipy.special import bdtr
 
     return float(bdtr(successes, trials, probability))
@@ -56,12 +67,25 @@ def _has_collapsed(scores: Comparison) -> bool:
     halfway = (scores.expected + scores.chance) / 2
     return (
         scores.new_right < halfway * scores.new_documents
-        and so_few(scores.new_right, scores.new_documents, scores.expected) < COLLAPSE_TAIL
+        and chance_of_at_most(scores.new_right, scores.new_documents, scores.expected)
+        < COLLAPSE_TAIL
     )
 
 
-def judge(scores: Comparison, owed: str | None = None) -> Verdict:
-    """`owed` names a user's decision that only a new model can carry out."""
+def tally(scores: Comparison) -> str:
+    """In words, on how many texts only the challenger is right, and only the champion."""
+    return (
+        f"it wins {scores.wins:,} and loses {scores.losses:,} "
+        f"of {scores.documents:,} held-out texts"
+    )
+
+
+def judge(scores: Comparison, pending_change: str | None = None) -> Verdict:
+    """The verdict on a challenger.
+
+    `pending_change` names a user's decision that the challenger carries out and the champion
+    does not. It lets a worse model through.
+    """
     if _has_collapsed(scores):
         reason = (
             f"its accuracy on {scores.new_documents:,} new held-out labels has collapsed to "
@@ -69,37 +93,9 @@ def judge(scores: Comparison, owed: str | None = None) -> Verdict:
             "expected: check the latest export's labels"
         )
         return Verdict("collapsed", reason, scores)
-    wins = scores.challenger_right - scores.both_right
-    losses = scores.champion_right - scores.both_right
-    tally = f"it wins {wins:,} and loses {losses:,} of {scores.documents:,} held-out texts"
-    if so_few(wins, wins + losses) >= TAIL:
-        return Verdict("promoted", f"no worse than the champion: {tally}", scores)
-    if owed:
-        return Verdict("promoted", f"it carries out {owed}, though {tally}", scores)
-    return Verdict("worse", f"worse than the champion by more than noise: {tally}", scores)
-
-
-class Dated(Protocol):
-    @property
-    def id(self) -> int: ...
-    @property
-    def day(self) -> date: ...
-
-
-Entry = TypeVar("Entry", bound=Dated)
-
-
-def in_order(
-    champion: Entry | None, challengers: Iterable[Entry], contest: Callable[[Entry, Entry], Verdict]
-) -> Iterator[tuple[Entry, Entry | None, Verdict]]:
-    """Each challenger by date, with the champion that it met and the verdict."""
-    for challenger in sorted(challengers, key=lambda entry: (entry.day, entry.id)):
-        if champion is None:
-            verdict = Verdict("promoted", "the first model")
-        elif challenger.day < champion.day:
-            verdict = Verdict("older", f"the champion is of a later day, {champion.day}")
-        else:
-            verdict = contest(challenger, champion)
-        yield challenger, champion, verdict
-        if verdict.outcome == "promoted":
-            champion = challenger
+    counts = tally(scores)
+    if chance_of_at_most(scores.wins, scores.wins + scores.losses) >= TAIL:
+        return Verdict("promoted", f"no worse than the champion: {counts}", scores)
+    if pending_change:
+        return Verdict("promoted", f"it carries out {pending_change}, though {counts}", scores)
+    return Verdict("worse", f"worse than the champion by more than noise: {counts}", scores)

@@ -26,6 +26,9 @@ _LOOK = {
     "css": [],
 }
 _MOST_DATE_LABELS = 6
+# An axis of percentages takes the smallest of these steps that covers it in so many intervals.
+_PERCENT_STEPS = (1, 2, 5, 10, 25)
+_INTERVALS = 4
 
 Series = Sequence[tuple[str, Sequence[float | None]]]
 
@@ -68,6 +71,7 @@ def mix_chart(title: str, days: Sequence[date], series: Series) -> Markup:
 
 
 def _add_shares(chart: Any, days: Sequence[date], series: Series) -> None:
+    """Add each series, with a tooltip on each of its points."""
     # pygal fails on a chart with ticks and no series.
     for name, shares in series or [("", [None] * len(days))]:
         points = [
@@ -78,6 +82,7 @@ def _add_shares(chart: Any, days: Sequence[date], series: Series) -> None:
 
 
 def _label_days(chart: Any, days: Sequence[date]) -> None:
+    """Label a few evenly spaced days, the last among them."""
     every = math.ceil(len(days) / _MOST_DATE_LABELS)
     chart.x_labels = [
         f"{day.day} {day:%b}" if (len(days) - 1 - place) % every == 0 else ""
@@ -88,15 +93,17 @@ def _label_days(chart: Any, days: Sequence[date]) -> None:
 def _percent_scale(shares: Sequence[float]) -> tuple[tuple[float, float], list[dict[str, Any]]]:
     """An axis's range and ticks. It spans at least four points, so noise doesn't look big."""
     low, high = (round(100 * end(shares or (0, 1)), 6) for end in (min, max))
-    step = next(step for step in (1, 2, 5, 10, 25) if high - low <= 4 * step)
-    first = min(math.floor(low / step) * step, 100 - 4 * step)
-    last = min(max(math.ceil(high / step) * step, first + 4 * step), 100)
+    step = next(step for step in _PERCENT_STEPS if high - low <= _INTERVALS * step)
+    first = min(math.floor(low / step) * step, 100 - _INTERVALS * step)
+    last = min(max(math.ceil(high / step) * step, first + _INTERVALS * step), 100)
     return (first / 100, last / 100), [
         {"value": tick / 100, "label": f"{tick}%"} for tick in range(first, last + 1, step)
     ]
 
 
 def _svg(chart: Any, title: str) -> Markup:
+    """The chart as an element for a page, without a size, script or styles of its own."""
+
     def for_page(root: Element) -> Element:
         root.attrib = {
             "class": "chart",

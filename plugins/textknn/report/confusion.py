@@ -4,8 +4,13 @@ from collections import Counter, defaultdict
 from collections.abc import Mapping
 from dataclasses import dataclass
 
+# A matrix draws up to this many classes, and writes counts in its cells up to the smaller number.
 MOST_CLASSES = 120
 MOST_WITH_COUNTS = 30
+# The shares of a row at which a cell turns one shade darker. Errors get a finer scale, because
+# a tenth of a class gone astray is a lot.
+RIGHT_SHADES = (0.3, 0.6, 0.8, 0.9)
+WRONG_SHADES = (0.02, 0.05, 0.12, 0.3)
 
 Counts = Mapping[tuple[str, str | None], int]
 
@@ -20,12 +25,14 @@ class Cell:
 
     @property
     def shade(self) -> int:
-        """From 1 to 5. Errors get a finer scale, as a tenth of a class astray is a lot."""
-        steps = (0.3, 0.6, 0.8, 0.9) if self.truth == self.predicted else (0.02, 0.05, 0.12, 0.3)
+        """From 1 to 5, the darkest."""
+        steps = RIGHT_SHADES if self.truth == self.predicted else WRONG_SHADES
         return 1 + sum(self.share >= step for step in steps)
 
 
 class Confusion:
+    """The cells that are not empty, the errors by size, and the rows and columns to draw."""
+
     def __init__(self, counts: Counts) -> None:
         support: Counter[str] = Counter()
         for (truth, _), documents in counts.items():
@@ -47,22 +54,23 @@ class Confusion:
         if self.dense:
             labels = _confused_together(labels, self.errors)[:MOST_CLASSES]
         self.rows = [label for label in labels if support[label]]
-        self.columns: list[str | None] = [*self.rows, *(x for x in labels if not support[x])]
+        only_answered = [label for label in labels if not support[label]]
+        self.columns: list[str | None] = [*self.rows, *only_answered]
         if any(cell.predicted is None for cell in self.errors):
             self.columns.append(None)
 
 
 def _confused_together(labels: list[str], errors: list[Cell]) -> list[str]:
     """Chain each class to the one it is most confused with, so errors gather by the diagonal."""
-    ties: dict[str, Counter[str]] = defaultdict(Counter)
+    confused: dict[str, Counter[str]] = defaultdict(Counter)
     for cell in errors:
         if cell.predicted is not None:
-            ties[cell.truth][cell.predicted] += cell.documents
-            ties[cell.predicted][cell.truth] += cell.documents
-    waiting = dict.fromkeys(sorted(labels, key=lambda label: -ties[label].total()))
+            confused[cell.truth][cell.predicted] += cell.documents
+            confused[cell.predicted][cell.truth] += cell.documents
+    waiting = dict.fromkeys(sorted(labels, key=lambda label: -confused[label].total()))
     chain: list[str] = []
     while waiting:
-        nearest = ties[chain[-1]].most_common() if chain else []
+        nearest = confused[chain[-1]].most_common() if chain else []
         label = next((other for other, _ in nearest if other in waiting), next(iter(waiting)))
         chain.append(label)
         del waiting[label]

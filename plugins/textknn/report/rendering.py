@@ -45,6 +45,7 @@ def _number(value: float | None, digits: int = 0) -> str:
 
 
 def _counted(count: int, noun: str, plural: str = "") -> str:
+    """A count with its noun, as in "1 text" and "2 texts"."""
     return f"{count:,} {noun if count == 1 else plural or noun + 's'}"
 
 
@@ -66,6 +67,7 @@ def _marked(text: str, words: Iterable[str]) -> Markup:
 
 @cache
 def _environment(package: str) -> Environment:
+    """Jinja, set up to escape every value, with the filters and charts that templates use."""
     environment = Environment(
         loader=ChoiceLoader([PackageLoader(package), PackageLoader("textknn.report")]),
         autoescape=True,

@@ -7,6 +7,7 @@ from typing import Any
 from textknn.atomic import atomic_file
 from textknn.knn.metrics import Metrics
 from textknn.report.rendering import render
+from textknn.text.personal import mask_text
 
 TopFeatures = Mapping[str, Sequence[tuple[str, float]]]
 
@@ -38,7 +39,9 @@ def report_html(
     details: Mapping[str, object],
     examples: Iterable[Mapping[str, Any]] | None = None,
 ) -> str:
-    mistakes = sorted(examples or (), key=lambda example: -(example["confidence"] or 0))
+    """What `write_report` writes. Personal numbers in the examples are masked."""
+    mistakes = [{**example, "text": mask_text(example["text"] or "")} for example in examples or ()]
+    mistakes.sort(key=lambda example: -(example["confidence"] or 0))
     return render(
         "textknn.report",
         "report.html",

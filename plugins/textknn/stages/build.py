@@ -9,6 +9,7 @@ from textknn.stages.attempt import Attempt, stage
 from textknn.stages.matrix import analyzer_of
 from textknn.store import lake, runs
 
+# How many are stored: of each class's strongest features, and of the most doubtful labels.
 TOP_FEATURES = 20
 SUSPECTS = 500
 

@@ -1,16 +1,17 @@
 """Label new unlabelled records with the champion, and older ones on request."""
 
 from dataclasses import asdict
+from datetime import date
 from typing import Any
 
 from textknn.engine import open_engine
-from textknn.errors import Skip
+from textknn.errors import InputError, Skip
 from textknn.pipeline.classification import classify_texts
-from textknn.settings.corpus import load_corpus
+from textknn.settings.corpus import CorpusSettings, load_corpus
 from textknn.settings.training import AnswerSettings
-from textknn.store import champions, predictions, texts
-from textknn.store.corpora import lock, lookup
-from textknn.store.database import connect
+from textknn.store import champions, outcomes, predictions, texts
+from textknn.store.corpora import Corpus, lock, lookup
+from textknn.store.database import Database, connect
 
 
 def run(
@@ -18,28 +19,58 @@ def run(
 ) -> dict[str, Any]:
     """Store one batch of answers, all or none.
 
-    `relabel` also replaces earlier answers, for records dated `since` or later if given.
+    `relabel` also replaces earlier answers, for records dated `since` or later if given. Someone
+    asked for that, so it fails if there is nothing to do, where other runs are skipped.
     With nothing left to do, a retry with the same `key` gets the batch that it stored before.
     """
     settings = load_corpus(corpus)
+    if since and not relabel:
+        raise InputError("Since limits a relabel, and Relabel is off. Turn it on, or empty Since.")
+    first_day = settings.day(since) if since else None
     with connect() as db:
         stored = lookup(db, corpus)
+    try:
         if stored is None:
             raise Skip("nothing has been ingested")
-        lock(db, stored, "answers")
-        if champions.champion_id(db, stored) is None:
-            raise Skip("there is no champion yet")
-        first_day = settings.day(since) if since else None
-        wanted = predictions.texts_to_classify(db, stored, relabel, first_day)
-        if not wanted.num_rows:
-            if batch := predictions.batch_by_key(db, stored, key):
-                return asdict(batch)
-            raise Skip("every unlabelled record has its answer")
-        live = champions.live_model(db, stored)
-        assert live is not None
-        run_id, model = live
-        folders = texts.folders_by_id(db, stored, wanted["text_file_id"].unique().to_pylist())
-        with open_engine(settings.engine) as engine:
-            dataset = texts.dataset(engine, folders, wanted.select(["text_hash"]))
-            answers = classify_texts(dataset, model, settings.part(AnswerSettings))
-            return asdict(predictions.store_batch(db, stored, run_id, key, answers.batches()))
+        with connect() as db:
+            batch = _store_batch(db, stored, settings, key, relabel, first_day)
+            outcomes.succeeded(db, stored, "classify")
+    except Skip as nothing_to_do:
+        if relabel:
+            raise InputError(f"Nothing was relabelled: {nothing_to_do}.") from None
+        if stored:
+            with connect() as db:
+                outcomes.succeeded(db, stored, "classify")
+        raise
+    return asdict(batch)
+
+
+def _store_batch(
+    db: Database,
+    corpus: Corpus,
+    settings: CorpusSettings,
+    key: str | None,
+    relabel: bool,
+    since: date | None,
+) -> predictions.Batch:
+    """Classify the texts that want an answer, and store the answers. Raises Skip if none does."""
+    lock(db, corpus, "answers")
+    if champions.champion_id(db, corpus) is None:
+        raise Skip("there is no champion yet")
+    wanted = predictions.texts_to_classify(db, corpus, relabel, since)
+    if not wanted.num_rows:
+        if batch := predictions.batch_by_key(db, corpus, key):
+            return batch
+        if since:
+            raise Skip(f"no unlabelled record is dated {since} or later")
+        raise Skip(
+            "no record is unlabelled" if relabel else "every unlabelled record has its answer"
+        )
+    live = champions.live_model(db, corpus)
+    assert live is not None
+    run_id, model = live
+    folders = texts.folders_by_id(db, corpus, wanted["text_file_id"].unique().to_pylist())
+    with open_engine(settings.engine) as engine:
+        dataset = texts.dataset(engine, folders, wanted.select(["text_hash"]))
+        answers = classify_texts(dataset, model, settings.part(AnswerSettings))
+        return predictions.store_batch(db, corpus, run_id, key, answers.batches())

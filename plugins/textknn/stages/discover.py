@@ -2,14 +2,11 @@
 
 from dataclasses import asdict
 
-import pyarrow.compute as pc
-
-from textknn.pipeline.discovery import DROPPED, changed_share, discover_words
+from textknn.pipeline.discovery import changed_share, discover_words
 from textknn.settings.discovery import DiscoverySettings
 from textknn.stages.attempt import Attempt, stage
 from textknn.store import champions, lake, words
-from textknn.store.database import Row, connect
-from textknn.store.runs import Run
+from textknn.store.database import connect
 
 
 @stage("discover")
@@ -37,11 +34,3 @@ def run(attempt: Attempt) -> None:
     )
     with attempt.commit(**asdict(change)) as db:
         words.store(db, job.id, entries, change)
-
-
-def dropped(run: Run, word: str) -> Row | None:
-    """The rule that dropped a candidate in a run, with its statistics."""
-    if not run.paths.get("discover"):
-        return None
-    table = lake.read_table(run.location("discover"), DROPPED)
-    return next(iter(table.filter(pc.field("word") == word).to_pylist()), None)

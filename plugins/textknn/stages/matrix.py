@@ -10,6 +10,7 @@ from textknn.store.runs import Run
 
 
 def analyzer_of(run: Run) -> Analyzer:
+    """What turns texts into terms in a run, with its settings and its dictionary."""
     with connect() as db:
         return Analyzer.of(run.settings.part(TrainSettings), words.dictionary(db, run.id))
 

@@ -1,10 +1,9 @@
 """Put a run's model through the gate, under the corpus's lock and in date order."""
 
-import functools
 from dataclasses import asdict
 
 from textknn.promotion.comparison import contest
-from textknn.promotion.gate import Verdict, in_order, interval
+from textknn.promotion.gate import Outcome, Verdict, wilson_interval
 from textknn.stages.attempt import Attempt, stage
 from textknn.store import champions, decisions, runs
 from textknn.store.corpora import find, lock
@@ -21,10 +20,9 @@ def run(attempt: Attempt) -> None:
         attempt.claim(db, {})
         before = champions.champion_id(db, corpus)
         if challenger.trial:
-            verdict = _score_only(db, challenger, before, Verdict("trial", "a trial run"))
-        elif find(db, corpus.name).held and not challenger.forced:
-            reason = "the champion is held after a rollback"
-            verdict = _score_only(db, challenger, before, Verdict("held", reason))
+            verdict = _score_only(db, challenger, "trial", "a trial run")
+        elif hold := _reason_for_hold(db, challenger):
+            verdict = _score_only(db, challenger, "held", hold)
         else:
             champions.resume(db, corpus)
             verdict = _decide(db, challenger)
@@ -38,44 +36,53 @@ def run(attempt: Attempt) -> None:
         runs.finish(db, challenger.id, verdict.reason, result)
 
 
-def _score_only(
-    db: Database, challenger: Run, champion_id: int | None, verdict: Verdict
-) -> Verdict:
+def _reason_for_hold(db: Database, challenger: Run) -> str | None:
+    """Why a rollback keeps this run from the gate. Of a rollback and `force`, the later wins."""
+    if not find(db, challenger.corpus.name).held:
+        return None
+    if not challenger.forced:
+        return "the champion is held after a rollback"
+    if decisions.rolled_back_during(db, challenger):
+        return "the champion is held after a rollback that came later than this forced run"
+    return None
+
+
+def _score_only(db: Database, challenger: Run, outcome: Outcome, reason: str) -> Verdict:
     """Log both scores for a run that may not be promoted."""
-    champion = load_run(db, champion_id) if champion_id else None
+    champion = champions.champion(db, challenger.corpus)
+    verdict = Verdict(outcome, reason)
     if champion:
-        _, reason, scores = contest(db, challenger, champion)
-        verdict = Verdict(verdict.outcome, f"{verdict.reason}; {reason}", scores)
+        otherwise = contest(db, challenger, champion)
+        verdict = Verdict(outcome, f"{reason}; {otherwise.reason}", otherwise.comparison)
     _log(db, challenger, champion, verdict)
     return verdict
 
 
-def _decide(db: Database, arrival: Run) -> Verdict:
+def _decide(db: Database, run: Run) -> Verdict:
     """Judge a run. If later days of its backfill ended first, judge those again after it."""
-    corpus = arrival.corpus
-    before = champions.promotion_before(db, arrival)
-    champion = load_run(db, before.run_id) if before else None
-    if champion and champion.pruned:
-        verdict = Verdict("older", "the champion is of a later day")
-        _log(db, arrival, None, verdict)
-        return verdict
-    later = [load_run(db, run_id) for run_id in champions.later_days(db, arrival)]
-    champions.undo_promotions_after(db, corpus, before)
-    verdicts = []
-    for challenger, met, verdict in in_order(
-        champion, [arrival, *later], functools.partial(contest, db)
-    ):
-        _log(db, challenger, met, verdict)
-        verdicts.append(verdict)
-        if verdict.outcome == "promoted":
-            old = met.id if met else None
-            champions.promote(
-                db, corpus, challenger.id, previous=old, replaced=old, backfill=arrival.backfill
-            )
-    return verdicts[0]
+    earlier = champions.champion_before(db, run)
+    if earlier and earlier.pruned:
+        # The champion that it should have met is gone, so no contest can be held again.
+        return _judge(db, run, champions.champion(db, run.corpus))
+    later = champions.later_days(db, run)
+    champions.undo_later_days(db, run)
+    verdict = _judge(db, run, earlier)
+    for run_id in later:
+        _judge(db, load_run(db, run_id), champions.champion(db, run.corpus))
+    return verdict
+
+
+def _judge(db: Database, challenger: Run, champion: Run | None) -> Verdict:
+    """Hold one contest, log it, and promote the challenger if it passes."""
+    verdict = contest(db, challenger, champion)
+    _log(db, challenger, champion, verdict)
+    if verdict.outcome == "promoted":
+        champions.promote(db, challenger, can_return=not verdict.champion_is_damaged)
+    return verdict
 
 
 def _log(db: Database, challenger: Run, champion: Run | None, verdict: Verdict) -> None:
+    """Add a verdict to the promotion log, with both accuracies if the two were compared."""
     scores = verdict.comparison
     accuracies = None
     if scores and scores.documents:
@@ -88,4 +95,4 @@ def _log(db: Database, challenger: Run, champion: Run | None, verdict: Verdict) 
 
 
 def _accuracy(right: int, documents: int) -> decisions.Accuracy:
-    return decisions.Accuracy(right / documents, *interval(right, documents))
+    return decisions.Accuracy(right / documents, *wilson_interval(right, documents))

@@ -23,19 +23,30 @@ class EvaluatedRun:
 
 
 def run(run_id: int) -> str | None:
-    """Write a retraining's report into the lake, and say where. None if it was never evaluated."""
+    """Write a retraining's report into the lake, and say where.
+
+    None if the run was never evaluated, or has been pruned.
+    """
     with connect() as db:
-        found = evaluated_run(db, run_id)
-        if found is None:
+        facts = evaluation.facts(db, run_id)
+        if facts is None:
             return None
-        location = corpora.find(db, found.corpus).report_location(run_id)
-    write_report(
-        location, found.metrics, found.top_features, title=found.title, details=found.details
-    )
+        corpus = corpora.find(db, facts.corpus)
+        # An erasure or a purge between reading and writing would leave its terms in the file.
+        corpora.lock(db, corpus, "gate")
+        found = evaluated_run(db, run_id)
+        if found is None or found.pruned:
+            return None
+        location = corpus.report_location(run_id)
+        write_report(
+            location, found.metrics, found.top_features, title=found.title, details=found.details
+        )
+        evaluation.report_written(db, run_id)
     return location
 
 
 def evaluated_run(db: Database, run_id: int) -> EvaluatedRun | None:
+    """All that the report shows of a run, or None if it has not been evaluated."""
     facts, metrics = evaluation.facts(db, run_id), evaluation.metrics(db, run_id)
     if facts is None or metrics is None:
         return None
@@ -50,6 +61,7 @@ def evaluated_run(db: Database, run_id: int) -> EvaluatedRun | None:
 
 
 def _details(facts: evaluation.RunFacts) -> dict[str, object]:
+    """The facts under the title, by their headings."""
     change = None
     if facts.changed_share is not None:
         change = (
@@ -64,5 +76,6 @@ def _details(facts: evaluation.RunFacts) -> dict[str, object]:
         "Features": facts.features,
         "New words": facts.dictionary_words,
         "Dictionary change": change,
+        "Applied": facts.applied,
         "Decision": facts.decision,
     }

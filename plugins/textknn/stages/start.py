@@ -3,6 +3,7 @@
 import hashlib
 import json
 from collections.abc import Mapping
+from datetime import timedelta
 from pathlib import Path
 from typing import Any
 
@@ -12,10 +13,12 @@ import pyarrow.compute as pc
 
 from textknn.errors import Skip
 from textknn.readers.limits import check_classes
-from textknn.settings.corpus import WORD_FILES, CorpusSettings, check_overrides
+from textknn.settings.corpus import WORD_FILES, CorpusSettings, check_overrides, load_corpus
 from textknn.settings.discovery import DiscoverySettings
+from textknn.settings.site import SiteSettings
 from textknn.settings.training import TrainSettings
-from textknn.store import lake, retention, runs, texts, words
+from textknn.stages import report
+from textknn.store import champions, evaluation, lake, retention, runs, texts, words
 from textknn.store.corpora import Corpus, lock, register
 from textknn.store.database import Database, connect
 from textknn.text.near_duplicates import held_out
@@ -27,25 +30,33 @@ def run(
     moment: str | None = None,
     overrides: Mapping[str, Any] | None = None,
     backfill: str | None = None,
+    requested: str | None = None,
 ) -> int:
-    """The run's id. `key` names the DAG run, and `backfill` the backfill that it is part of."""
+    """The run's id. `key` names the DAG run, and `backfill` the backfill that it is part of.
+
+    `moment` is its logical date, and `requested` the time at which someone asked for it.
+    """
     settings, options = check_overrides(corpus, overrides or {})
-    day = settings.day(moment)
-    with connect() as db:
-        stored = register(db, corpus)
+    # A champion of a future day would turn every challenger away until then.
+    day = min(settings.day(moment), settings.day())
+    request = runs.Request(
+        forced=options.force,
+        overrides=_differences(settings, load_corpus(corpus)),
+        requested_at=settings.moment(requested) if requested else None,
+    )
+    stored = _tidied(corpus)
     with connect() as db:
         lock(db, stored, "records")
         visible = runs.visible_texts(db, stored, day)
         decisions = words.decisions(db, stored)
         fingerprint = _fingerprint(visible, settings, decisions)
-        inputs = runs.Inputs(key, day, fingerprint, trial=not options.promote)
+        inputs = runs.Inputs(key, day, fingerprint, trial=not options.promote, backfill=backfill)
         if earlier_try := runs.same_run(db, stored, inputs):
             return earlier_try
         members = _members(db, stored, visible)
         skip_reason = _too_few(members, settings)
-        may_skip = options.promote and not options.force
-        if not skip_reason and may_skip and (twin := runs.unchanged_since(db, stored, inputs)):
-            skip_reason = f"nothing has changed since run {twin}"
+        if not skip_reason and options.promote and not options.force:
+            skip_reason = _unchanged(db, stored, inputs)
         retention.discard(db, runs.abandon_earlier_tries(db, stored, key))
         run_id = runs.add_run(
             db,
@@ -54,8 +65,7 @@ def run(
             _sizes(visible, members),
             settings=settings,
             word_decisions=decisions,
-            backfill=backfill,
-            forced=options.force,
+            request=request,
             skip_reason=skip_reason,
         )
         if not skip_reason:
@@ -67,7 +77,41 @@ def run(
     return run_id
 
 
+def _differences(settings: CorpusSettings, own: CorpusSettings) -> dict[str, Any]:
+    """The values of a run's settings that are not the corpus's own."""
+    usual = own.model_dump(mode="json")
+    values = settings.model_dump(mode="json")
+    return {name: value for name, value in values.items() if value != usual[name]}
+
+
+def _tidied(name: str) -> Corpus:
+    """The stored corpus, after the upkeep that is due even on a night when the run is skipped."""
+    site = SiteSettings.load()
+    longest_try = timedelta(hours=site.task_hours, seconds=site.retry_seconds)
+    with connect() as db:
+        corpus = register(db, name)
+        # A run that died without a word would otherwise hold compaction up.
+        runs.fail_silent_runs(db, corpus, (1 + site.retries) * longest_try)
+        outdated = evaluation.outdated_reports(db, corpus)
+    for run_id in outdated:
+        report.run(run_id)
+    return corpus
+
+
+def _unchanged(db: Database, corpus: Corpus, inputs: runs.Inputs) -> str | None:
+    """The reason to skip a run that would only repeat an earlier one, or None."""
+    earlier = runs.unchanged_since(db, corpus, inputs)
+    if earlier is None:
+        return None
+    champion = champions.champion(db, corpus)
+    if champion and champions.damage(champion):
+        return None
+    reason = f"nothing has changed since run {earlier.id}"
+    return reason if champion else f"{reason}, and {earlier.reason}"
+
+
 def _sizes(visible: pa.Table, members: pa.Table) -> runs.Sizes:
+    """How many texts have each role. Those with conflicting labels are counted apart."""
     roles = {row["values"]: row["counts"] for row in members["role"].value_counts().to_pylist()}
     conflicting = visible.filter(visible["conflicting"]).num_rows
     return runs.Sizes(
@@ -97,16 +141,18 @@ def _fingerprint(visible: pa.Table, settings: CorpusSettings, decisions: dict[st
 
 
 def _members(db: Database, corpus: Corpus, visible: pa.Table) -> pa.Table:
+    """The visible texts in runs.MEMBERS, each with its role: training, held out or unlabelled."""
     labelled = np.asarray(pc.is_valid(visible["label"]))
     hashes = visible["text_hash"].to_numpy()[labelled]
     signatures = texts.stored_signatures(db, corpus, hashes)
-    role = np.zeros(visible.num_rows, np.int8)
-    role[labelled] = 1 + held_out(hashes, signatures, np.asarray(visible["corrected"])[labelled])
-    roles = pa.array(["unlabelled", "training", "held_out"]).take(role)
+    is_held_out = np.zeros(visible.num_rows, bool)
+    is_held_out[labelled] = held_out(hashes, signatures, np.asarray(visible["corrected"])[labelled])
+    roles = pc.if_else(labelled, pc.if_else(is_held_out, "held_out", "training"), "unlabelled")
     return visible.append_column("role", roles).select(runs.MEMBERS.names)
 
 
 def _too_few(members: pa.Table, settings: CorpusSettings) -> str | None:
+    """The reason why these texts are not enough to train on, or None."""
     labelled = members.filter(pc.is_valid(members["label"]))
     training = labelled.filter(pc.field("role") == "training")
     if labelled.num_rows < settings.min_documents:

@@ -9,13 +9,14 @@ from textknn.errors import InputError
 from textknn.knn.model import Model
 from textknn.knn.saved import load_model
 from textknn.readers.schemas import TEXTS
-from textknn.store import erasures, retention
+from textknn.store import erasures, lake, retention
 from textknn.store.corpora import Corpus, lock
 from textknn.store.database import Database
 from textknn.store.runs import Run, load_run
 
 CACHED_MODELS = 2
 _stored_model = functools.lru_cache(CACHED_MODELS)(load_model)
+# Models with their corrections and erasures, by folder and by the version of those.
 _overlaid: dict[tuple[str, str], Model] = {}
 
 
@@ -26,16 +27,24 @@ class Champion:
     previous_run_id: int | None
 
 
-@dataclass(frozen=True)
-class Promotion:
-    """One entry in the line of champions, which the table `reigns` holds."""
-
-    id: int
-    run_id: int
-
-
 def champion_id(db: Database, corpus: Corpus) -> int | None:
     return db.value("champion", corpus=corpus.id)
+
+
+def champion(db: Database, corpus: Corpus) -> Run | None:
+    run_id = champion_id(db, corpus)
+    return load_run(db, run_id) if run_id else None
+
+
+def damage(run: Run) -> str | None:
+    """What is wrong with a version's model or its list of texts. An outage raises its error."""
+    try:
+        with lake.reading():
+            load_model(run.location("build"))
+            run.members("training")
+    except lake.LakeDamage as error:
+        return f"{error.location} {error.problem.rstrip('.')}"
+    return None
 
 
 def live_model(db: Database, corpus: Corpus) -> tuple[int, Model] | None:
@@ -49,7 +58,8 @@ def live_model(db: Database, corpus: Corpus) -> tuple[int, Model] | None:
     if model is None:
         added = pa.Table.from_pylist(db.rows("corrected_texts", corpus=corpus.id), TEXTS)
         removed = erasures.erased_hashes(db, corpus)
-        model = _stored_model(folder)
+        with lake.reading():
+            model = _stored_model(folder)
         if added.num_rows or removed:
             model = model.overlaid(added, removed)
         for old in list(_overlaid)[: 1 - CACHED_MODELS]:
@@ -61,22 +71,55 @@ def live_model(db: Database, corpus: Corpus) -> tuple[int, Model] | None:
 def roll_back(db: Database, corpus: Corpus, by: str, to: int | None = None) -> int:
     """Restore the previous champion, or any stored version, and hold it there until `resume`."""
     lock(db, corpus, "gate")
-    champion = db.first(Champion, "champion", corpus=corpus.id)
-    if champion is None:
-        raise InputError(f"{corpus.name} has no champion yet.")
-    target = champion.previous_run_id if to is None else to
-    if target is None:
-        raise InputError(f"{corpus.name} has no earlier champion.")
-    if target == champion.run_id:
-        raise InputError(f"Version {target} is the champion already.")
-    if target not in retention.stored_versions(db, corpus):
-        raise InputError(f"{corpus.name} has no stored version {target}.")
-    as_champion = db.first(Champion, "last_time_as_champion", run=target)
-    previous = as_champion.previous_run_id if as_champion else champion.run_id
-    promote(db, corpus, target, previous=previous, replaced=champion.run_id, rollback=True)
-    db.execute("log_rollback", corpus=corpus.id, run=target, champion=champion.run_id, by=by)
+    live = db.first(Champion, "champion", corpus=corpus.id)
+    replaced = live.run_id if live else None
+    if to is None:
+        if live is None:
+            raise InputError(f"{corpus.name} has no champion yet.")
+        if live.previous_run_id is None:
+            raise InputError(f"{corpus.name} has no earlier champion.")
+        to = live.previous_run_id
+    if to == replaced:
+        raise InputError(f"Version {to} is the champion already.")
+    if to not in retention.stored_versions(db, corpus):
+        raise InputError(f"{corpus.name} has no stored version {to}.")
+    if problem := damage(load_run(db, to)):
+        raise InputError(f"Version {to} is damaged: {problem}. Choose another with --to.")
+    reason = f"restored in place of version {replaced}" if live else "made the first champion"
+    _restore(db, corpus, to, replaced, reason, by)
     db.execute("hold", corpus=corpus.id, held=True)
-    return target
+    return to
+
+
+def replace_retired(db: Database, corpus: Corpus, by: str) -> int | None:
+    """After a repair has dropped damaged versions: the champion, if any is left.
+
+    If the champion was among them, the last one that is still stored takes over, and any hold
+    ends. The caller holds the `gate` lock.
+    """
+    last_promoted = db.value("last_promoted", corpus=corpus.id)
+    stored = champion_id(db, corpus)
+    if stored != last_promoted:
+        resume(db, corpus)
+        if stored:
+            reason = f"restored in place of version {last_promoted}, which was damaged"
+            _restore(db, corpus, stored, last_promoted, reason, by)
+    return stored
+
+
+def _restore(
+    db: Database, corpus: Corpus, run_id: int, replaced: int | None, reason: str, by: str
+) -> None:
+    """Make a stored version the champion, with the rollback target that it had, and log that."""
+    earlier = db.first(Champion, "last_time_as_champion", run=run_id)
+    previous = earlier.previous_run_id if earlier else replaced
+    promotion = db.value(
+        "add_promotion", corpus=corpus.id, run=run_id, previous=previous, backfill=None
+    )
+    db.execute("add_word_changes", promotion=promotion, new=run_id, old=replaced, rollback=True)
+    db.execute(
+        "log_rollback", corpus=corpus.id, run=run_id, champion=replaced, reason=reason, by=by
+    )
 
 
 def resume(db: Database, corpus: Corpus) -> None:
@@ -84,34 +127,33 @@ def resume(db: Database, corpus: Corpus) -> None:
     db.execute("hold", corpus=corpus.id, held=False)
 
 
-def promote(
-    db: Database,
-    corpus: Corpus,
-    run_id: int,
-    *,
-    previous: int | None,
-    replaced: int | None,
-    backfill: str | None = None,
-    rollback: bool = False,
-) -> None:
-    """Make a run the champion in place of `replaced`. A rollback from it goes to `previous`."""
+def promote(db: Database, run: Run, can_return: bool) -> None:
+    """Make a run the champion. A rollback skips the one that it replaces, unless `can_return`."""
+    replaced = previous = None
+    if live := db.first(Champion, "champion", corpus=run.corpus.id):
+        replaced = live.run_id
+        previous = live.run_id if can_return else live.previous_run_id
     promotion = db.value(
-        "add_promotion", corpus=corpus.id, run=run_id, previous=previous, backfill=backfill
+        "add_promotion", corpus=run.corpus.id, run=run.id, previous=previous, backfill=run.backfill
     )
-    db.execute("add_word_changes", promotion=promotion, new=run_id, old=replaced, rollback=rollback)
+    db.execute("add_word_changes", promotion=promotion, new=run.id, old=replaced, rollback=False)
 
 
-def promotion_before(db: Database, run: Run) -> Promotion | None:
+def champion_before(db: Database, run: Run) -> Run | None:
     """The champion that a run would have met, had the days of its backfill run in order."""
-    return db.first(
-        Promotion, "promotion_before", corpus=run.corpus.id, backfill=run.backfill, day=run.day
-    )
+    run_id = db.value("champion_before", **_place_in_backfill(run))
+    return load_run(db, run_id) if run_id else None
 
 
 def later_days(db: Database, run: Run) -> list[int]:
-    """The runs of the same backfill that are for later days, and were judged before this one."""
-    return db.column("later_days", corpus=run.corpus.id, backfill=run.backfill, day=run.day)
+    """The runs of the same backfill that are for later days and were judged first, by day."""
+    return db.column("later_days", **_place_in_backfill(run))
 
 
-def undo_promotions_after(db: Database, corpus: Corpus, last_kept: Promotion | None) -> None:
-    db.execute("undo_promotions", corpus=corpus.id, after=last_kept.id if last_kept else 0)
+def undo_later_days(db: Database, run: Run) -> None:
+    """Take back the promotions of `later_days`, so that `champion_before` is the champion again."""
+    db.execute("undo_later_days", **_place_in_backfill(run))
+
+
+def _place_in_backfill(run: Run) -> dict[str, object]:
+    return {"corpus": run.corpus.id, "backfill": run.backfill, "day": run.day}

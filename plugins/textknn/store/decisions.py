@@ -62,5 +62,11 @@ def known_comparison(db: Database, challenger: Run, champion: Run) -> dict[str, 
     return db.value("known_comparison", run=challenger.id, champion=champion.id)
 
 
+def rolled_back_during(db: Database, run: Run) -> bool:
+    """Whether someone has rolled the champion back since this run was asked for."""
+    return db.value("rolled_back_during", run=run.id)
+
+
 def latest(db: Database, corpus: Corpus, window: Window) -> list[Decision]:
+    """The promotion log, the latest first."""
     return db.all(Decision, "decisions", corpus=corpus.id, **window._asdict())

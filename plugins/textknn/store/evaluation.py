@@ -10,6 +10,7 @@ import pyarrow as pa
 from textknn.knn.metrics import ClassMetrics, Metrics
 from textknn.store.corpora import Corpus
 from textknn.store.database import Database, Window
+from textknn.store.runs import describe_applied
 
 ANSWERED = pa.schema(
     {
@@ -42,6 +43,13 @@ class RunFacts:
     tuned: dict[str, Any] | None
     top_features: dict[str, list[tuple[str, float]]] | None
     decision: str | None
+    trial: bool
+    forced: bool
+    overrides: dict[str, Any] | None
+
+    @property
+    def applied(self) -> str:
+        return describe_applied(self.trial, self.forced, self.overrides)
 
 
 @dataclass(frozen=True)
@@ -115,3 +123,12 @@ def cell_documents(
         predicted=predicted,
         **window._asdict(),
     )
+
+
+def outdated_reports(db: Database, corpus: Corpus) -> list[int]:
+    """The runs whose report in the lake shows personal numbers that their models learnt."""
+    return db.column("outdated_reports", corpus=corpus.id)
+
+
+def report_written(db: Database, run_id: int) -> None:
+    db.execute("report_written", run=run_id)

@@ -70,6 +70,17 @@ class ClassDrift:
     texts: int
 
 
+@dataclass(frozen=True)
+class DriftSource:
+    """The answers of one model that drift counts, and the batches that stored them."""
+
+    model_version: int
+    texts: int
+    first_batch: int
+    last_batch: int
+    classified_at: datetime
+
+
 def summaries(db: Database) -> list[CorpusSummary]:
     return db.all(CorpusSummary, "corpus_summaries")
 
@@ -84,9 +95,9 @@ def last_runs(db: Database, corpus: Corpus, window: Window) -> list[RunLine]:
     return db.all(RunLine, "last_runs", corpus=corpus.id, **window._asdict())
 
 
-def champions_quality(db: Database, corpus: Corpus, limit: int) -> list[Quality]:
-    """The last models that became champion, oldest first."""
-    return db.all(Quality, "champions_quality", name=corpus.name, corpus=corpus.id, limit=limit)
+def quality(db: Database, corpus: Corpus, limit: int) -> list[Quality]:
+    """The last models that became champion or stand for an earlier day, oldest first."""
+    return db.all(Quality, "quality", name=corpus.name, corpus=corpus.id, limit=limit)
 
 
 def drift(db: Database, corpus: Corpus, days: int) -> list[Drift]:
@@ -95,4 +106,10 @@ def drift(db: Database, corpus: Corpus, days: int) -> list[Drift]:
 
 
 def class_drift(db: Database, corpus: Corpus, since: date) -> list[ClassDrift]:
+    """How many texts were given each label, on each day from `since` on."""
     return db.all(ClassDrift, "class_drift", name=corpus.name, since=since)
+
+
+def drift_sources(db: Database, corpus: Corpus, since: date) -> list[DriftSource]:
+    """The models whose answers stand for the days from `since` on, the latest batch first."""
+    return db.all(DriftSource, "drift_sources", corpus=corpus.id, since=since)

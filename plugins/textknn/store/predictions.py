@@ -23,6 +23,7 @@ class Batch:
 
 
 def has_unanswered(db: Database, corpus: Corpus) -> bool:
+    """Whether any unlabelled record waits for an answer."""
     return db.value("has_unanswered", corpus=corpus.id)
 
 

@@ -1,8 +1,9 @@
 """A retraining run: its settings, its snapshot of the records, and what its stages have made."""
 
+import json
 from collections.abc import Mapping
 from dataclasses import asdict, dataclass
-from datetime import date
+from datetime import date, datetime, timedelta
 from functools import cached_property
 from typing import Any, Literal
 
@@ -20,8 +21,6 @@ Role = Literal["training", "held_out", "unlabelled"]
 MEMBERS = pa.schema(
     [("text_hash", pa.int64()), ("id", pa.string()), ("label", pa.string()), ("role", pa.string())]
 )
-
-
 VISIBLE = pa.schema(
     [
         ("text_hash", pa.int64()),
@@ -86,6 +85,25 @@ class Inputs:
     # A digest of the texts, labels, word decisions and settings.
     fingerprint: str
     trial: bool
+    # Names the backfill that it is part of.
+    backfill: str | None
+
+
+@dataclass(frozen=True)
+class Request:
+    """What a run's trigger asked for."""
+
+    forced: bool
+    # The settings that differ from the corpus's own.
+    overrides: dict[str, Any]
+    requested_at: datetime | None
+
+
+@dataclass(frozen=True)
+class JudgedRun:
+    id: int
+    # The gate's.
+    reason: str
 
 
 @dataclass(frozen=True)
@@ -96,6 +114,14 @@ class Sizes:
     held_out: int
     unlabelled: int
     conflicting: int
+
+
+def describe_applied(trial: bool, forced: bool, overrides: Mapping[str, Any] | None) -> str:
+    """What applied to a run, in words: promote, force, and each setting that was not the usual."""
+    parts = [f"promote {'off' if trial else 'on'}", f"force {'on' if forced else 'off'}"]
+    for name, value in sorted((overrides or {}).items()):
+        parts.append(f"{name} = {json.dumps(value, ensure_ascii=False)}")
+    return ", ".join(parts)
 
 
 def load_run(db: Database, run_id: int) -> Run:
@@ -118,9 +144,9 @@ def same_run(db: Database, corpus: Corpus, inputs: Inputs) -> int | None:
     return db.value("same_run", corpus=corpus.id, **asdict(inputs))
 
 
-def unchanged_since(db: Database, corpus: Corpus, inputs: Inputs) -> int | None:
+def unchanged_since(db: Database, corpus: Corpus, inputs: Inputs) -> JudgedRun | None:
     """A judged run that was made from the same inputs, so that another is not worth making."""
-    return db.value("unchanged_since", corpus=corpus.id, **asdict(inputs))
+    return db.first(JudgedRun, "unchanged_since", corpus=corpus.id, **asdict(inputs))
 
 
 def abandon_earlier_tries(db: Database, corpus: Corpus, key: str) -> list[int]:
@@ -136,8 +162,7 @@ def add_run(
     *,
     settings: CorpusSettings,
     word_decisions: dict[str, list[Any]],
-    backfill: str | None,
-    forced: bool,
+    request: Request,
     skip_reason: str | None,
 ) -> int:
     """Open a run, or with `skip_reason` record one that has nothing to do. Gives its id."""
@@ -147,9 +172,8 @@ def add_run(
         settings=settings.model_dump(mode="json", exclude_unset=True),
         method=settings.method,
         word_decisions=word_decisions,
-        backfill=backfill,
-        forced=forced,
         reason=skip_reason,
+        **asdict(request),
         **asdict(inputs),
         **asdict(sizes),
     )
@@ -168,6 +192,7 @@ def add_stage(
 
 
 def new_path(run_id: int, stage: str) -> str:
+    """A name for a stage's lake folder that no other attempt has."""
     return lake.new_name(f"runs/{run_id}/{stage}")
 
 
@@ -197,16 +222,23 @@ def store_model(
 
 
 def finish(db: Database, run_id: int, reason: str, decision: dict[str, Any]) -> None:
+    """End a run with the gate's reason. `decision` becomes the result of its `promote` stage."""
     db.execute("finish_run", run=run_id, reason=reason, result=decision)
 
 
+def fail_silent_runs(db: Database, corpus: Corpus, silence: timedelta) -> None:
+    """Mark as failed the runs that have completed no stage for so long. A stage resumes one."""
+    reason = f"it completed no stage in {silence / timedelta(hours=1):.0f} hours"
+    db.execute("fail_silent_runs", corpus=corpus.id, silence=silence, reason=reason)
+
+
 def fail(db: Database, corpus: Corpus, key: str, reason: str, settings: CorpusSettings) -> None:
-    """Record a DAG run as failed, even if it had not opened its run yet."""
+    """Record a DAG run as failed, even if its run has not begun or has already ended."""
     db.execute(
         "fail_run",
         corpus=corpus.id,
         key=key,
-        reason=reason.replace("\0", ""),
+        reason=reason,
         day=settings.day(),
         method=settings.method,
         settings=settings.model_dump(mode="json", exclude_unset=True),

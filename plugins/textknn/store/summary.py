@@ -21,10 +21,15 @@ class _KeyedRun:
     day: date
     status: str
     reason: str | None
+    # The labelled texts that it saw.
+    documents: int
+    trial: bool
+    forced: bool
+    overrides: dict[str, Any] | None
 
 
 def of(corpus: str, key: str) -> dict[str, Any] | None:
-    """The latest run with this key. If it was skipped, the figures are the champion's."""
+    """The latest run with this key. If it was skipped, the model's figures are the champion's."""
     with connect() as db:
         stored = lookup(db, corpus)
         run = db.first(_KeyedRun, "run_by_key", corpus=stored.id, key=key) if stored else None
@@ -40,6 +45,10 @@ def of(corpus: str, key: str) -> dict[str, Any] | None:
             "reason": run.reason,
             "promoted": champion == run.id,
             "champion": champion,
+            "promote": not run.trial,
+            "force": run.forced,
+            "overrides": run.overrides or {},
+            "documents": run.documents,
             **_figures(db, shown),
             "ingest": db.first(dict, "last_ingest", corpus=stored.id),
         }
@@ -51,7 +60,6 @@ def _figures(db: Database, run_id: int) -> dict[str, Any]:
     assert facts is not None
     classes = sorted(metrics.classes if metrics else [], key=lambda scores: -scores.support)
     return {
-        "documents": facts.training + facts.held_out,
         **{name: getattr(facts, name) for name in FACTS},
         **{name: getattr(metrics, name) if metrics else None for name in METRICS},
         "classes": [asdict(scores) for scores in classes],

@@ -7,10 +7,13 @@ from datetime import date, datetime
 from typing import Any, Literal
 
 import pyarrow as pa
+import pyarrow.compute as pc
 
 from textknn.errors import InputError
+from textknn.store import lake
 from textknn.store.corpora import Corpus
 from textknn.store.database import Database, Row, Window
+from textknn.store.runs import Run
 from textknn.text.codes import decode_strings
 from textknn.text.dictionary import MAX_FREQUENCY, MAX_WORD_LENGTH, Words
 from textknn.text.folding import fold_text
@@ -29,6 +32,7 @@ ENTRIES = pa.schema(
         ("contexts", pa.string()),
     ]
 )
+DROPPED = pa.schema([("rule", pa.string()), *map(ENTRIES.field, ("word", "count", *STATISTICS))])
 
 
 @dataclass(frozen=True)
@@ -58,6 +62,19 @@ class Entry:
 
 
 @dataclass(frozen=True)
+class Dropped:
+    """A candidate that discovery turned down. One of the wrong shape has no statistics."""
+
+    word: str
+    rule: str
+    count: int | None
+    cohesion: float | None
+    left_entropy: float | None
+    right_entropy: float | None
+    score: float | None
+
+
+@dataclass(frozen=True)
 class DictionaryChange:
     """A run's dictionary against the champion's."""
 
@@ -84,6 +101,7 @@ def spelling(word: str) -> str:
 
 
 def is_in_base(word: str) -> bool:
+    """Whether jieba's own dictionary has the word."""
     codes, offsets = decode_strings([word])
     return bool(Segmenter(folded=True).frequencies(codes, offsets[:-1], offsets[1:])[0])
 
@@ -142,6 +160,7 @@ def entries(
 
 
 def store(db: Database, run_id: int, rows: Sequence[Row], change: DictionaryChange) -> None:
+    """Store a run's dictionary, from the rows that `entries` gave."""
     encoded = [{**row, "contexts": json.dumps(row["contexts"], ensure_ascii=False)} for row in rows]
     db.copy("dictionary_words", pa.Table.from_pylist(encoded, ENTRIES), run_id=run_id)
     db.execute("set_dictionary", run=run_id, **asdict(change))
@@ -163,6 +182,15 @@ def entry(db: Database, run_id: int, word: str) -> Entry | None:
     return db.first(Entry, "dictionary_entries", run=run_id, word=word, undecided=False, limit=1)
 
 
+def dropped(run: Run, word: str) -> Dropped | None:
+    """The rule that dropped a candidate in a run, with its statistics."""
+    if not run.paths.get("discover"):
+        return None
+    table = lake.read_table(run.location("discover"), DROPPED)
+    rows = table.filter(pc.field("word") == word).to_pylist()
+    return Dropped(**rows[0]) if rows else None
+
+
 def search(
     db: Database, corpus: Corpus, run_id: int | None, show: str, part: str, window: Window
 ) -> list[Entry]:
@@ -182,4 +210,5 @@ def search(
 
 
 def history(db: Database, corpus: Corpus, word: str) -> list[WordChange]:
+    """Each time that a word came into the live dictionary or went, oldest first."""
     return db.all(WordChange, "word_history", name=corpus.name, word=word)

@@ -44,6 +44,7 @@ async def _add_headers(
 
 
 def _error_page(request: Request, error: Exception) -> HTMLResponse:
+    """An error as a page with its message, and a link to the login or the Overview."""
     if isinstance(error, HTTPException):
         status, message = error.status_code, error.detail
     elif isinstance(error, RequestValidationError):

@@ -35,6 +35,7 @@ def movers(rows: Rows) -> list[tuple[str | None, float, float]]:
 
 
 def _by_day(rows: Rows) -> list[Counter[str | None]]:
+    """The texts of each label, for each day in order."""
     days: dict[date, Counter[str | None]] = defaultdict(Counter)
     for row in rows:
         days[row.day][row.label] += row.texts

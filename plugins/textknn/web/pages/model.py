@@ -64,6 +64,7 @@ def resume(visit: Editor) -> Response:
 
 
 def find_run(db: Database, visit: Visit, version: int) -> EvaluatedRun:
+    """A version of the visited corpus. One of another corpus is as unknown as none."""
     run = evaluated_run(db, version)
     if run is None or run.corpus != visit.corpus.name:
         raise HTTPException(404, f"This corpus has no model {version}.")

@@ -30,14 +30,16 @@ def first_corpus(
 @router.get("/{corpus}/")
 def overview(visit: Reader, page: PageNumber = 1) -> HTMLResponse:
     with connect() as db:
-        quality = stored.champions_quality(db, visit.corpus, CHAMPIONS)
+        quality = stored.quality(db, visit.corpus, CHAMPIONS)
         drift = stored.drift(db, visit.corpus, DAYS)
         answers = stored.class_drift(db, visit.corpus, drift[0].day) if drift else []
+        sources = stored.drift_sources(db, visit.corpus, drift[0].day) if drift else []
         runs = Page.of(partial(stored.last_runs, db, visit.corpus), page, RUNS)
     return visit.show(
         "overview.html",
         quality=quality,
         drift=drift,
+        sources=sources,
         mix=class_mix(answers),
         movers=movers(answers),
         runs=runs,

@@ -116,6 +116,7 @@ def undo_correction(visit: Editor, text_hash: FormId) -> Response:
 
 
 def _correct(visit: Visit, text_hash: int, label: str, page: str) -> Response:
+    """Store a correction, and go back to the page that sent it."""
     # A browser sends each line break in a form as CRLF.
     labels = {text_hash: label.replace("\r\n", "\n")}
     with connect() as db:

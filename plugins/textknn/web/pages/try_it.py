@@ -1,5 +1,6 @@
 """Try it: one pasted text, with its segmentation, its answer and the neighbours behind that."""
 
+import re
 from contextlib import suppress
 from typing import Annotated, Any
 
@@ -15,17 +16,21 @@ from textknn.store.corpora import Corpus
 from textknn.store.database import connect
 from textknn.text.cleaning import clean
 from textknn.text.folding import fold_text
+from textknn.text.personal import mask_text
 from textknn.web.access import check_form
 from textknn.web.visit import Reader
 
 MOST_CHARACTERS = 100_000
 SEGMENTED_CHARACTERS = 2000
+# What may be the start of a number or an email address, at the very end of an excerpt.
+_CUT_SHORT = re.compile(r"[\d\s()（）.．@＠+_a-zA-Zａ-ｚＡ-Ｚ－-]+\Z")
 
 router = APIRouter()
 
 
 @router.get("/{corpus}/try")
 def blank(visit: Reader, afterwards: BackgroundTasks) -> HTMLResponse:
+    """The page before a text is pasted."""
     if visit.champion is None:
         return visit.show("untrained.html", tab="try")
     afterwards.add_task(_warm_up, visit.corpus)
@@ -62,12 +67,18 @@ def explain(corpus: Corpus, text: str) -> dict[str, Any]:
         hashes = [neighbour["text_hash"] for neighbour in answer["neighbours"] or ()]
         excerpts = texts.excerpts(db, corpus, hashes)
 
-    whole = cleaned[0].as_py()
+    whole = mask_text(cleaned[0].as_py())
     new_words = {fold_text(word) for word in model.analyzer.words}
     tokens = model.analyzer.segmenter.cut(whole[:SEGMENTED_CHARACTERS])
     return answer | {
         "version": version,
-        "excerpts": excerpts,
+        "excerpts": {text_hash: _masked(start) for text_hash, start in excerpts.items()},
         "tokens": [(token, fold_text(token) in new_words) for token in tokens],
         "unshown": max(0, len(whole) - SEGMENTED_CHARACTERS),
     }
+
+
+def _masked(excerpt: str) -> str:
+    """An excerpt without personal numbers, even one that its end has cut past recognition."""
+    masked = mask_text(excerpt)
+    return _CUT_SHORT.sub("…", masked) if len(excerpt) >= texts.EXCERPT_CHARACTERS else masked

@@ -7,7 +7,6 @@ from fastapi import APIRouter, Form, Response
 from fastapi.responses import HTMLResponse
 
 from textknn.newwords.rules import REASONS
-from textknn.stages import discover
 from textknn.store import words as decisions
 from textknn.store.database import connect
 from textknn.store.runs import load_run
@@ -31,7 +30,7 @@ def words(
         found = Page.of(fetch, page, WORDS)
         dropped = None
         if search and visit.champion:
-            dropped = discover.dropped(load_run(db, visit.champion), decisions.spelling(search))
+            dropped = decisions.dropped(load_run(db, visit.champion), decisions.spelling(search))
     return visit.show(
         "words.html", words=found, show=show, search=search, dropped=dropped, reasons=REASONS
     )

@@ -1,0 +1,58 @@
+"""The gate for a model that has no champion to meet: it must beat guessing."""
+
+import math
+from collections import Counter
+
+from textknn.knn.metrics import Metrics
+from textknn.promotion.gate import COLLAPSE_TAIL, TAIL, Verdict, Z, chance_of_at_most
+
+# Only the held-out texts outside the largest class can tell a model from always naming it.
+# With fewer than this, an honest model may well get no more right than guessing does.
+FEWEST_TO_BE_AHEAD = 10
+# With fewer than this, it may well be ahead by no more than noise.
+FEWEST_TO_BE_CLEARLY_AHEAD = 50
+
+
+def judge_alone(metrics: Metrics, occasion: str) -> Verdict:
+    """The verdict on a model from its own held-out answers. `occasion` says why it has no rival."""
+    documents = metrics.documents
+    right = round(metrics.accuracy * documents)
+    largest = max(scores.support for scores in metrics.classes)
+    others = documents - largest
+
+    is_clearly_ahead = chance_of_at_most(
+        documents - right, documents, others / documents
+    ) < TAIL or _recalls_more_than_chance(metrics)
+    if is_clearly_ahead or (right > largest and others < FEWEST_TO_BE_CLEARLY_AHEAD):
+        return Verdict("promoted", occasion)
+
+    # Laplace's rule, since a few texts may all be of one class by chance.
+    guessing = (largest + 1) / (documents + 2)
+    is_clearly_behind = chance_of_at_most(right, documents, guessing) < COLLAPSE_TAIL
+    if others < FEWEST_TO_BE_AHEAD and not is_clearly_behind:
+        return Verdict(
+            "promoted", f"{occasion}, though too few texts are held out to tell it from guessing"
+        )
+    return Verdict(
+        "guessing",
+        f"it does not beat guessing: it is right on {right:,} of {documents:,} held-out texts, "
+        f"and always naming the largest class would be right on {largest:,}. "
+        "Check the labels and the settings",
+    )
+
+
+def _recalls_more_than_chance(metrics: Metrics) -> bool:
+    """Whether the classes' recalls add up to clearly more than 1, which no guessing exceeds.
+
+    This passes a model that finds rare classes, even if naming the dominant one is right more
+    often. Answers given at random, a share q of them for a class of n texts, would have a recall
+    of q there, with a variance of q (1 - q) / n.
+    """
+    answers: Counter[str | None] = Counter()
+    for (_, predicted), documents in metrics.confusion.items():
+        answers[predicted] += documents
+    variance = 0.0
+    for scores in metrics.classes:
+        share = answers[scores.label] / metrics.documents
+        variance += share * (1 - share) / scores.support
+    return sum(scores.recall for scores in metrics.classes) - 1 > Z * math.sqrt(variance)
