@@ -7,7 +7,7 @@ from tests.features.sparse import random_dense, to_rows
 from textknn.knn import svm
 
 
-@pytest.mark.parametrize(("epochs", "excess"), [(svm.EPOCHS, 0.15), (50, 0.03)])
+@pytest.mark.parametrize(("epochs", "excess"), [(svm.EPOCHS, 0.08), (50, 0.03)])
 def test_descent_nears_the_minimum_that_scipy_finds(monkeypatch, epochs, excess):
     monkeypatch.setattr(svm, "EPOCHS", epochs)
     vectors = normalize(random_dense(3, 120, 15))

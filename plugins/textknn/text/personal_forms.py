@@ -1,6 +1,7 @@
 """How phone, ID and bank card numbers and email addresses are written.
 
-No check digit is tested, because a number with a slip in it still points to a person.
+No check digit is tested, because a number with a slip in it still points to a person. A saved
+model masks by these patterns too, so a change here reaches its answers for the texts concerned.
 """
 
 import functools
