@@ -77,7 +77,9 @@ def scan(
     start = int(offsets[0])
     while not buffers or start < offsets[-1]:
         buffer = np.empty((BUFFER_ROWS + lexicon.longest, 4), np.int32)
-        found, start = _scan(lexicon, codes, offsets, wanted, start, counts, buffer)
+        # With this search inside the kernel, loading the kernel would import SciPy.
+        text = int(np.searchsorted(offsets, start, "right")) - 1
+        found, start = _scan(lexicon, codes, offsets, wanted, text, start, counts, buffer)
         buffers.append(buffer[:found])
     return counts, np.concatenate(buffers)
 
@@ -129,17 +131,19 @@ def _scan(
     codes: np.ndarray,
     offsets: np.ndarray,
     wanted: np.ndarray,
+    first_text: int,
     begin: int,
     counts: np.ndarray,
     buffer: np.ndarray,
 ) -> tuple[int, int]:
     """Walk the trie from each position from `begin` on, adding to `counts` and filling `buffer`.
 
-    Stops when the buffer is full. Returns the number of rows filled, and where to go on.
+    `begin` lies in `first_text`. The walk stops when the buffer is full. Returns the number of rows
+    filled, and the position from which to go on.
     """
     edges, root_children = lexicon.edges, lexicon.root_children
     found = 0
-    for text in range(np.searchsorted(offsets, begin, "right") - 1, len(offsets) - 1):
+    for text in range(first_text, len(offsets) - 1):
         for start in range(max(begin, offsets[text]), offsets[text + 1]):
             if found >= BUFFER_ROWS:
                 return found, start

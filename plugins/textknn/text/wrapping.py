@@ -91,10 +91,13 @@ def _margin(text: np.ndarray, starts: np.ndarray, stops: np.ndarray, widths: np.
     lines that overhang them.
     """
     cuts_by_width = np.zeros(WIDEST + 1, np.int64)
+    cuts = 0
     for line in range(len(widths) - 1):
         if NARROWEST <= widths[line] <= WIDEST and not _starts_paragraph(text, starts[line + 1]):
             last, _ = character_at(text, stops[line] - CHINESE_BYTES)
-            cuts_by_width[widths[line]] += UNIFIED.first <= last <= UNIFIED.last
+            if UNIFIED.first <= last <= UNIFIED.last:
+                cuts_by_width[widths[line]] += 1
+                cuts += 1
     margin, evidence = 0, 0
     for width in range(NARROWEST, WIDEST + 1):
         near = 0
@@ -102,9 +105,10 @@ def _margin(text: np.ndarray, starts: np.ndarray, stops: np.ndarray, widths: np.
             near += cuts_by_width[width - short]
         if near > evidence:
             margin, evidence = width, near
-    elsewhere = cuts_by_width.sum() - evidence
-    overhanging = int(np.sum(widths > margin + OVERHANG))
-    is_enough = evidence > elsewhere and evidence >= max(LEAST_EVIDENCE, 2 * overhanging)
+    overhanging = 0
+    for width in widths:  # With np.sum, loading this kernel would import SciPy.
+        overhanging += width > margin + OVERHANG
+    is_enough = 2 * evidence > cuts and evidence >= max(LEAST_EVIDENCE, 2 * overhanging)
     return margin if is_enough else 0
 
 
