@@ -9,15 +9,12 @@ from collections.abc import Callable, Iterator
 from contextlib import AbstractContextManager
 from pathlib import Path
 from types import ModuleType
-from typing import TYPE_CHECKING, BinaryIO, Literal
+from typing import BinaryIO, Literal
 
 from textknn.errors import InputError
 from textknn.filesystem import local
 from textknn.filesystem.base import PRIVATE_FOLDER_MODE, DamagedFile, Entry
 from textknn.filesystem.local import local_path
-
-if TYPE_CHECKING:
-    from fsspec import AbstractFileSystem
 
 __all__ = [
     "DamagedFile",
@@ -152,14 +149,3 @@ def delete(location: Location) -> None:
 def sync_folder(folder: Location) -> None:
     """Make durable the files that another program has written into a folder."""
     _system(folder).sync_folder(str(folder))
-
-
-def locate(location: Location) -> tuple["AbstractFileSystem", str]:
-    """The fsspec file system that holds a location, and the location's path within it."""
-    import fsspec
-
-    if not is_remote(location):
-        return fsspec.filesystem("file"), str(local_path(location).resolve())
-    # fsspec's own entry for hdfs:// needs a JVM and libhdfs.
-    fsspec.register_implementation("hdfs", "hdfs_native.fsspec.HdfsFileSystem", clobber=True)
-    return fsspec.url_to_fs(str(location))
