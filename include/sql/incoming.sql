@@ -13,6 +13,7 @@ CREATE TEMPORARY TABLE incoming (
 ) ON COMMIT DROP;
 
 -- name: analyze_incoming
+SET LOCAL default_statistics_target TO 10;
 ANALYZE incoming (source_file, id, text_hash, problem);
 
 -- name: blocked_ids
@@ -92,6 +93,10 @@ DELETE FROM incoming WHERE source_file = ANY(%(names)s::text[]);
 
 -- name: store_contents
 -- Each named file's rows become the contents of its version.
+-- Where the server has LZ4, that compresses several times as fast as its default.
+SELECT set_config(name, 'lz4', true) FROM pg_settings
+WHERE name = 'default_toast_compression' AND 'lz4' = ANY(enumvals);
+
 DELETE FROM file_contents WHERE version = ANY(%(versions)s::bigint[]);
 
 WITH parts AS (

@@ -2,6 +2,9 @@
 -- A "placed" record has no id of the user's, and is known by its file and row.
 
 -- name: create_work_tables
+-- A smaller sample than the default serves these tables' plans, and is taken sooner.
+SET LOCAL default_statistics_target TO 10;
+
 -- `news` holds one ingest's rows, and loses those that say nothing new.
 CREATE TEMPORARY TABLE IF NOT EXISTS news (
     version bigint,
@@ -19,7 +22,12 @@ CREATE TEMPORARY TABLE IF NOT EXISTS news (
 
 -- What the same files said the last time that they came.
 CREATE TEMPORARY TABLE IF NOT EXISTS said_before (
-    version bigint, id text COLLATE "C", text_hash bigint, label text COLLATE "C", date date
+    version bigint,
+    earlier_version bigint,
+    id text COLLATE "C",
+    text_hash bigint,
+    label text COLLATE "C",
+    date date
 ) ON COMMIT DROP;
 
 CREATE TEMPORARY TABLE IF NOT EXISTS late_labels (
@@ -63,7 +71,7 @@ DELETE FROM news n USING erasures e WHERE e.corpus_id = %(corpus)s AND e.text_ha
 DELETE FROM news n USING erasures e WHERE e.corpus_id = %(corpus)s AND e.id = n.id AND e.blocks_id;
 
 -- name: analyze_news
-ANALYZE news (version, id, text_hash, source_file);
+ANALYZE news (version, id, text_hash);
 SELECT EXISTS (SELECT FROM news);
 
 -- name: keep_labels_of_placed_rows
@@ -123,47 +131,49 @@ WITH moved AS (
 )
 TABLE moved;
 
--- name: drop_what_files_said_before
--- Only what has changed in a file counts, so that a file that grows cannot undo a later fix.
--- A version that is not complete adds to those before it.
+-- name: load_what_files_said_before
+-- A version that is not complete adds to those before it, so the last that has an id counts.
 TRUNCATE said_before;
 INSERT INTO said_before
-SELECT version, id, text_hash, label, date FROM (
-    SELECT
-        v.id AS version, r.id, r.text_hash, r.label, r.date,
-        p.id = max(p.id) OVER (PARTITION BY v.id, r.id) AS is_latest
-    FROM file_versions v
-    JOIN file_versions p
-        ON (p.corpus_id, p.name, p.source) = (v.corpus_id, v.name, v.source)
-        AND p.id < v.id AND p.state = 'published'
-    CROSS JOIN LATERAL (SELECT * FROM file_rows WHERE version = p.id OFFSET 0) r
-    WHERE v.ingest_id = %(ingest)s AND v.state = 'published' AND p.id >= coalesce((
-        SELECT max(id) FROM file_versions
-        WHERE (corpus_id, name, source) = (v.corpus_id, v.name, v.source)
-            AND id < v.id AND state = 'published' AND complete
-    ), 0)
-) earlier
-WHERE is_latest;
-ANALYZE said_before (version, id);
+SELECT v.id, p.id, r.id, r.text_hash, r.label, r.date
+FROM file_versions v
+JOIN file_versions p
+    ON (p.corpus_id, p.name, p.source) = (v.corpus_id, v.name, v.source)
+    AND p.id < v.id AND p.state = 'published'
+CROSS JOIN LATERAL (SELECT * FROM file_rows WHERE version = p.id OFFSET 0) r
+WHERE v.ingest_id = %(ingest)s AND v.state = 'published' AND p.id >= coalesce((
+    SELECT max(id) FROM file_versions
+    WHERE (corpus_id, name, source) = (v.corpus_id, v.name, v.source)
+        AND id < v.id AND state = 'published' AND complete
+), 0);
+ANALYZE said_before (id);
 
-WITH both_versions AS (
-    SELECT version, id, text_hash, label, date, true AS is_new FROM news
-    UNION ALL
-    SELECT version, id, text_hash, label, date, false FROM said_before
-), differing AS (
-    SELECT version, id FROM both_versions
-    GROUP BY version, id, text_hash, label, date
-    HAVING bool_and(is_new) OR bool_and(NOT is_new)
+DELETE FROM said_before s USING said_before later
+WHERE (later.version, later.id) = (s.version, s.id) AND later.earlier_version > s.earlier_version
+    AND EXISTS (SELECT FROM file_versions WHERE corpus_id = %(corpus)s AND NOT complete);
+
+-- name: drop_unchanged_rows
+-- Only what has changed in a file counts, so that a file that grows cannot undo a later fix.
+WITH differing AS (
+    SELECT coalesce(n.version, s.version) AS version, coalesce(n.id, s.id) AS id
+    FROM news n
+    FULL JOIN said_before s ON n.id = s.id AND n.version = s.version
+        AND coalesce(n.text_hash, 0) = coalesce(s.text_hash, 0)
+        AND (n.label, n.date) IS NOT DISTINCT FROM (s.label, s.date)
+    WHERE n.id IS NULL OR s.id IS NULL
 )
 DELETE FROM news n
 WHERE NOT EXISTS (SELECT FROM differing d WHERE d.version = n.version AND d.id = n.id)
     AND EXISTS (SELECT FROM live_records WHERE corpus_id = %(corpus)s AND id = n.id);
+ANALYZE news (version, id);
 
+-- name: blank_unchanged_labels
 -- Where only a row's text or date has changed, its label is no news, and counts as a blank.
 WITH both_versions AS (
     SELECT version, id, label, true AS is_new FROM news
     UNION ALL
-    SELECT version, id, label, false FROM said_before WHERE (version, id) IN (SELECT version, id FROM news)
+    SELECT version, id, label, false FROM said_before
+    WHERE (version, id) IN (SELECT version, id FROM news)
 ), differing AS (
     SELECT version, id FROM both_versions
     GROUP BY version, id, label
@@ -271,6 +281,7 @@ ORDER BY id, version, position;
 
 -- name: analyze_records
 -- The planner would otherwise go by the tables' size before this load.
+SET LOCAL default_statistics_target TO DEFAULT;
 ANALYZE (SKIP_LOCKED) records (corpus_id, id, text_hash, until), texts (corpus_id, text_hash);
 
 -- name: link_versions

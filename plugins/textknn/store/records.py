@@ -15,7 +15,7 @@ from textknn.store.corpora import Corpus, lock
 from textknn.store.database import Database
 
 # Fewer new records than this leave the planner's statistics good enough.
-ROWS_WORTH_ANALYZING = 500
+ROWS_WORTH_ANALYZING = 5000
 
 
 @dataclass
@@ -127,7 +127,9 @@ def _apply_news(
         if with_placed_rows:
             db.execute("keep_labels_of_placed_rows", **here)
             events += db.all(_Event, "remove_deleted_rows", **here)
-        db.execute("drop_what_files_said_before", **here)
+        db.execute("load_what_files_said_before", **here)
+        db.execute("drop_unchanged_rows", **here)
+        db.execute("blank_unchanged_labels", **here)
     db.execute("take_out_late_labels")
     events += _add_versions(db, here)
     if db.execute("make_late_labels_news", **here):
