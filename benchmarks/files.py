@@ -1,6 +1,7 @@
 """Time each reader and writer, and measure the memory that very large inputs take.
 
     python benchmarks/files.py speed     # each format, on long and on short texts
+    python benchmarks/files.py json      # the JSON writer against orjson, row by row
     python benchmarks/files.py memory    # a 5 MB document and a 2 GB CSV; needs 9 GB of disk
 
 The texts are made of the demo corpus's sentences. Files go in the temporary folder.
@@ -67,6 +68,27 @@ def speed(folder: Path) -> None:
             print(f"| {texts} | {suffix} | {write_and_read(table, suffix)} |", flush=True)
 
 
+def json_writers(folder: Path) -> None:
+    import orjson
+    import pyarrow as pa
+
+    from textknn.writers import write_table
+
+    def row_by_row(path: Path, batches: list[pa.Table]) -> None:
+        with path.open("wb") as file:
+            for batch in batches:
+                file.writelines(orjson.dumps(row) + b"\n" for row in batch.to_pylist())
+
+    print("| Texts | Writer | CPU, s |\n|---|---|---|")
+    for shape, (count, sentences) in SHAPES.items():
+        table = pa.Table.from_pylist(list(itertools.islice(rows(sentences), count)))
+        batches = list(map(pa.table, table.to_batches(count // 12)))
+        for name, write in ("textknn", write_table), ("orjson, row by row", row_by_row):
+            start = time.process_time()
+            write(folder / "out.jsonl", batches)
+            print(f"| {count:,} {shape} | {name} | {time.process_time() - start:.2f} |", flush=True)
+
+
 def measure(title: str, *arguments: str | Path) -> None:
     start = time.perf_counter()
     process = subprocess.Popen([*COMMAND, *arguments], stdout=subprocess.DEVNULL)
@@ -103,11 +125,13 @@ def memory(folder: Path, gigabytes: float) -> None:
 
 if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("what", choices=["speed", "memory"])
+    parser.add_argument("what", choices=["speed", "json", "memory"])
     parser.add_argument("--gigabytes", type=float, default=2)
     options = parser.parse_args()
     with tempfile.TemporaryDirectory() as scratch:
         if options.what == "speed":
             speed(Path(scratch))
+        elif options.what == "json":
+            json_writers(Path(scratch))
         else:
             memory(Path(scratch), options.gigabytes)

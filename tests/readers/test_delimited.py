@@ -42,3 +42,10 @@ def test_what_the_csv_module_writes_is_read_back(tmp_path_factory, texts, separa
     content = delimited(rows, ("id", "text", "label"), separator)
     source = save(tmp_path_factory.mktemp("csv"), {"a.csv": content})
     assert records(source, "id", "text", "label") == rows
+
+
+def test_a_cell_keeps_its_spaces_unless_every_separator_has_one(tmp_path):
+    plain = save(tmp_path, {"a.csv": "text,note\n路灯, 急\n"})
+    assert records(plain, "own:note", keep_columns=True) == [" 急"]
+    spaced = save(tmp_path, {"b.csv": 'text, note\n路灯, "急,很急"\n'})
+    assert records(spaced, "own:note", keep_columns=True) == ["急,很急"]

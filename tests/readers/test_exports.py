@@ -22,6 +22,7 @@ from tests.readers.samples import (
 
 from textknn import filesystem
 from textknn.errors import InputError
+from textknn.readers.formats.sparse_sheets import LONGEST_GAP
 from textknn.readers.sources import list_files
 from textknn.settings.reading import ReadSettings
 
@@ -161,6 +162,12 @@ def test_an_unlabelled_table_beside_a_labelled_one_is_not_a_class(tmp_path):
     assert records(source, "label", labelled=True)[0] is None
 
 
+@pytest.mark.parametrize("names", [("一月.csv", "二月.csv"), ("甲/one.csv", "乙/two.csv")])
+def test_exports_by_month_or_in_class_folders_are_not_classes(tmp_path, names):
+    source = save(tmp_path, dict.fromkeys(names, "text\n路灯坏了\n"))
+    assert records(source, "label", strict=True) == [None, None]
+
+
 def test_a_skipped_sheet_is_named_and_its_header_is_not(tmp_path, caplog):
     summary = [("街道", "件数", "类别"), ("柳溪", 3, "甲"), ("青禾", 4, "乙")]
     with caplog.at_level(logging.INFO, "textknn"):
@@ -169,11 +176,18 @@ def test_a_skipped_sheet_is_named_and_its_header_is_not(tmp_path, caplog):
     assert "Sheet 统计" in caplog.text and "街道" not in caplog.text
 
 
-def test_a_stray_cell_far_from_the_table_is_named(tmp_path):
+@pytest.mark.parametrize(("stray", "texts"), [(" ", ["路灯"]), ("井盖", ["路灯", "井盖"])])
+def test_the_empty_rows_above_a_stray_cell_are_never_loaded(tmp_path, stray, texts):
     book = openpyxl.Workbook()
-    book.active.append(["text"])
-    book.active["Z1048576"] = " "
-    with pytest.raises(InputError, match=r"Z1048576.*Delete the stray"):
+    book.active["Z1"], book.active["Z2"], book.active["Z1048576"] = "text", "路灯", stray
+    found = records(save(tmp_path, {"a.xlsx": saved(book)}), "text", "row")
+    assert found == list(zip(texts, [2, 2 + LONGEST_GAP], strict=False))
+
+
+def test_a_sheet_that_is_nearly_all_empty_columns_is_refused(tmp_path):
+    book = openpyxl.Workbook()
+    book.active["A1"], book.active["XFD1048576"] = "text", " "
+    with pytest.raises(InputError, match=r"XFD1048576.*Delete the stray"):
         records(save(tmp_path, {"a.xlsx": saved(book)}), "text")
 
 

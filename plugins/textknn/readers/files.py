@@ -151,6 +151,12 @@ class Folder:
         is_in_class = not self.layout.holds_rows(name) and self.layout.is_in_class_folder(name)
         if settings.text_files == "documents" or (is_in_class and not settings.separator):
             return None
+        if not (self.layout.holds_rows(name) or self.options.separators or self.recipe.tables):
+            # Most documents are plainly no table, and are then decoded only once.
+            start = stream.read(START_BYTES)
+            stream.seek(0)
+            if not any(mark in start for mark in (b"\t", b"__label__", b'{"')):
+                return None
         return self._plain_table(TextFile(stream, settings.encoding), name)
 
     def _plain_table(self, text: TextFile, name: str) -> Iterator[Chunk] | None:

@@ -29,8 +29,9 @@ def labels_of(column: pa.Array, class_names: Mapping[str, str]) -> tuple[pa.Arra
         lone = [labels[0] if len(labels) == 1 else None for labels in lists]
         column = pa.array(lone, column.type.value_type)
     labels = as_name(column)
+    spellings = labels.unique()
     for pattern, problem in (JSON_OBJECT, NOT_A_CLASS), (f".{FASTTEXT_PREFIX}", SEVERAL_LABELS):
-        is_bad = pc.match_substring_regex(labels, pattern)
+        is_bad = pc.is_in(labels, spellings.filter(pc.match_substring_regex(spellings, pattern)))
         problems |= dict.fromkeys(pc.indices_nonzero(is_bad).to_pylist(), problem)
         labels = pc.if_else(is_bad, None, labels)
 

@@ -17,13 +17,14 @@ DELIMITED = (".csv", ".tsv", ".tab")
 JSON = (".json", ".jsonl", ".ndjson")
 PARQUET = (".parquet", ".pq")
 PAGES = (".html", ".htm", ".shtml", ".xhtml")
-_UNREAD = (
+_UNREAD_SUFFIXES = (
     ".pdf .doc .docx .ppt .pptx .wps .odt .rtf .epub .mht .eml .xml .yaml .yml .toml .ini "
     ".png .jpg .jpeg .gif .bmp .webp .svg .tif .tiff .heic .mp3 .wav .m4a .mp4 .avi .mov .rar .7z "
     ".zst .lz4 .snappy .orc .avro .arrow .feather .npy .npz .pkl .pickle .pt .h5 .bin .db .sqlite "
     ".exe .dll .so .lnk .url .py .pyc .ipynb .sh .bat .bak"
 )
-_OTHER_FORMATS = {*WORKBOOKS, *DELIMITED, *JSON, *PARQUET, *PAGES, *_UNREAD.split()}
+_UNREAD = frozenset(_UNREAD_SUFFIXES.split())
+_OTHER_FORMATS = {*WORKBOOKS, *DELIMITED, *JSON, *PARQUET, *PAGES, *_UNREAD}
 _SPLIT = re.compile(
     r"(.*[-_. ])?(train(ing)?|test(ing)?|dev|val|valid(ation)?|eval)([-_. ].*|\d*|set)"
     r"|(训练|测试|验证|訓練|測試|驗證)(集|数据|语料)?",
@@ -36,7 +37,11 @@ _CLASS_NAME = re.compile(
     rf"(?P<latin>[A-Za-z][A-Za-z_ &-]{{1,24}})|(?P<fudan>C\d+-[A-Za-z]+)"
     rf"|(?P<chinese>{CHINESE}{{1,5}})"
 )
-_NOTE = re.compile(r"notes?|todo|memo|(change)?log|te?mp|备注|笔记|备忘录?|.*说明", re.IGNORECASE)
+# Names of that shape which are far likelier to be a note, or one month's export.
+_NOT_A_CLASS = re.compile(
+    r"notes?|todo|memo|(change)?log|te?mp|备注|笔记|备忘录?|.*说明|[一二三四五六七八九十]+月份?",
+    re.IGNORECASE,
+)
 _MOST_CLASS_FILES = 200
 
 
@@ -142,10 +147,16 @@ def _kind_of(
 
 
 def class_tables(files: list[SourceFile]) -> list[SourceFile]:
-    """A folder's tables, if there are several and each is named like a class."""
-    tables = [file for file in files if suffix_of(file.name) in WORKBOOKS + DELIMITED + JSON]
+    """A source's files, if they are all tables that are named like classes, in no class folder."""
+    tables = [file for file in files if suffix_of(file.name) not in _UNREAD]
     stems = {stem_of(file.name) for file in tables}
-    return tables if 1 < len(stems) <= _MOST_CLASS_FILES and all(map(is_class_name, stems)) else []
+    are_named_so = 1 < len(stems) <= _MOST_CLASS_FILES and all(map(is_class_name, stems))
+    are_loose_tables = are_named_so and all(
+        suffix_of(file.name) in WORKBOOKS + DELIMITED + JSON
+        and not folder_label(posixpath.dirname(file.name))
+        for file in tables
+    )
+    return tables if are_loose_tables else []
 
 
 def is_class_name(stem: str | None) -> bool:
@@ -154,7 +165,7 @@ def is_class_name(stem: str | None) -> bool:
 
 def _style_of(stem: str) -> str | None:
     """Which sort of class name this is, or None if it is no usual one."""
-    match = None if _NOTE.fullmatch(stem) else _CLASS_NAME.fullmatch(stem)
+    match = None if _NOT_A_CLASS.fullmatch(stem) else _CLASS_NAME.fullmatch(stem)
     return match.lastgroup if match else None
 
 

@@ -9,7 +9,7 @@ MAX_COLUMNS = 2000
 MAX_JSON_CHARACTERS = 256 << 20
 # Of a table in a web page, which is parsed whole.
 MAX_WHOLE_BYTES = 256 << 20
-# A sheet takes memory for every cell up to its last row and column, filled or not.
+# Of a sheet, up to its last row and column. Whichever allows more applies.
 MAX_EMPTY_CELLS, MAX_EMPTY_PER_FILLED = 5_000_000, 100
 MAX_ARCHIVE_DEPTH = 3
 MAX_ARCHIVE_FILES = 2_000_000

@@ -71,7 +71,8 @@ def listing_of(
         files = wanted_files(files, settings.exclude)
         return [f for f in files if _matches(f.name, settings.include or ["*"])], class_lists(files)
     beside = [location.removesuffix(root.name) + name for name in CLASS_LISTS if name != root.name]
-    lists = [file_at(path, filesystem.entry(path)) for path in beside if filesystem.exists(path)]
+    entries = {path: filesystem.entry(path) for path in beside if filesystem.exists(path)}
+    lists = [file_at(path, entry) for path, entry in entries.items() if not entry.is_folder]
     return _with_readable_names([file_at(location, root)]), lists
 
 

@@ -4,9 +4,8 @@ import csv
 import itertools
 import re
 from collections import Counter, deque
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from contextlib import suppress
-from typing import Any
 
 from textknn.readers.formats.chunk import Chunk, Options
 from textknn.readers.formats.grid import Grid, Row
@@ -24,7 +23,6 @@ _GUARDING_TAB = re.compile(r'\t"?(?=[,;])|(?<=[,;])"?\t')
 _GUARDING_FORMULA = re.compile(r'\s*="(.*)"\s*')
 # No line has this, so each is one cell.
 _NO_SEPARATOR = "\uffff"
-_STRICT: dict[str, Any] = {"strict": True, "skipinitialspace": True}
 
 # The module has one limit for the whole process, and its default is 128 KB.
 csv.field_size_limit(max(csv.field_size_limit(), MAX_DOCUMENT_BYTES))
@@ -35,7 +33,9 @@ def read_delimited(text: TextFile, options: Options, separator: str = "") -> Ite
         return
     declared = _DECLARED.fullmatch(text.first_lines[0])
     separator = declared[1] if declared else separator or _separator_of(text.first_lines, options)
-    rows = itertools.islice(_rows(text.lines(), separator), 1 if declared else 0, None)
+    lines = text.first_lines
+    is_spaced = any(f'{separator} "' in line for line in lines) or f"{separator} " in lines[0]
+    rows = itertools.islice(_rows(text.lines(), separator, is_spaced), 1 if declared else 0, None)
     for chunk in Grid(rows, options, separator).chunks():
         chunk.separator = None if separator == _NO_SEPARATOR else separator
         yield chunk
@@ -67,8 +67,17 @@ def _separator_of(lines: Sequence[str], options: Options) -> str:
     return max(scores, key=scores.__getitem__, default=_NO_SEPARATOR)
 
 
-def _rows(lines: Iterator[str], separator: str) -> Iterator[Row]:
-    """A quote that doesn't close as CSV requires is text, and must not swallow the next rows."""
+def _rows(lines: Iterator[str], separator: str, is_spaced: bool = True) -> Iterator[Row]:
+    """A quote that doesn't close as CSV requires is text, and must not swallow the next rows.
+
+    `is_spaced` says that a space follows each separator, and is no part of the cell.
+    """
+    if len(separator) > 1:
+        # The parser takes only one character.
+        marked = (line.replace(separator, _NO_SEPARATOR) for line in lines)
+        for number, cells in _rows(marked, _NO_SEPARATOR, is_spaced):
+            yield number, [cell.replace(_NO_SEPARATOR, separator) for cell in cells]
+        return
     given_back: deque[str] = deque()
     taken: list[str] = []
 
@@ -77,31 +86,25 @@ def _rows(lines: Iterator[str], separator: str) -> Iterator[Row]:
             taken.append(line)
             yield line
 
-    number = 1
-    for line in following():
-        if '"' not in line:
-            cells = line.rstrip("\r\n").split(separator)
-        else:
-            cells = _parsed(itertools.chain([line], following()), separator)
-            if not cells or (separator == "\t" and _are_whole_rows(taken, len(cells))):
-                given_back.extendleft(reversed(taken[1:]))
-                del taken[1:]
-                cells = _misquoted(line.rstrip("\r\n"), separator)
-            cells = [_unguarded(cell) if '="' in cell else cell for cell in cells]
-        yield number, cells
-        number += len(taken)
-        taken.clear()
-
-
-def _parsed(lines: Iterable[str], separator: str, escape: str | None = None) -> list[str]:
-    """The cells of the row that these lines start with, or none if its quotes are not CSV's."""
-    if len(separator) > 1:
-        # The module takes only one character.
-        cells = _parsed((line.replace(separator, _NO_SEPARATOR) for line in lines), _NO_SEPARATOR)
-        return [cell.replace(_NO_SEPARATOR, separator) for cell in cells]
-    with suppress(csv.Error):
-        return next(csv.reader(lines, delimiter=separator, escapechar=escape, **_STRICT))
-    return []
+    number, source = 1, following()
+    while True:
+        try:
+            reader = csv.reader(
+                source, delimiter=separator, skipinitialspace=is_spaced, strict=True
+            )
+            for cells in reader:
+                if len(taken) > 1 and separator == "\t" and _are_whole_rows(taken, len(cells)):
+                    raise csv.Error
+                yield number, list(map(_unguarded, cells)) if '="' in taken[0] else cells or [""]
+                number += len(taken)
+                taken.clear()
+            return
+        except csv.Error:
+            first, *swallowed = taken
+            given_back.extendleft(reversed(swallowed))
+            taken.clear()
+            yield number, list(map(_unguarded, _misquoted(first.rstrip("\r\n"), separator)))
+            number, source = number + 1, following()
 
 
 def _unguarded(cell: str) -> str:
@@ -111,10 +114,15 @@ def _unguarded(cell: str) -> str:
 
 def _are_whole_rows(lines: Sequence[str], width: int) -> bool:
     """Most TSV has no quoting, so one text may start with a quote and a later one end with one."""
-    return len(lines) > 1 and width > 1 and all(line.count("\t") == width - 1 for line in lines)
+    return width > 1 and all(line.count("\t") == width - 1 for line in lines)
 
 
 def _misquoted(line: str, separator: str) -> list[str]:
     """Spark and MySQL escape a quote with a backslash. Failing that, the quotes are text."""
     unpadded = re.sub(rf'"[ \t]+?(?={re.escape(separator)}|$)', '"', line)
-    return _parsed([unpadded], separator, escape="\\") or line.split(separator)
+    with suppress(csv.Error):
+        reader = csv.reader(
+            [unpadded], delimiter=separator, escapechar="\\", skipinitialspace=True, strict=True
+        )
+        return next(reader)
+    return line.split(separator)

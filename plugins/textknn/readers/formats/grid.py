@@ -4,6 +4,7 @@ import itertools
 import re
 from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
+from operator import length_hint
 from typing import Any
 
 import pyarrow as pa
@@ -51,15 +52,16 @@ class Grid:
         return map(self._chunk, row_batches(self._data, self._keep_blank))
 
     def _chunk(self, batch: list[Row]) -> Chunk:
-        rows, problems = [cells for _, cells in batch], {}
+        rows, problems, width = [cells for _, cells in batch], {}, len(self.names)
+        last_name = self._header[-1:] or None
         for at, row in enumerate(rows):
-            if len(row) != len(self.names) and (problem := self._fit(row)):
+            if len(row) != width and (problem := self._fit(row)):
                 problems[at] = problem
-            elif self._header and row[-1] == self._header[-1] and column_names(row) == self.names:
+            elif row[-1:] == last_name and column_names(row) == self.names:
                 problems[at] = "repeats the header"
         if _is_total(rows[-1]):
             problems[len(rows) - 1] = "a row of totals"
-        columns = [column_of([row[column] for row in rows]) for column in range(len(self.names))]
+        columns = [column_of([row[column] for row in rows]) for column in range(width)]
         return Chunk(pa.table(columns, names=self.names), [number for number, _ in batch], problems)
 
     def _fit(self, row: list[Any]) -> str | None:
@@ -77,17 +79,15 @@ class Grid:
 
 def row_batches(rows: Iterable[Row], keep_blank: bool = False) -> Iterator[list[Row]]:
     """Rows in lists of a chunk's worth. Blank ones after the last that is filled are never kept."""
-
-    def length_of(row: Row) -> int:
-        return sum([len(cell) for cell in row[1] if isinstance(cell, str)])
-
-    return batched(_filled(rows, keep_blank), length_of)
+    return batched(_filled(rows, keep_blank), lambda row: sum(map(length_hint, row[1])))
 
 
 def _filled(rows: Iterable[Row], keep_blank: bool = False) -> Iterator[Row]:
     blanks: list[int] = []
     for row in rows:
-        if not _is_blank(row[1]):
+        first = row[1][0] if row[1] else None
+        # The first cell nearly always settles it, which spares a call for each row.
+        if (isinstance(first, str) and first.strip()) or not _is_blank(row[1]):
             if blanks:
                 yield from ((number, [""]) for number in blanks)
                 blanks = []
@@ -101,8 +101,6 @@ def _trimmed(cell: Any) -> str:
 
 
 def _is_blank(cells: Sequence[Any]) -> bool:
-    if cells and isinstance(cells[0], str) and cells[0].strip():
-        return False  # The usual case, settled quickly.
     return all(cell is None or (isinstance(cell, str) and not cell.strip()) for cell in cells)
 
 

@@ -2,7 +2,6 @@
 
 import io
 import logging
-import re
 import zipfile
 from collections.abc import Iterator
 from typing import IO, Any
@@ -11,14 +10,13 @@ from textknn.errors import InputError
 from textknn.readers.archives import damage_named
 from textknn.readers.formats.chunk import CHUNK_BYTES, Chunk, Options
 from textknn.readers.formats.grid import Grid, Row
-from textknn.readers.limits import MAX_EMPTY_CELLS, MAX_EMPTY_PER_FILLED, Allowance
+from textknn.readers.formats.sparse_sheets import without_long_gaps
+from textknn.readers.limits import Allowance
 from textknn.readers.names import plain_name, rank_of
 
 log = logging.getLogger(__name__)
 
 _ZIP_START, _OLD_OFFICE_START = b"PK\x03\x04", b"\xd0\xcf\x11\xe0"
-# The column and the row of an xlsx cell that holds something.
-_FILLED_CELL = re.compile(rb'<c r="([A-Z]+)(\d+)"[^>/]*>')
 
 
 def is_workbook(file: IO[bytes], is_named_as_table: bool) -> bool:
@@ -76,8 +74,7 @@ def _sheets(content: bytes, wanted: str | None, allowance: Allowance) -> Iterato
         if content.startswith(_ZIP_START):
             parts = zipfile.ZipFile(io.BytesIO(content))
             allowance.spend(sum(part.file_size for part in parts.infolist()))
-            for name in filter(re.compile(r"xl/worksheets/[^/]+\.xml").fullmatch, parts.namelist()):
-                _check_density(parts.open(name))
+            content = without_long_gaps(content, parts)
         book = calamine.CalamineWorkbook.from_filelike(io.BytesIO(content))
         if wanted and wanted not in book.sheet_names:
             raise InputError(f"no sheet {wanted!r}. The sheets are: {', '.join(book.sheet_names)}")
@@ -89,24 +86,6 @@ def _sheets(content: bytes, wanted: str | None, allowance: Allowance) -> Iterato
                 yield sheet, sheet.merged_cell_ranges
             except calamine.MergedCellsNotSupported:
                 yield book.get_sheet_by_name(name, load_merged_cells=False), []
-
-
-def _check_density(sheet_xml: IO[bytes]) -> None:
-    """Refuse a stray cell so far from the table that the empty ones between would fill memory."""
-    filled, last_row, last_column = 0, 0, b""
-    while block := sheet_xml.read(CHUNK_BYTES):
-        if cells := _FILLED_CELL.findall(block):
-            filled, last_row = filled + len(cells), int(cells[-1][1])
-            columns = {last_column, *(column for column, _ in cells)}
-            last_column = max(columns, key=lambda letters: (len(letters), letters))
-    width = 0
-    for letter in last_column:
-        width = 26 * width + letter - ord("A") + 1
-    if last_row * width - filled > max(MAX_EMPTY_CELLS, MAX_EMPTY_PER_FILLED * filled):
-        raise InputError(
-            f"a sheet reaches to {last_column.decode()}{last_row} but has only {filled:,} cells. "
-            "Delete the stray rows and columns beyond its table"
-        )
 
 
 def _rows(sheet: Any, merged: list[Any]) -> Iterator[Row]:
