@@ -7,9 +7,6 @@ SET LOCAL idle_in_transaction_session_timeout TO 0;
 SET LOCAL work_mem TO '64MB';
 SET LOCAL datestyle TO ISO;
 
--- name: database_encoding
-SELECT current_database() AS name, current_setting('server_encoding') AS encoding;
-
 -- name: lock_schema
 SELECT pg_advisory_xact_lock(hashtext('textknn schema'), 0);
 

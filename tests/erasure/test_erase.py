@@ -1,30 +1,14 @@
-import pyarrow.parquet as pq
 import pytest
+from tests.fixtures.lake import places_holding, stage_folder
 from tests.fixtures.records import NEW_WORD, labelled, unlabelled
 
 from textknn.erasure.records import erase
 from textknn.errors import InputError, Skip
 from textknn.knn.saved import load_model
-from textknn.store import review
+from textknn.store import review, texts
 
 pytestmark = pytest.mark.postgres
-SECRET = "zhangsan13800138000"
-
-
-def places_holding(corpus, text):
-    """Every table, Parquet file and model that has the text anywhere in it."""
-    tables = corpus.sql("SELECT tablename FROM pg_tables WHERE schemaname = 'textknn'")
-    places = {
-        name for (name,) in tables if text in str(corpus.sql(f"SELECT t::text FROM {name} t"))
-    }
-    for file in corpus.lake.rglob("*.parquet"):
-        if text in str(pq.read_table(file).to_pylist()):
-            places.add(file.parent.name.split("-")[0])
-    for folder in corpus.lake.glob("v1/*/runs/*/build-*"):
-        model = load_model(folder)
-        if text in [*model.vocabulary.terms.to_arrow().to_pylist(), *model.analyzer.words]:
-            places.add("model")
-    return places
+SECRET = "zhangsanfeng"
 
 
 def neighbours(corpus):
@@ -96,8 +80,8 @@ def test_a_name_that_was_discovered_in_the_erased_text_alone_goes_too(new_corpus
 
 
 def test_every_version_of_a_record_is_erased(tickets):
-    tickets.add("a.jsonl", [{"id": "7", "text": f"我的电话是{SECRET}", "label": "体育"}])
-    tickets.add("b.jsonl", [{"id": "7", "text": "电话已经删除", "label": "体育"}], day=2)
+    tickets.add("a.jsonl", [{"id": "7", "text": f"我的名字是{SECRET}", "label": "体育"}])
+    tickets.add("b.jsonl", [{"id": "7", "text": "名字已经删除", "label": "体育"}], day=2)
     erase("tickets", ["7"])
     assert places_holding(tickets, SECRET) == set()
 
@@ -126,3 +110,20 @@ def test_an_unknown_id_erases_nothing(tickets):
     with pytest.raises(InputError, match="a-99"):
         erase("tickets", ["a-0", "a-99"])
     assert tickets.value("SELECT count(*) FROM records") == 5
+
+
+def test_a_centre_loses_the_share_of_an_erased_text(tickets):
+    tickets.configure(method="centroids")
+    tickets.add("a.jsonl", labelled("a", 45))
+    run_id = tickets.retrain()
+    record = min(tickets.members(run_id, "training"))
+    hashes = list(tickets.call(review.hashes_of, [record]).values())
+    before = load_model(stage_folder(tickets, run_id, "build"))
+    expected = before.without(hashes, [], [], texts=tickets.call(texts.fetch, hashes))
+    erase("tickets", [record])
+
+    def weight(model):
+        return sum(shard.values.sum() for shard in model.voter.index.shards)
+
+    after = load_model(stage_folder(tickets, run_id, "build"))
+    assert weight(after) == pytest.approx(weight(expected)) != weight(before)

@@ -66,3 +66,42 @@ def test_copy_keeps_any_string_and_tells_null_from_empty(postgres):
             assert back.to_pylist() == table.drop_columns("id").to_pylist()
 
         round_trip()
+
+
+@pytest.mark.parametrize("encoding", ["LATIN1", "SQL_ASCII"])
+def test_a_database_that_is_not_in_utf8_is_refused_by_name(postgres_server, monkeypatch, encoding):
+    name = f"in_{encoding.lower()}"
+    create = f"CREATE DATABASE {name} ENCODING '{encoding}' LOCALE 'C' TEMPLATE template0"
+    execute(postgres_server.url(), create)
+    monkeypatch.setenv("TEXTKNN_POSTGRES", postgres_server.url(name))
+    with pytest.raises(InputError, match=f"{name} has the encoding {encoding}.*needs UTF8"):
+        version()
+
+
+def test_a_latin1_database_that_has_our_schema_already_is_named_too(postgres_server, monkeypatch):
+    create = "CREATE DATABASE older ENCODING 'LATIN1' LOCALE 'C' TEMPLATE template0"
+    execute(postgres_server.url(), create)
+    execute(
+        postgres_server.url("older"),
+        "CREATE SCHEMA textknn",
+        f"CREATE TABLE textknn.migrations AS SELECT {MIGRATIONS} AS version",
+    )
+    monkeypatch.setenv("TEXTKNN_POSTGRES", postgres_server.url("older"))
+    with pytest.raises(InputError, match="older has the encoding LATIN1"), connect() as db:
+        db.execute("lock_corpus_name", name="热线")
+
+
+def test_what_follows_a_commit_is_done_once_and_never_after_a_failure(postgres):
+    done = []
+
+    def note(db, name):
+        done.append(name)
+
+    with pytest.raises(KeyError), connect() as db:
+        db.after_commit(note, "failed")
+        raise KeyError
+    with connect() as db:
+        db.after_commit(note, "committed")
+        db.after_commit(note, "committed")
+        assert done == []
+    assert done == ["committed"]

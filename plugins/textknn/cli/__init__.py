@@ -21,6 +21,7 @@ COMMANDS = {
     "corpus": "corpora",
     "files": "files",
     "erase": "erasing",
+    "check": "checking",
     "words": "words",
     "review": "review",
     "inspect": "reading",

@@ -37,7 +37,7 @@ def scrub(
         _rewrite(db, run, "select", features, "term", terms)
         erasures.erase_terms(db, run, terms)
     if hashes or in_dictionary:
-        model = load_model(run.location("build")).without(hashes, terms, words)
+        model = load_model(run.location("build")).without(hashes, terms, words, texts=trained)
         save_model(model, move_stage(db, run, "build"))
     return set(terms)
 

@@ -134,7 +134,7 @@ def connect() -> Iterator[Database]:
         )
     except psycopg2.OperationalError as error:
         raise ConnectionError(f"Postgres: {str(error).strip()}") from error
-    with closing(connection), connection.cursor() as cursor:
+    with closing(connection), connection.cursor() as cursor, _explaining_the_encoding(cursor):
         database = Database(cursor)
         try:
             with connection:
@@ -160,7 +160,8 @@ def _migrate(database: Database, cursor: RealDictCursor) -> None:
     database.execute("begin")
     if _version(database) == len(files):
         return
-    _check_encoding(database)
+    if _version(database) == 0:
+        _check_encoding(cursor)
     # Whoever gets the lock second finds the work done.
     database.execute("lock_schema")
     if not database.value("schema_exists"):
@@ -177,14 +178,22 @@ def _migrate(database: Database, cursor: RealDictCursor) -> None:
         database.execute("record_migration", version=number, name=file.stem)
 
 
-def _check_encoding(database: Database) -> None:
-    (found,) = database.rows("database_encoding")
-    # SQL_ASCII stores any bytes as they come, so an installation that has one can go on.
-    tolerated = found["encoding"] == "SQL_ASCII" and _version(database) > 0
-    if found["encoding"] != "UTF8" and not tolerated:
+@contextmanager
+def _explaining_the_encoding(cursor: RealDictCursor) -> Iterator[None]:
+    """An earlier release may have made our schema in a database that is not in UTF8."""
+    try:
+        yield
+    except errors.UntranslatableCharacter:
+        _check_encoding(cursor)
+        raise
+
+
+def _check_encoding(cursor: RealDictCursor) -> None:
+    database = cursor.connection.info
+    if (encoding := database.parameter_status("server_encoding")) != "UTF8":
         raise InputError(
-            f"The Postgres database {found['name']} has the encoding {found['encoding']}, and "
-            "Chinese text needs UTF8. Use a database made by "
+            f"The Postgres database {database.dbname} has the encoding {encoding}, and Chinese "
+            "text needs UTF8. Use a database made by "
             "`CREATE DATABASE NAME ENCODING 'UTF8' TEMPLATE template0`."
         )
 

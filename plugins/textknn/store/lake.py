@@ -39,6 +39,13 @@ def reading() -> Iterator[None]:
         raise
     except DamagedFile as error:
         raise LakeDamage(error.location, error.problem) from error
+    except InputError as error:
+        # Imported late, because commands that only query Postgres have no use for the kernels.
+        from textknn.knn.saved import DamagedModel
+
+        if isinstance(error, DamagedModel):
+            raise LakeDamage(str(error.location), error.problem) from error
+        raise
 
 
 def location(path: str) -> str:

@@ -11,7 +11,6 @@ from textknn.store import lake, ownership, text_folders
 from textknn.store.corpora import Corpus
 from textknn.store.database import Database
 from textknn.store.lake import LakeDamage
-from textknn.store.sweeping import sweep_texts as sweep  # noqa: F401
 from textknn.store.text_folders import BODIES, SIGNED, STORED, TextFolder
 from textknn.text.near_duplicates import signatures
 from textknn.text.personal import mask

@@ -1,0 +1,1 @@
+"""Comparing the lake with Postgres, and repairing what is missing or damaged."""
