@@ -16,6 +16,8 @@ def retrain(corpus: Corpus) -> None:
 
     The run is skipped when nothing has changed. The form's values apply to that run alone: turn
     **Promote** off to try settings without touching the champion.
+
+    A backfill uses the form's values only if **Override parameters on existing runs** is ticked.
     """
     ingested = tasks.ingest(corpus.name)
     run = tasks.start(corpus.name)

@@ -6,13 +6,13 @@ import select
 import socket
 import subprocess
 import sys
-from datetime import UTC, datetime
+from pathlib import Path
 
 import pytest
-from tests.fixtures.site import KINDS, Site
+from tests.fixtures.site import Site
 
 from textknn.installation.environment import dags_folder
-from textknn.settings.corpus import RUN_FIELDS, load_corpus
+from textknn.settings.dags import DAG_KINDS
 
 pytestmark = pytest.mark.airflow
 
@@ -31,16 +31,20 @@ def home(tmp_path, monkeypatch):
 
 @pytest.fixture
 def dags(home):
+    return dags_in(dags_folder())
+
+
+def dags_in(folder):
     from airflow.sdk import DAG
 
-    spaces = [runpy.run_path(str(file)) for file in dags_folder().glob("*.py")]
+    spaces = [runpy.run_path(str(file)) for file in folder.glob("*.py")]
     return {dag.dag_id: dag for space in spaces for dag in space.values() if isinstance(dag, DAG)}
 
 
 def test_each_corpus_has_its_dags_and_a_broken_one_harms_no_other(dags):
     names = ("news", "留言", "typo", "torn")
     shown = {dag.dag_display_name for dag in dags.values()}
-    assert shown == {f"textknn_{name}_{kind}" for name in names for kind in KINDS}
+    assert shown == {f"textknn_{name}_{kind}" for name in names for kind in DAG_KINDS}
     assert all(map(str.isascii, dags))
     assert "shedule" in dags["textknn_typo_retrain"].description
     assert dags["textknn_typo_retrain"].task_ids == ["check_configuration"]
@@ -53,6 +57,7 @@ def test_every_task_has_retries_a_timeout_and_a_failure_callback(dags):
         dag.validate()
         DagSerialization.to_dict(dag)
         assert "textknn" in dag.tags and not dag.catchup and (dag.doc_md or dag.description)
+        assert dag.on_failure_callback
         for task in dag.tasks:
             assert task.retries > 0 and task.execution_timeout and task.on_failure_callback
 
@@ -65,36 +70,15 @@ def test_the_retraining_runs_every_stage_in_order(dags):
     assert order.index("ingest") < order.index("start") < order.index(RUN_STAGES[0])
 
 
-def test_two_at_night_in_shanghai_is_the_evening_before_in_utc(dags):
-    import pendulum
-    from airflow.serialization.encoders import coerce_to_core_timetable
-    from airflow.timetables.base import TimeRestriction
+def test_the_released_copy_of_the_files_gives_the_same_tasks_in_the_same_order(dags):
+    def wiring(dags):
+        return {
+            (name, task.task_id): (task.downstream_task_ids, task.outlets)
+            for name, dag in dags.items()
+            for task in dag.tasks
+        }
 
-    due = coerce_to_core_timetable(dags["textknn_news_retrain"].timetable).next_dagrun_info(
-        last_automated_data_interval=None,
-        restriction=TimeRestriction(pendulum.datetime(2026, 3, 1, 12), None, catchup=True),
-    )
-    assert due.logical_date == datetime(2026, 3, 1, 18, tzinfo=UTC)
-    assert str(load_corpus("news").day(due.logical_date.isoformat())) == "2026-03-02"
-
-
-def test_the_form_has_titles_help_and_validation(dags):
-    from airflow.sdk.exceptions import ParamValidationError
-
-    params = dags["textknn_news_retrain"].params
-    assert set(params) == set(RUN_FIELDS) and params["method"] == "knn"
-    for name in params:
-        assert params.get_param(name).schema["title"] and params.get_param(name).description
-    for name, value in [("k", 0), ("k", "five"), ("method", "svm"), ("promote", "no")]:
-        with pytest.raises(ParamValidationError):
-            params[name] = value
-
-
-def test_only_what_a_form_changed_overrides_the_corpus(dags):
-    from textknn.services.form import overrides
-
-    sent = {**dags["textknn_news_retrain"].params.dump(), "k": 3, "promote": False}
-    assert overrides(load_corpus("news"), sent) == {"k": 3, "promote": False}
+    assert wiring(dags_in(Path(__file__).with_name("released"))) == wiring(dags)
 
 
 def test_parsing_calls_no_database_and_imports_nothing_heavy(home):

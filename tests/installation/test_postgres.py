@@ -11,6 +11,7 @@ from tests.fixtures.postgres import execute
 
 from textknn.errors import InputError
 from textknn.installation.postgres import PrivatePostgres
+from textknn.installation.processes import is_alive
 from textknn.store.address import database_url
 
 pytestmark = pytest.mark.postgres
@@ -64,3 +65,26 @@ def test_it_runs_while_held_and_keeps_its_data(tmp_path):
 
     with socket.create_server(("127.0.0.1", 0)) as other, pytest.raises(InputError, match="taken"):
         PrivatePostgres(home / "postgres", other.getsockname()[1]).start()
+
+
+def test_an_empty_pid_file_does_not_keep_the_server_from_starting(tmp_path):
+    server = PrivatePostgres(tmp_path / "postgres")
+    pid_file = server.cluster / "data/postmaster.pid"
+    server.hold()
+    try:
+        execute(server.url(), "CREATE TABLE kept AS SELECT 1")
+        first = psutil.Process(int(pid_file.read_text().split()[0]))
+        pid_file.write_bytes(b"")
+        server.hold()
+        assert not is_alive(first), "two servers must never share the data"
+
+        # As after a power cut, which leaves files empty or full of NULs.
+        for content in (b"", bytes(64)):
+            server.stop()
+            pid_file.write_bytes(content)
+            os.chown(pid_file, server.cluster.stat().st_uid, -1)
+            (server.folder / "port").write_bytes(content)
+            server.hold()
+            assert execute(server.url(), "SELECT * FROM kept") == [(1,)]
+    finally:
+        server.release()

@@ -2,7 +2,6 @@
 
 import json
 import stat
-import subprocess
 from pathlib import Path
 
 import psutil
@@ -10,10 +9,12 @@ import pyarrow.parquet as pq
 import pytest
 from tests.fixtures.corpus import export
 from tests.fixtures.processes import until
-from tests.fixtures.site import TEXTKNN, Site
+from tests.fixtures.site import RECORD_ALERTS, Site
 
+from textknn.cli.corpora import corpus
 from textknn.installation.postgres import PrivatePostgres
 from textknn.installation.processes import is_alive
+from textknn.settings.site import dag_id
 
 pytestmark = [pytest.mark.airflow, pytest.mark.spark, pytest.mark.postgres]
 
@@ -29,7 +30,7 @@ def processes_of(site):
 def first(tmp_path_factory, demo_rows):
     """A site after its first run, with Postgres started again for the tests to look."""
     folder = tmp_path_factory.mktemp("run")
-    site = Site(folder / "home 主目录")
+    site = Site(folder / "home 主目录", **RECORD_ALERTS)
     unlabelled = {"id": "new", "text": demo_rows[0]["text"][5:], "label": None}
     site.source = export(folder / "source/all.jsonl", [*demo_rows, unlabelled])
     printed = site.cli("run", site.source, "--corpus", "新闻", "--json", "--settle-seconds", 0)
@@ -90,6 +91,16 @@ def test_a_second_run_on_the_same_data_is_skipped(first):
     assert "nothing has changed" in printed and "Web UI" in printed
 
 
+def test_a_held_file_raises_the_alert_and_fails_nothing(first, demo_rows):
+    misfit = first.source / "staff.csv"
+    misfit.write_text("姓名,部门\n张三,供水科\n", "utf-8")
+    summary = json.loads(first.cli("run", first.source, "--corpus", "新闻", "--json"))
+    misfit.unlink()
+    assert summary["documents"] == len(demo_rows)
+    (alert,) = first.alerts(dag_id("新闻", "retrain"))
+    assert alert["task"] == "ingest" and "staff.csv: " in alert["cause"]
+
+
 def test_bad_input_exits_with_two_and_leaves_the_corpus_as_it_was(first, tmp_path):
     before = (first.home / "corpora/新闻.toml").read_text()
     (tmp_path / "torn.xlsx").write_bytes(b"PK\x03\x04 and no more")
@@ -100,11 +111,43 @@ def test_bad_input_exits_with_two_and_leaves_the_corpus_as_it_was(first, tmp_pat
 
 
 def test_a_terminated_run_leaves_nothing_running(first):
-    command = [TEXTKNN, "run", first.source, "--corpus", "新闻", "--force"]
-    with subprocess.Popen(command, env=first.env, stderr=subprocess.PIPE, text=True) as run:
+    with first.start("run", first.source, "--corpus", "新闻", "--force") as run:
         assert any("Discovering" in line for line in run.stderr)
         run.terminate()
         assert "Traceback" not in run.stderr.read()
     assert run.returncode == 1
     until(lambda: not processes_of(first), "Spark's workers to end", seconds=30)
     assert first.sql("SELECT run_id FROM champions") == [(1,)]
+
+
+@pytest.mark.slow
+def test_a_killed_run_stops_at_once_and_the_scheduler_does_not_resume_it(first):
+    with first.start("run", first.source, "--corpus", "新闻", "--force") as command:
+        assert any("Discovering" in line for line in command.stderr)
+        ((key,),) = first.sql("SELECT key FROM runs ORDER BY id DESC LIMIT 1")
+        run = (dag_id("新闻", "retrain"), key)
+        assert first.ask([run]).state(*run) == "running"
+        command.kill()
+    until(lambda: not processes_of(first), "the run's processes to end")
+    assert first.ask([run]).state(*run) == "stopped"
+
+    with first.up():
+        assert first.wait(*run) == "failed"
+        assert first.ask([run]).state(*run) == "failed"
+        assert first.sql("SELECT run_id FROM champions") == [(1,)]
+
+
+@pytest.mark.slow
+def test_a_corpus_that_is_purged_during_a_run_stays_removed(first):
+    first.configure("purged", source=first.source, engine="local")
+    with first.start("run", first.source, "--corpus", "purged") as run:
+        assert any("Discovering" in line for line in run.stderr)
+        with pytest.MonkeyPatch.context() as patch:
+            # In this process, because a new one might start only when the run is over.
+            patch.setenv("TEXTKNN_HOME", str(first.home))
+            patch.setenv("TEXTKNN_POSTGRES", first.database())
+            corpus.main(["remove", "purged", "--purge", "--yes"], standalone_mode=False)
+        assert "purged was removed" in run.stderr.read()
+    assert run.returncode == 2
+    assert not (first.home / "corpora/purged.toml").exists()
+    assert not first.sql("SELECT 1 FROM corpora WHERE name = 'purged'")

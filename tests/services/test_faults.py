@@ -126,7 +126,7 @@ def test_a_task_is_killed_in_each_stage(site, postgres, demo_rows, tmp_path, req
     stages = [name for name in RUN_STAGES if name != "report"]
     lay("ingest", "start", *stages[:-1], "classify")
     run = site.trigger(victim.dag, {"engine": "spark"})
-    # Classification starts beside the retraining, and would keep the one driver from it.
+    # Classification starts beside the retraining, but its turn to be killed comes last.
     site.api.patch("/dags/textknn_killed_classify", json={"is_paused": True}).raise_for_status()
     for stage in ("ingest", "start", *stages, "classify"):
         if stage == "classify":
@@ -149,7 +149,7 @@ def test_a_task_is_killed_in_each_stage(site, postgres, demo_rows, tmp_path, req
 def test_a_write_to_the_lake_fails_and_postgres_crashes(site, postgres, demo_rows, tmp_path):
     victim = Victim(site, "crashed", demo_rows, tmp_path / "source", postgres)
     with closing(Trap(site, "select")) as select, closing(Trap(site, "held_out")) as held_out:
-        run = site.trigger(victim.dag)
+        run = site.trigger(victim.dag, {"engine": "spark"})
         select.wait()
         (state,) = site.home.glob("drivers/*/0.json")
         # Like a full disk, for the process that is about to write the model.

@@ -9,11 +9,9 @@ from pathlib import Path
 from types import SimpleNamespace
 from unittest.mock import patch
 
-import httpx
 import pytest
-from selectolax.lexbor import LexborHTMLParser
 from tests.fixtures.postgres import execute, new_database
-from tests.fixtures.processes import background, until
+from tests.web.api_server import Client, api_server
 from tests.web.newsroom import retrain, write_source
 
 from textknn.installation.private import free_port
@@ -23,21 +21,6 @@ from textknn.stages import classify, ingest
 ROLES = {"editor": "user", "viewer": "viewer", "outsider": "user"}
 # Under a prefix, as behind a company's proxy.
 PREFIX = "/airflow"
-
-
-class Client(httpx.Client):
-    def page(self, url, **query):
-        answer = self.get(url, params=query or None)
-        assert answer.status_code == 200, answer.text[-500:]
-        return LexborHTMLParser(answer.text)
-
-    def token(self):
-        return self.page("news/try").css_first("[name=token]").attributes["value"]
-
-    def submit(self, url, **fields):
-        answer = self.post(url, data={"token": self.token(), **fields}, follow_redirects=True)
-        assert answer.status_code == 200, answer.text[-500:]
-        return LexborHTMLParser(answer.text)
 
 
 @pytest.fixture(scope="session")
@@ -85,25 +68,8 @@ def users(stored, tmp_path_factory):
         "AIRFLOW__CORE__SIMPLE_AUTH_MANAGER_PASSWORDS_FILE": str(folder / "passwords.json"),
         "AIRFLOW__DATABASE__SQL_ALCHEMY_CONN": f"sqlite:///{folder}/airflow.db",
     }
-    airflow = [sys.executable, "-m", "airflow"]
-    subprocess.run([*airflow, "db", "migrate"], env=env, check=True, capture_output=True)
-    command = [*airflow, "api-server", "--apps", "core", "-H", "127.0.0.1", "-p", str(port)]
-    with ExitStack() as stack:
-        server = stack.enter_context(background(command, folder / "server.log", env))
-        until(lambda: _listens(server, port), "the API server")
-        clients = {}
-        for name in (*ROLES, "anonymous"):
-            client = Client(base_url=f"{url}/textknn/", timeout=300, trust_env=False)
-            clients[name] = stack.enter_context(client)
-            if name in ROLES:
-                login = client.post(f"{url}/auth/token", json={"username": name, "password": name})
-                client.cookies["_token"] = login.json()["access_token"]
-        yield SimpleNamespace(url=url, **clients)
-
-
-def _listens(server, port):
-    assert server.poll() is None, "the API server ended"
-    try:
-        return httpx.get(f"http://127.0.0.1:{port}/", trust_env=False, timeout=60)
-    except httpx.ConnectError:
-        return False
+    migrate = [sys.executable, "-m", "airflow", "db", "migrate"]
+    subprocess.run(migrate, env=env, check=True, capture_output=True)
+    with api_server(port, env, folder / "server.log"), ExitStack() as stack:
+        clients = {name: stack.enter_context(Client.of(url, name, name)) for name in ROLES}
+        yield SimpleNamespace(url=url, anonymous=stack.enter_context(Client.of(url)), **clients)

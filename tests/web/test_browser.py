@@ -105,3 +105,31 @@ def test_retrain_reject_a_word_and_correct_a_label(site, page, tmp_path):
     assert NEW_WORD not in try_it(pages, sentence)[1].all_inner_texts()
     assert try_it(pages, text)[0] == label
     assert not complaints
+
+
+def test_the_form_sends_what_was_typed_and_the_first_task_names_what_is_wrong(site, page, tmp_path):
+    dag = dag_id("typed", "retrain")
+    site.add_corpus("typed", source=tmp_path, engine="local", schedule="0 2 29 2 *")
+    log_in(page, site)
+    page.goto(f"{site.url}/dags/{dag}")
+    page.get_by_test_id("trigger-dag-button").click()
+    form = page.get_by_role("dialog")
+    form.get_by_text("Backfill", exact=True).click()
+    # Once as Airflow's checkbox, and once in our notice, which must quote it rightly.
+    expect(form.get_by_text("Override parameters on existing runs")).to_have_count(2)
+    expect(form.get_by_text("In a backfill, tick")).to_be_visible()
+
+    form.get_by_text("Single Run", exact=True).click()
+    typed = {"max_features": "5,000", "k": "0", "stop_words": "/no/such.txt"}
+    for name, value in typed.items():
+        form.locator(f"[name=element_{name}]").press_sequentially(value)
+    with page.expect_response(lambda answer: answer.request.method == "POST") as triggered:
+        form.get_by_test_id("trigger-dag-submit").click()
+    run = triggered.value.json()
+    page.goto("about:blank")
+    assert {name: run["conf"][name] for name in typed} == typed
+
+    assert site.wait(dag, run["dag_run_id"]) == "failed"
+    (alert,) = until(lambda: site.alerts(dag), "the alert")
+    assert alert["task"] == "ingest" and "Features" not in alert["cause"]
+    assert "Neighbours (k) is '0'" in alert["cause"] and "Stop words" in alert["cause"]

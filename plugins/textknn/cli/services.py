@@ -1,6 +1,7 @@
 """Commands that start Postgres and Airflow."""
 
 import json
+import shutil
 import signal
 import subprocess
 import sys
@@ -14,7 +15,7 @@ from textknn.settings.corpus import OperationSettings, RetrainSettings, RunSetti
 from textknn.settings.discovery import DiscoverySettings
 from textknn.settings.reading import ReadSettings
 from textknn.settings.site import SiteSettings
-from textknn.settings.training import TrainSettings
+from textknn.settings.training import AnswerSettings, TrainSettings
 
 
 @click.command()
@@ -22,10 +23,16 @@ from textknn.settings.training import TrainSettings
 @click.option("--corpus", required=True, metavar="NAME", help="The corpus to create or update.")
 @click.option("--json", "as_json", is_flag=True, help="Print the summary as JSON.")
 @settings_options(
-    RunSettings, ReadSettings, TrainSettings, RetrainSettings, DiscoverySettings, OperationSettings
+    RunSettings,
+    ReadSettings,
+    TrainSettings,
+    AnswerSettings,
+    RetrainSettings,
+    DiscoverySettings,
+    OperationSettings,
 )
 def run(source: str, corpus: str, as_json: bool, **values: Any) -> None:
-    """Ingest SOURCE and retrain once, with Airflow, Spark and Postgres.
+    """Ingest SOURCE, retrain and classify once, with Airflow, Spark and Postgres.
 
     The source and settings are kept for the corpus's later runs. With --no-promote, the settings
     for training and new words are only tried.
@@ -59,8 +66,7 @@ def run(source: str, corpus: str, as_json: bool, **values: Any) -> None:
 
 
 def _this_command() -> str:
-    import shutil
-
+    """How the user can call textknn again: by name if it is on the PATH, else by its path."""
     return "textknn" if shutil.which("textknn") == sys.argv[0] else sys.argv[0]
 
 

@@ -12,24 +12,35 @@ from typing import Any
 
 import psutil
 
+from textknn.atomic import atomic_file
 from textknn.errors import InputError
 from textknn.installation import drivers
-from textknn.installation.environment import airflow_home, environment, log_file, web_url
-from textknn.installation.postgres import PrivatePostgres
+from textknn.installation.environment import (
+    add_command_account,
+    airflow_home,
+    environment,
+    log_file,
+    web_url,
+)
+from textknn.installation.postgres import stop_if_unused
 from textknn.installation.private import is_free, is_listening, locked
 from textknn.installation.processes import end, is_alive, python_module
-from textknn.settings.site import home
 
 log = logging.getLogger(__name__)
 
 START_SECONDS = 600
-# In the order of starting, which is the reverse of stopping.
-PROGRAMS = {
-    "postgres": python_module("textknn.installation.postgres_keeper"),
-    "api-server": python_module("airflow", "api-server"),
-    "dag-processor": python_module("airflow", "dag-processor"),
-    "scheduler": python_module("airflow", "scheduler", "--skip-serve-logs"),
-}
+STOP_SECONDS = 120
+POLL_SECONDS = 0.2
+
+
+def _programs(port: int) -> dict[str, list[str]]:
+    """Each daemon's command, in the order of starting, which is the reverse of stopping."""
+    return {
+        "postgres": python_module("textknn.installation.postgres_keeper"),
+        "api-server": python_module("airflow", "api-server"),
+        "dag-processor": python_module("airflow", "dag-processor"),
+        "scheduler": python_module("textknn.installation.scheduler", str(port)),
+    }
 
 
 def start_lock() -> AbstractContextManager[None]:
@@ -51,6 +62,7 @@ def up(port: int) -> str:
             raise InputError(f"Port {port} is taken by another program. Choose one with --port.")
         log.info("Starting Postgres")
         variables = environment(port)
+        add_command_account()
         log.info("Starting Airflow")
         with log_file("up").open("w") as output:
             launch: dict[str, Any] = {
@@ -59,16 +71,17 @@ def up(port: int) -> str:
                 "stdout": output,
                 "stderr": output,
             }
-            if subprocess.call(python_module("textknn.installation.metadata"), **launch):
+            if subprocess.call(python_module("textknn.installation.airflow_cli"), **launch):
                 raise OSError(f"Airflow's database could not be prepared. See {log_file('up')}")
             supervisor = psutil.Popen(
-                python_module("supervisor.supervisord", "-c", str(_write_configuration())),
+                python_module("supervisor.supervisord", "-c", str(_write_configuration(port))),
                 stdin=subprocess.DEVNULL,
                 start_new_session=True,
                 **launch,
             )
-        _state_file().write_text(json.dumps({"pid": supervisor.pid, "port": port}))
         try:
+            with atomic_file(_state_file()) as state:
+                state.write(json.dumps({"pid": supervisor.pid, "port": port}).encode())
             _wait_for_ui(supervisor, port)
         except BaseException:
             end(supervisor)
@@ -83,25 +96,24 @@ def down() -> bool:
         # First, because a driver would hold up the task that holds up the scheduler.
         drivers.stop_all()
         if supervisor:
-            end(supervisor, patience=120)
+            end(supervisor, patience=STOP_SECONDS)
             drivers.stop_all()
         _state_file().unlink(missing_ok=True)
-        # Left by a process that was killed while it held the server.
-        if (server := PrivatePostgres(home() / "postgres")).is_running():
-            server.hold()
-            server.release()
+        stop_if_unused()
     return supervisor is not None
 
 
 def _wait_for_ui(supervisor: psutil.Process, port: int) -> None:
     deadline = time.monotonic() + START_SECONDS
     while not is_listening(port):
-        gave_up = (
-            log_file("supervisor").exists() and "gave up" in log_file("supervisor").read_text()
-        )
-        if gave_up or not is_alive(supervisor) or time.monotonic() > deadline:
+        if _a_daemon_cannot_start() or not is_alive(supervisor) or time.monotonic() > deadline:
             raise OSError(f"Airflow did not start. See the logs in {log_file('up').parent}")
-        time.sleep(0.2)
+        time.sleep(POLL_SECONDS)
+
+
+def _a_daemon_cannot_start() -> bool:
+    file = log_file("supervisor")
+    return file.exists() and "gave up" in file.read_text()
 
 
 def _state_file() -> Path:
@@ -113,7 +125,7 @@ def _state() -> dict[str, int]:
 
 
 def _supervisor() -> psutil.Process | None:
-    """After a reboot, the recorded id may be another program's."""
+    """The running supervisord. After a reboot, the recorded id may be another program's."""
     with suppress(FileNotFoundError, ValueError, psutil.Error):
         process = psutil.Process(_state()["pid"])
         if str(airflow_home() / "supervisord.conf") in process.cmdline():
@@ -121,8 +133,11 @@ def _supervisor() -> psutil.Process | None:
     return None
 
 
-def _write_configuration() -> Path:
-    """With no control socket or port: signals are enough. Paths are relative to Airflow's home."""
+def _write_configuration(port: int) -> Path:
+    """Write supervisord's configuration, whose paths are relative to Airflow's home.
+
+    It has no control socket or port, as signals are enough.
+    """
     log_file("supervisor").unlink(missing_ok=True)
     sections = configparser.ConfigParser(interpolation=None)
     sections["supervisord"] = {
@@ -131,7 +146,7 @@ def _write_configuration() -> Path:
         "logfile": "logs/supervisor.log",
         "childlogdir": "logs",
     }
-    for priority, (name, command) in enumerate(PROGRAMS.items()):
+    for priority, (name, command) in enumerate(_programs(port).items()):
         sections[f"program:{name}"] = {
             "command": shlex.join(command).replace("%", "%%"),
             "priority": str(priority),

@@ -25,8 +25,11 @@ def slots_folder() -> Path:
 
 
 def stop(slot: Path) -> None:
+    """End a slot's driver, if it has one, and delete the driver's temporary folder."""
+    # With no state file, or one that a crash cut short, there is no process that we could name.
     with suppress(FileNotFoundError, ValueError):
         state = json.loads(slot.with_suffix(".json").read_text())
+        # The driver may have ended, and its id may now be another program's.
         with suppress(psutil.Error):
             if state["folder"] in (driver := psutil.Process(state["pid"])).cmdline():
                 end(driver)

@@ -8,11 +8,18 @@ import sys
 from pathlib import Path
 
 import textknn
+from textknn.atomic import atomic_file
 from textknn.installation.postgres import private_postgres
 from textknn.installation.private import private_folder, secret
 from textknn.settings.site import LOOPBACK, SiteSettings, home
 
+# The accounts for people. Each has the role of its name.
 ACCOUNTS = ("admin", "viewer")
+# The account with which textknn's own commands call the REST API.
+COMMAND_ACCOUNT = "textknn"
+USERS_VARIABLE = "AIRFLOW__CORE__SIMPLE_AUTH_MANAGER_USERS"
+# Variables that would point this Airflow at another's configuration, database or DAGs.
+FOREIGN_PREFIXES = ("AIRFLOW_CONFIG", "AIRFLOW__DATABASE__", "AIRFLOW__DAG_PROCESSOR__DAG_BUNDLE")
 # The user's own AIRFLOW__ variables win over these.
 DEFAULTS = {
     "CORE__LOAD_EXAMPLES": "False",
@@ -20,7 +27,6 @@ DEFAULTS = {
     "CORE__PARALLELISM": "6",
     "CORE__DAGBAG_IMPORT_TIMEOUT": "120",
     "CORE__MIN_SERIALIZED_DAG_UPDATE_INTERVAL": "0",
-    "CORE__SIMPLE_AUTH_MANAGER_USERS": ",".join(f"{name}:{name}" for name in ACCOUNTS),
     "DAG_PROCESSOR__PARSING_PROCESSES": "1",
     "DAG_PROCESSOR__DAG_FILE_PROCESSOR_TIMEOUT": "180",
     "SCHEDULER__SCHEDULER_IDLE_SLEEP_TIME": "0.5",
@@ -31,6 +37,11 @@ DEFAULTS = {
 
 def airflow_home() -> Path:
     return private_folder(home() / "airflow")
+
+
+def is_set_up() -> bool:
+    """Whether `run` or `up` has ever used this home folder's private Airflow."""
+    return (home() / "airflow" / "passwords.json").exists()
 
 
 def log_file(name: str) -> Path:
@@ -46,8 +57,20 @@ def dags_folder() -> Path:
 def passwords_file() -> Path:
     """The UI's accounts. Left to itself, Airflow would write a file that anyone can read."""
     file = airflow_home() / "passwords.json"
-    secret(file, lambda: json.dumps({name: secrets.token_urlsafe(15) for name in ACCOUNTS}))
+    secret(file, lambda: json.dumps({name: _password() for name in (*ACCOUNTS, COMMAND_ACCOUNT)}))
     return file
+
+
+def add_command_account() -> None:
+    """Give the commands' account a password if it lacks one. Airflow would write it in a log."""
+    passwords = json.loads(passwords_file().read_text())
+    if COMMAND_ACCOUNT not in passwords:
+        with atomic_file(passwords_file()) as file:
+            file.write(json.dumps(passwords | {COMMAND_ACCOUNT: _password()}).encode())
+
+
+def _password() -> str:
+    return secrets.token_urlsafe(15)
 
 
 def web_url(port: int) -> str:
@@ -59,6 +82,7 @@ def environment(port: int | None = None) -> dict[str, str]:
     port = port or SiteSettings.load().web_port
     folder = airflow_home()
     database = private_postgres().url("airflow").replace("://", "+psycopg2://", 1)
+    people = os.environ.get(USERS_VARIABLE) or ",".join(f"{name}:{name}" for name in ACCOUNTS)
     # These win over variables that were meant for another Airflow on the same account.
     fixed = {
         "DATABASE__SQL_ALCHEMY_CONN": database,
@@ -67,16 +91,19 @@ def environment(port: int | None = None) -> dict[str, str]:
         "CORE__EXECUTION_API_SERVER_URL": f"{web_url(port)}/execution/",
         "CORE__FERNET_KEY": secret(folder / "fernet.key", _fernet_key),
         "CORE__SIMPLE_AUTH_MANAGER_ALL_ADMINS": "False",
+        "CORE__SIMPLE_AUTH_MANAGER_USERS": f"{people},{COMMAND_ACCOUNT}:op",
         "CORE__SIMPLE_AUTH_MANAGER_PASSWORDS_FILE": str(passwords_file()),
         "API__HOST": LOOPBACK,
         "API__PORT": str(port),
         "API__SECRET_KEY": secret(folder / "api.key"),
         "API_AUTH__JWT_SECRET": secret(folder / "jwt.key", lambda: secrets.token_hex(48)),
     }
-    foreign = ("AIRFLOW_CONFIG", "AIRFLOW__DATABASE__", "AIRFLOW__DAG_PROCESSOR__DAG_BUNDLE")
+    inherited = {
+        name: value for name, value in os.environ.items() if not name.startswith(FOREIGN_PREFIXES)
+    }
     return {
         **{f"AIRFLOW__{name}": value for name, value in DEFAULTS.items()},
-        **{name: value for name, value in os.environ.items() if not name.startswith(foreign)},
+        **inherited,
         **{f"AIRFLOW__{name}": value for name, value in fixed.items()},
         "AIRFLOW_HOME": str(folder),
         "TEXTKNN_HOME": str(home()),

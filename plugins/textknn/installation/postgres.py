@@ -6,6 +6,7 @@ import functools
 import os
 import pwd
 import shutil
+import signal
 import subprocess
 from contextlib import suppress
 from pathlib import Path
@@ -13,13 +14,17 @@ from typing import IO
 
 import psutil
 
+from textknn.atomic import atomic_file
 from textknn.errors import InputError
 from textknn.installation.postgres_programs import postgres_programs
 from textknn.installation.private import free_port, is_free, locked, private_folder, secret
+from textknn.installation.processes import end, is_alive
 from textknn.settings.site import LOOPBACK, SiteSettings, home
 
 USER = "textknn"
 DATABASES = ("textknn", "airflow")
+# How long pg_ctl waits, in seconds. Recovery after a crash can take minutes.
+WAIT = ("-t", "600")
 CONFIGURATION = f"""
 listen_addresses = '{LOOPBACK}'
 unix_socket_directories = ''
@@ -40,6 +45,8 @@ class PrivatePostgres:
     def __init__(self, folder: Path, port: int | None = None) -> None:
         self.folder, self.wanted_port = private_folder(folder), port
         self.cluster = folder / "cluster"
+        self._pid_file = self.cluster / "data/postmaster.pid"
+        # Each process that needs the server keeps a shared lock on this open file.
         self._hold: IO[str] | None = None
 
     @property
@@ -64,46 +71,82 @@ class PrivatePostgres:
         """Stop the server, unless another process holds it."""
         if self._hold is None:
             return
+        self._hold.close()
+        self._hold = None
+        # A temporary home folder may be gone by the time that the process ends.
+        with suppress(FileNotFoundError):
+            self.stop_if_unused()
+
+    def stop_if_unused(self) -> None:
         with (
-            suppress(BlockingIOError, FileNotFoundError),
             locked(self.folder / "change.lock"),
+            (self.folder / "holders.lock").open("a") as holders,
         ):
-            self._hold.close()
-            self._hold = None
-            with (self.folder / "holders.lock").open("a") as holders:
+            try:
                 fcntl.flock(holders, fcntl.LOCK_EX | fcntl.LOCK_NB)
-                self.stop()
+            except BlockingIOError:
+                return
+            self.stop()
 
     def is_running(self) -> bool:
-        try:
-            pid = (self.cluster / "data/postmaster.pid").read_text().split()[0]
-            process = psutil.Process(int(pid))
-            alive = process.name() == "postgres" and process.status() != psutil.STATUS_ZOMBIE
-        except (FileNotFoundError, IndexError, psutil.NoSuchProcess):
+        pid = self._recorded_pid()
+        if pid is None:
             return False
-        return alive and not is_free(self.port)
+        try:
+            process = psutil.Process(pid)
+            is_postgres = process.name() == "postgres" and is_alive(process)
+        except psutil.NoSuchProcess:
+            return False
+        return is_postgres and not is_free(self.port)
+
+    def _recorded_pid(self) -> int | None:
+        """The first line of the server's lock file. None if there is no file, or no id in it."""
+        try:
+            first_line = self._pid_file.read_bytes().partition(b"\n")[0]
+        except FileNotFoundError:
+            return None
+        return int(first_line) if first_line.isdigit() else None
 
     def start(self) -> None:
         if not (self.cluster / "data").exists():
             self._create()
+        if self._pid_file.exists() and self._recorded_pid() is None:
+            self._remove_damaged_pid_file()
         options = f"-p {self._choose_port()}"
-        self._run("pg_ctl", "start", "-t", "600", "-D", "{}/data", "-l", "{}/log", "-o", options)
+        self._run("pg_ctl", "start", *WAIT, "-D", "{}/data", "-l", "{}/log", "-o", options)
 
     def stop(self) -> None:
         if self.is_running():
-            self._run("pg_ctl", "stop", "-t", "600", "-D", "{}/data", "-m", "fast")
+            self._run("pg_ctl", "stop", *WAIT, "-D", "{}/data", "-m", "fast")
+
+    def _remove_damaged_pid_file(self) -> None:
+        """A power cut or a full disk can leave the file empty, and Postgres then refuses to start.
+
+        The file is what keeps a second server off the data, so any first one is stopped before.
+        """
+        data = str((self.cluster / "data").resolve())
+        for process in psutil.process_iter(["name", "cwd"]):
+            if process.info["name"] == "postgres" and process.info["cwd"] == data:
+                # SIGINT asks for a fast shutdown.
+                end(process, sign=signal.SIGINT)
+        self._pid_file.unlink(missing_ok=True)
 
     def _choose_port(self) -> int:
         """The same port as last time where possible, so that clients can reconnect."""
-        port = self.wanted_port or (self.port if (self.folder / "port").exists() else free_port())
+        file = self.folder / "port"
+        last = file.read_text().strip() if file.exists() else ""
+        port = self.wanted_port or (int(last) if last.isdigit() else free_port())
         if not is_free(port):
             if self.wanted_port:
                 raise InputError(f"postgres_port: {port} is taken by another program")
             port = free_port()
-        (self.folder / "port").write_text(str(port))
+        if str(port) != last:
+            with atomic_file(file) as output:
+                output.write(str(port).encode())
         return port
 
     def _create(self) -> None:
+        """Make the cluster in a draft folder, so that an interruption leaves no half of one."""
         self.cluster.mkdir(mode=0o700, exist_ok=True)
         if os.geteuid() == 0:
             account = _unprivileged_account()
@@ -170,6 +213,11 @@ def private_postgres() -> PrivatePostgres:
     server = _server(home() / "postgres", SiteSettings.load().postgres_port)
     server.hold()
     return server
+
+
+def stop_if_unused() -> None:
+    """Stop this installation's server if it was left running by a process that was killed."""
+    PrivatePostgres(home() / "postgres").stop_if_unused()
 
 
 @functools.cache

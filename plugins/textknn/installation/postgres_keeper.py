@@ -1,14 +1,28 @@
-"""The process that holds the private Postgres under `textknn up`, and restarts it if it dies."""
+"""The process that holds the private Postgres under `textknn up`, and restarts it if it dies.
+
+With --stop-if-unused, it only stops a server that a killed process left running.
+"""
 
 import signal
 import sys
 import time
 
-from textknn.installation.postgres import private_postgres
+from textknn.installation.postgres import private_postgres, stop_if_unused
 
-if __name__ == "__main__":
+CHECK_SECONDS = 2
+
+
+def keep() -> None:
+    # Ended in an orderly way, the process releases the server.
     signal.signal(signal.SIGTERM, lambda *_: sys.exit())
     server = private_postgres()
     while True:
-        time.sleep(2)
+        time.sleep(CHECK_SECONDS)
         server.hold()
+
+
+if __name__ == "__main__":
+    if "--stop-if-unused" in sys.argv:
+        stop_if_unused()
+    else:
+        keep()

@@ -7,6 +7,10 @@ from contextlib import suppress
 
 import psutil
 
+POLL_SECONDS = 0.05
+# How long a killed process may take to go.
+KILL_SECONDS = 10
+
 
 def python_module(module: str, *arguments: str) -> list[str]:
     """The command that runs a module, with nothing in the working folder shadowing an import."""
@@ -23,13 +27,13 @@ def end(process: psutil.Process, patience: float = 20, sign: int = signal.SIGTER
     for member in filter(is_alive, family):
         with suppress(psutil.NoSuchProcess):
             member.kill()
-    _wait(family, 10)
+    _wait(family, KILL_SECONDS)
 
 
 def _wait(family: list[psutil.Process], seconds: float) -> None:
     deadline = time.monotonic() + seconds
     while any(map(is_alive, family)) and time.monotonic() < deadline:
-        time.sleep(0.05)
+        time.sleep(POLL_SECONDS)
 
 
 def is_alive(process: psutil.Process) -> bool:

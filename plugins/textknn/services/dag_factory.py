@@ -8,28 +8,30 @@ from datetime import timedelta
 from typing import Any
 from urllib.parse import quote
 
-from airflow.sdk import DAG, Asset, Param, get_parsing_context
-from airflow.timetables.trigger import CronTriggerTimetable
+from airflow.sdk import DAG, Asset, CronTriggerTimetable, Param, get_parsing_context
 
-from textknn.services import tasks
+from textknn.services import alerts, tasks
 from textknn.settings.corpus import NAME, CorpusSettings, corpus_names, load_corpus
+from textknn.settings.dags import BROKEN_TAG
 from textknn.settings.site import SiteSettings, dag_id
+from textknn.timetable import CorpusTimetable
 
 log = logging.getLogger(__name__)
+
+# How much of a broken corpus's problem its DAGs show as their description.
+DESCRIPTION_CHARACTERS = 1000
 
 
 @dataclass(frozen=True)
 class Corpus:
+    """What a DAG file is given to wire one corpus's DAG."""
+
     name: str
     settings: CorpusSettings
 
-    def timetable(self, cron: str | None) -> CronTriggerTimetable | None:
-        """A run's logical date is the moment it is due. A new corpus waits for the next one."""
-        if cron is None:
-            return None
-        return CronTriggerTimetable(
-            cron, timezone=self.settings.time_zone, run_immediately=timedelta(minutes=2)
-        )
+    def timetable(self, cron: str | None) -> CorpusTimetable | None:
+        """The schedule for a cron line. With none, the DAG runs only when it is triggered."""
+        return None if cron is None else CorpusTimetable(cron, self.settings.time_zone)
 
     @property
     def records(self) -> Asset:
@@ -59,7 +61,9 @@ def for_each_corpus(
     """Make DAGs from a function that wires tasks: its name is their kind, its doc their page."""
 
     def build(wiring: Wiring) -> None:
-        kind, wanted = wiring.__name__, get_parsing_context().dag_id
+        kind = wiring.__name__
+        # Set when Airflow reads the file to run a task, and so needs only that DAG.
+        wanted = get_parsing_context().dag_id
         for name in corpus_names():
             if not NAME.fullmatch(name):
                 log.warning("corpora/%s.toml is ignored: its name cannot name a corpus", name)
@@ -84,6 +88,7 @@ def _dag(corpus: str, kind: str, schedule: Any, form: dict[str, Param]) -> DAG:
         schedule=schedule,
         params=form,
         default_args=_task_policy(SiteSettings.load()),
+        on_failure_callback=alerts.record_run_failure,
         tags={"textknn", corpus},
         catchup=False,
         max_active_runs=1,
@@ -95,8 +100,8 @@ def _broken(corpus: str, kind: str, problem: str) -> DAG:
     """Left out, a DAG would stop without a word. This one fails daily, and says what to mend."""
     daily = CronTriggerTimetable("@daily", timezone="UTC", run_immediately=True)
     with _dag(corpus, kind, daily, {}) as dag:
-        dag.description = problem[:1000]
-        dag.tags.add("broken")
+        dag.description = problem[:DESCRIPTION_CHARACTERS]
+        dag.tags.add(BROKEN_TAG)
         tasks.check_configuration(corpus)
     return dag
 
@@ -107,5 +112,5 @@ def _task_policy(site: SiteSettings) -> dict[str, Any]:
         "retries": site.retries,
         "retry_delay": timedelta(seconds=site.retry_seconds),
         "execution_timeout": timedelta(hours=site.task_hours),
-        "on_failure_callback": [tasks.notify, tasks.record_failure],
+        "on_failure_callback": [alerts.record_task_failure, alerts.notify],
     }

@@ -3,9 +3,13 @@
 A task takes a slot by locking its file, starts the slot's driver if there is none, and sends a
 function's name over a socket in a private folder. The driver ends when it has been idle, when a
 call fails on a fault, and the moment its caller dies, which cancels that task's work.
+
+The driver answers with (kind, content) messages: "accepted", any number of "log", and then "result"
+or "error".
 """
 
 import fcntl
+import itertools
 import json
 import logging
 import os
@@ -27,11 +31,14 @@ from typing import Any
 from textknn.errors import InputError, Skip
 from textknn.installation import drivers
 from textknn.installation.processes import python_module
+from textknn.no_pandas import hide_pandas
 from textknn.settings.site import SiteSettings, home
 from textknn.store.address import database_url
 
 MODULE = "textknn.services.spark_driver"
 log = logging.getLogger(MODULE)
+
+SLOT_POLL_SECONDS = 0.2
 
 
 def call(function: str, *args: Any) -> Any:
@@ -40,11 +47,12 @@ def call(function: str, *args: Any) -> Any:
     # An Airflow Connection can be read only here, inside the task.
     request = (function, args, database_url())
     with _slot(site.spark_drivers) as slot:
-        connection, (kind, content) = _sent(slot, site, request)
+        connection, (kind, content) = _hand_over(slot, site, request)
         with connection:
             while kind in ("accepted", "log"):
                 if kind == "log":
-                    logging.getLogger(content[0]).log(content[1], "%s", content[2])
+                    logger, level, message = content
+                    logging.getLogger(logger).log(level, "%s", message)
                 try:
                     kind, content = connection.recv()
                 except (EOFError, ConnectionError):
@@ -56,7 +64,8 @@ def call(function: str, *args: Any) -> Any:
 
 @contextmanager
 def _slot(count: int) -> Iterator[Path]:
-    for attempt in range(sys.maxsize):
+    """Hold one of `count` slots, trying each in turn until one is free."""
+    for attempt in itertools.count():
         slot = drivers.slots_folder() / str(attempt % count)
         with slot.with_suffix(".lock").open("a") as lock:
             try:
@@ -64,15 +73,16 @@ def _slot(count: int) -> Iterator[Path]:
             except BlockingIOError:
                 if attempt == count - 1:
                     log.info("Waiting for Spark, which another task is using")
-                time.sleep(0.2)
+                time.sleep(SLOT_POLL_SECONDS)
                 continue
             yield slot
             return
 
 
-def _sent(slot: Path, site: SiteSettings, request: Any) -> tuple[Connection, Any]:
-    """A connection to a driver that has accepted the request. One that was idle may be leaving."""
+def _hand_over(slot: Path, site: SiteSettings, request: Any) -> tuple[Connection, Any]:
+    """Send a request to the slot's driver, and return the connection and the first message."""
     settings = site.model_dump_json(exclude={"postgres"})
+    # There may be no driver yet, or one that is just ending because it was idle.
     with suppress(OSError, EOFError, ValueError):
         state = json.loads(slot.with_suffix(".json").read_text())
         if state["settings"] == settings:
@@ -92,6 +102,7 @@ def _send(folder: str, request: Any) -> tuple[Connection, Any]:
 
 
 def _start(slot: Path, settings: str) -> str:
+    """Start a driver for a slot, and return the folder that holds its socket."""
     # Not under the home folder, whose path may be too long for a socket.
     folder = tempfile.mkdtemp(prefix="textknn-driver-")
     with socket.socket(socket.AF_UNIX) as listener, slot.with_suffix(".log").open("w") as output:
@@ -121,6 +132,7 @@ class Caller(logging.Handler):
 
     def send(self, kind: str, content: Any = None) -> None:
         assert self.lock
+        # If the caller has died, this process is about to end too.
         with self.lock, suppress(OSError):
             self.connection.send((kind, content))
 
@@ -130,11 +142,13 @@ class Caller(logging.Handler):
 
 def _answer(connection: Connection, folder: str) -> bool:
     """Run one call, and say whether this process can be trusted with another."""
-    function, args, os.environ["TEXTKNN_POSTGRES"] = connection.recv()
+    function, args, postgres_url = connection.recv()
+    os.environ["TEXTKNN_POSTGRES"] = postgres_url
     caller, done = Caller(connection), threading.Event()
     caller.send("accepted")
 
     def leave_with_caller() -> None:
+        # The caller sends nothing more, so this returns only when its end closes.
         connection.poll(None)
         if not done.is_set():
             shutil.rmtree(folder, ignore_errors=True)
@@ -146,8 +160,11 @@ def _answer(connection: Connection, folder: str) -> bool:
 
     try:
         kind, content = "result", pkgutil.resolve_name(function)(*args)
-    except (InputError, Skip) as error:
-        kind, content = "error", error
+    except InputError as error:
+        # Errors travel as the base classes, since a subclass may not survive pickling.
+        kind, content = "error", InputError(str(error))
+    except Skip as reason:
+        kind, content = "error", Skip(str(reason))
     except Exception as error:
         log.error("%s", traceback.format_exc())
         kind, content = "error", RuntimeError(f"{type(error).__name__}: {error}")
@@ -159,6 +176,7 @@ def _answer(connection: Connection, folder: str) -> bool:
 
 
 def serve(folder: str, descriptor: int) -> None:
+    """Answer calls on the inherited socket, one at a time, until idle or after a fault."""
     logging.getLogger("textknn").setLevel(logging.INFO)
     # Java must not inherit the socket, or a caller could queue at a driver that is gone.
     os.set_inheritable(descriptor, False)
@@ -172,4 +190,5 @@ def serve(folder: str, descriptor: int) -> None:
 
 
 if __name__ == "__main__":
+    hide_pandas()
     serve(sys.argv[1], int(sys.argv[2]))

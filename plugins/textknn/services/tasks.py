@@ -2,22 +2,19 @@
 
 import functools
 import importlib
-import logging
-import pkgutil
 from collections.abc import Callable
 from typing import Any
 
-from airflow.providers.common.compat.sdk import AirflowFailException, AirflowSkipException
 from airflow.sdk import get_current_context, task
+from airflow.sdk.exceptions import AirflowFailException, AirflowSkipException
 
 from textknn.errors import InputError, Skip
 from textknn.installation import progress
-from textknn.services import form, spark_driver
-from textknn.settings.corpus import check_overrides, corpus_names, load_corpus
-from textknn.settings.site import SiteSettings, dag_id
+from textknn.services import alerts, form, spark_driver
+from textknn.settings.corpus import check_overrides, load_corpus
+from textknn.settings.dags import BACKFILL_KEY, corpus_and_kind
+from textknn.settings.site import SiteSettings
 from textknn.settings.stages import STAGES
-
-log = logging.getLogger(__name__)
 
 
 def stage_task(function: Callable[..., Any]) -> Any:
@@ -25,14 +22,16 @@ def stage_task(function: Callable[..., Any]) -> Any:
 
     @functools.wraps(function)
     def guarded(*args: Any, **kwargs: Any) -> Any:
-
-        context = get_current_context()
-        run = context["dag_run"]
+        run, operator = _dag_run(), get_current_context()["task"]
         try:
-            with progress.reporting(run.dag_id, run.run_after, context["ti"].task_id):
-                if unknown := sorted(set(run.conf or {}) - set(context["task"].params)):
+            with progress.reporting(
+                run.dag_id, run.run_id, run.run_after, operator.task_id
+            ) as reporter:
+                if unknown := sorted(set(_sent_values()) - set(operator.params)):
                     raise InputError(f"No such parameter: {', '.join(unknown)}")
-                return function(*args, **kwargs)
+                result = function(*args, **kwargs)
+                reporter.tell(result=result)
+                return result
         except Skip as reason:
             raise AirflowSkipException(str(reason)) from None
         except InputError as error:
@@ -42,38 +41,72 @@ def stage_task(function: Callable[..., Any]) -> Any:
 
 
 def _call(name: str, *args: Any) -> Any:
+    """Run a stage: in the shared Spark driver if it needs Spark, and otherwise in this process."""
     module = f"textknn.stages.{name}"
-    if STAGES[name].uses_engine and SiteSettings.load().spark_drivers:
+    if STAGES[name].uses_engine and SiteSettings.load().spark_drivers and _engine() == "spark":
         return spark_driver.call(f"{module}:run", *args)
     return importlib.import_module(module).run(*args)
 
 
-def _run() -> Any:
+def _engine() -> str:
+    """The engine that the trigger chose, or else the corpus's."""
+    found = corpus_and_kind(_dag_run().dag_id)
+    if found is None:
+        raise InputError("The corpus has been removed.")
+    corpus, _ = found
+    return _sent_values().get("engine") or load_corpus(corpus).engine
+
+
+def _dag_run() -> Any:
     return get_current_context()["dag_run"]
 
 
+def _sent_values() -> dict[str, Any]:
+    """The parameters that the run was triggered with."""
+    conf = _dag_run().conf or {}
+    return {name: value for name, value in conf.items() if name != BACKFILL_KEY}
+
+
 def _moment() -> str:
-    """Asset runs and some manual runs have no logical date."""
-    return (_run().logical_date or _run().run_after).isoformat()
+    """The time that the run stands for. Asset runs and some manual runs have no logical date."""
+    run = _dag_run()
+    return (run.logical_date or run.run_after).isoformat()
+
+
+def _backfill() -> str | None:
+    """The name of the run's backfill, which the plugin's listener put in its conf."""
+    run = _dag_run()
+    if run.run_type != "backfill":
+        return None
+    # A run that began before the listener was installed stands alone.
+    return (run.conf or {}).get(BACKFILL_KEY, run.run_id)
 
 
 def _overrides(corpus: str) -> dict[str, Any]:
-    overrides = form.overrides(load_corpus(corpus), _run().conf or {})
+    """What a retraining's trigger changed of the corpus's settings. Raises if a value is bad."""
+    overrides = form.overrides(load_corpus(corpus), _sent_values())
     check_overrides(corpus, overrides)
     return overrides
 
 
 @stage_task
 def ingest(corpus: str) -> dict[str, Any]:
-    # As the first task of a retraining, this is where a bad value in the form should stop it.
-    _overrides(corpus)
-    return _call("ingest", corpus, _moment())
+    context = get_current_context()
+    if corpus_and_kind(context["dag"].dag_id) == (corpus, "retrain"):
+        # This is a retraining's first task, so a bad value in the form should stop it here.
+        _overrides(corpus)
+    counts = _call("ingest", corpus, _moment())
+    if counts["held_now"]:
+        alerts.notify_of_held_files(corpus, context)
+    return counts
 
 
 @stage_task
 def start(corpus: str) -> int:
-    backfill = "backfill" if _run().run_type == "backfill" else None
-    return _call("start", corpus, _run().run_id, _moment(), _overrides(corpus), backfill)
+    run, backfill = _dag_run(), _backfill()
+    # When the run was asked for. In a backfill, `run_after` is the past day that it stands for.
+    requested = (run.start_date if backfill else run.run_after).isoformat()
+    return _call("start", corpus, run.run_id, _moment(), _overrides(corpus), backfill, requested)
 
 
 @stage_task
@@ -91,7 +124,7 @@ def report(run: int) -> str | None:
 def classify(corpus: str) -> dict[str, Any]:
     context = get_current_context()
     params = context["params"]
-    batch = _call("classify", corpus, params["relabel"], _run().run_id, params["since"])
+    batch = _call("classify", corpus, params["relabel"], _dag_run().run_id, params["since"])
     for asset in context["task"].outlets:
         context["outlet_events"][asset].extra = batch
     return batch
@@ -99,33 +132,19 @@ def classify(corpus: str) -> dict[str, Any]:
 
 @stage_task
 def check_configuration(corpus: str) -> None:
+    """Fail with what is wrong with the corpus's file."""
     load_corpus(corpus)
 
 
 @task
 def announce_records(ingested: dict[str, Any]) -> None:
+    """Succeed, and so update the task's asset, only if a record waits for a label."""
     if not ingested["unanswered"]:
         raise AirflowSkipException("No record waits for a label")
 
 
 @task
 def announce_champion(decision: dict[str, Any]) -> None:
+    """Succeed, and so update the task's asset, only if the champion changed."""
     if not decision["changed"]:
         raise AirflowSkipException("The champion is the same")
-
-
-def notify(context: Any) -> None:
-    """Looked up only now, so that a mistake in the setting cannot stop the DAGs from parsing."""
-    if path := SiteSettings.load().on_failure:
-        pkgutil.resolve_name(path)(context)
-
-
-def record_failure(context: Any) -> None:
-    """Let `textknn status` and the pages show a retraining as failed."""
-    from textknn.stages import failure
-
-    ti = context["ti"]
-    reason = context.get("exception") or "it was killed"
-    for corpus in corpus_names():
-        if dag_id(corpus, "retrain") == ti.dag_id:
-            failure.record(corpus, "retrain", ti.run_id, f"{ti.task_id} failed: {reason}")

@@ -1,4 +1,7 @@
-"""Adds the pages to Airflow's UI. Every Airflow process imports this, so it imports little."""
+"""Adds the pages, the timetable and the listener to Airflow.
+
+Every Airflow process imports this, so it imports little.
+"""
 
 import asyncio
 import base64
@@ -7,8 +10,11 @@ from functools import cache
 from typing import Any
 from urllib.parse import urlsplit
 
-from airflow.configuration import conf
 from airflow.plugins_manager import AirflowPlugin
+from airflow.sdk import conf
+
+from textknn import airflow_internals
+from textknn.timetable import CorpusTimetable
 
 _PREFIX = "/textknn"
 _ROOT = urlsplit(conf.get("api", "base_url", fallback="")).path.rstrip("/")
@@ -38,6 +44,8 @@ def _app() -> Callable[..., Any]:
 
 class TextknnPlugin(AirflowPlugin):
     name = "textknn"
+    timetables = [CorpusTimetable]  # noqa: RUF012
+    listeners = [airflow_internals]  # noqa: RUF012
     fastapi_apps = [  # noqa: RUF012
         {"name": "textknn", "app": PagesOnDemand(), "url_prefix": _PREFIX}
     ]

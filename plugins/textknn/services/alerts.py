@@ -1,0 +1,68 @@
+"""Telling the site's `on_failure`, and the store, what went wrong."""
+
+import copy
+import logging
+import pkgutil
+from typing import Any
+
+from textknn.errors import InputError
+from textknn.settings.dags import corpus_and_kind
+from textknn.settings.site import SiteSettings
+
+log = logging.getLogger(__name__)
+
+
+class FilesHeld(InputError):
+    """What `on_failure` gets as the cause when an ingest held files. It is never raised."""
+
+    def __init__(self, corpus: str, files: list[dict[str, Any]]) -> None:
+        reasons = "; ".join(f"{held['file']}: {held['reason']}" for held in files)
+        super().__init__(f"Held back from {corpus}: {reasons}")
+        self.corpus, self.files = corpus, files
+
+
+def notify(context: Any) -> None:
+    """Call `on_failure`. It is looked up only now, so a mistake in it cannot stop the parsing."""
+    if path := SiteSettings.load().on_failure:
+        # A notifier replaces its templates by their text, which would then be every later alert's.
+        copy.copy(pkgutil.resolve_name(path))(context)
+
+
+def notify_of_held_files(corpus: str, context: Any) -> None:
+    """Send one alert for the held files that have had none. If that fails, the next ingest will."""
+    from textknn.stages import ingest
+
+    if not SiteSettings.load().on_failure:
+        return
+    # Two ingests may end together. The one that gets in here first sends the alert.
+    with ingest.unalerted(corpus) as files:
+        if not files:
+            return
+        cause = FilesHeld(corpus, files)
+        try:
+            notify({**context, "exception": cause, "reason": str(cause)})
+        except Exception as error:
+            log.exception("on_failure could not be told of the held files: %s", error)
+        else:
+            ingest.mark_alerted(corpus, [held["file"] for held in cause.files])
+
+
+def record_task_failure(context: Any) -> None:
+    """Let `textknn status` and the pages show a run as failed, and why."""
+    task = context["ti"]
+    cause = context.get("exception") or "it was killed"
+    _record(task.dag_id, task.run_id, f"{task.task_id} failed: {cause}")
+
+
+def record_run_failure(context: Any) -> None:
+    """The same, for a run whose task could not say so itself, as when the disk was full."""
+    _record(context["dag"].dag_id, context["run_id"], f"the run failed: {context['reason']}")
+
+
+def _record(dag_id: str, run_id: str, reason: str) -> None:
+    from textknn.stages import failure
+
+    # Nothing is stored for a corpus that has been removed.
+    if found := corpus_and_kind(dag_id):
+        corpus, kind = found
+        failure.record(corpus, kind, run_id, reason)

@@ -1,0 +1,28 @@
+"""Each corpus's retraining DAG for Airflow."""
+
+from airflow.sdk import chain
+
+from textknn.services import tasks
+from textknn.services.dag_factory import Corpus, for_each_corpus
+from textknn.services.form import retraining_form
+
+CHALLENGER = ("discover", "matrix", "select", "build", "held_out", "evaluate")
+
+
+@for_each_corpus(
+    schedule=lambda corpus: corpus.timetable(corpus.settings.schedule), form=retraining_form
+)
+def retrain(corpus: Corpus) -> None:
+    """Train a challenger on the records dated up to the run's day, and let the gate judge it.
+
+    The run is skipped when nothing has changed. The form's values apply to that run alone: turn
+    **Promote** off to try settings without touching the champion.
+    """
+    ingested = tasks.ingest(corpus.name)
+    run = tasks.start(corpus.name)
+    *stages, decision, prune = (
+        tasks.stage.override(task_id=name)(name, run) for name in (*CHALLENGER, "promote", "prune")
+    )
+    chain(ingested, run, *stages, decision, tasks.report(run), prune)
+    tasks.announce_records.override(outlets=[corpus.records])(ingested)
+    tasks.announce_champion.override(outlets=[corpus.champion])(decision)
