@@ -47,6 +47,12 @@ def test_a_cached_dataset_is_written_and_read_back(engine, tmp_path):
     assert sorted(cached.select("id").collect()["id"].to_pylist()) == list(range(200))
 
 
+def test_nested_columns_are_kept(engine):
+    table = pa.table({"terms": [["路灯", "坏"], []], "best": [[{"label": "甲", "share": 0.5}], []]})
+    rows = engine.load([table], table.schema).cache().collect().to_pylist()
+    assert sorted(rows, key=lambda row: -len(row["terms"])) == table.to_pylist()
+
+
 def test_no_rows_give_no_rows(engine):
     assert engine.read([], TEXTS).map(words_of, COUNTS, 1).sum_by("word").collect().num_rows == 0
 

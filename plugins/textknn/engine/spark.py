@@ -11,11 +11,11 @@ import numpy as np
 import pyarrow as pa
 from pyspark import StorageLevel
 from pyspark.sql import DataFrame, SparkSession, functions
-from pyspark.sql.types import StructType
 
 from textknn import filesystem
-from textknn.engine.base import BatchFunction, Dataset, Engine, empty, gathered, sliced
+from textknn.engine.base import BatchFunction, Dataset, Engine, gathered, sliced
 from textknn.engine.parquet import parquet_files, read_batches, write_batches
+from textknn.engine.spark_internals import spark_schema
 from textknn.engine.spark_scratch import scratch_folder
 from textknn.engine.spark_session import session
 from textknn.engine.spark_tasks import PACKED, POSITION, Step, keeping_position, run_steps, unpack
@@ -67,7 +67,7 @@ class SparkDataset(Dataset):
             return self.source
         schema = PACKED if packed else self.schema
         run = functools.partial(run_steps, self.steps, self.packed, schema)
-        return self.source.mapInArrow(run, _spark_schema(self.engine.spark, schema))
+        return self.source.mapInArrow(run, spark_schema(schema))
 
     def map(self, function: BatchFunction, schema: pa.Schema, *shared: Any) -> Dataset:
         step = Step(function, schema.names, self.engine.broadcast(shared) if shared else None)
@@ -129,7 +129,7 @@ class SparkEngine(Engine):
             parquet_files(location)
             self._inputs[location] = pa.unify_schemas([self._inputs.get(location, schema), schema])
         patterns = [GLOB_CHARACTER.sub(r"\\\g<0>", _url(location)) for location in locations]
-        reader = self.spark.read.options(**READ_OPTIONS).schema(_spark_schema(self.spark, schema))
+        reader = self.spark.read.options(**READ_OPTIONS).schema(spark_schema(schema))
         frame = reader.parquet(*patterns)
         if self.partitions:
             frame = frame.repartition(self.partitions)
@@ -193,11 +193,6 @@ class SparkEngine(Engine):
     @functools.cached_property
     def _scratch_root(self) -> str:
         return self.cleanup.enter_context(scratch_folder(self.site))
-
-
-@functools.cache
-def _spark_schema(spark: SparkSession, schema: pa.Schema) -> StructType:
-    return spark.createDataFrame(empty(schema)).schema
 
 
 def _url(location: str) -> str:

@@ -7,7 +7,9 @@ import subprocess
 from typing import IO, TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
+    import pyarrow as pa
     from pyspark import SparkConf
+    from pyspark.sql.types import StructType
 
 OWNER_ONLY_UMASK = 0o077
 
@@ -24,6 +26,13 @@ def launch_java(
 
     gateway = launch_gateway(conf, {"stdout": output, "stderr": output, "umask": OWNER_ONLY_UMASK})
     return gateway, gateway.proc
+
+
+def spark_schema(schema: "pa.Schema") -> "StructType":
+    """An Arrow schema as Spark's. The public way, an empty DataFrame, fails on nested columns."""
+    from pyspark.sql.pandas.types import from_arrow_schema
+
+    return from_arrow_schema(schema)
 
 
 def skip_pandas_check() -> None:
