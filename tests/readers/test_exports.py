@@ -248,3 +248,10 @@ def test_a_failed_listing_is_not_an_empty_folder(tmp_path, monkeypatch):
 def test_one_pattern_of_lines_to_drop_may_be_a_string():
     (batch,) = reading(["【分类】城建\n路灯坏了"], drop_lines="^【分类】")
     assert batch["text"].to_pylist() == ["路灯坏了"]
+
+
+def test_a_table_in_utf8_with_a_bad_byte_names_the_remedy(tmp_path):
+    source = save(tmp_path, {"a.csv": delimited().encode().replace(b"\n", b"\n\xff", 1)})
+    with pytest.raises(InputError, match="--encoding utf-8"):
+        records(source, "text")
+    assert records(source, "text", encoding="utf-8")[1:] == TEXTS[1:]

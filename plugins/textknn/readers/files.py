@@ -130,34 +130,42 @@ class Folder:
 
     def _table(self, stream: IO[bytes], name: str, allowance: Allowance) -> Iterator[Chunk] | None:
         """The file's rows, or None if it is one document."""
-        suffix, options, settings = suffix_of(name), self.options, self.options.settings
+        suffix, options = suffix_of(name), self.options
         if suffix in suffixes.PARQUET:
             return read_parquet(stream)
-        if suffix in suffixes.JSON:
-            return read_json(TextFile(stream, settings.encoding), named_lines=suffix != ".json")
         # Systems export text or a web page as .xls, and people rename a workbook.
-        is_named_as_table = suffix in suffixes.WORKBOOKS + suffixes.DELIMITED
-        if not is_named_as_table and not is_plain_text(name):
+        is_named_as_table = suffix in suffixes.WORKBOOKS + suffixes.DELIMITED + suffixes.JSON
+        if not is_named_as_table and self._is_plainly_a_document(stream, name):
             return None
         if is_workbook(stream, is_named_as_table):
             return read_workbook(stream, options, allowance)
-        if is_named_as_table:
-            text = TextFile(stream, settings.encoding)
-            if suffix in suffixes.WORKBOOKS and is_web_page(text):
-                return read_web_table(text, options)
-            if suffix in suffixes.WORKBOOKS and suffix not in (".xls", ".et") and text.first_lines:
-                raise InputError("not a real workbook. Open it, and save it as xlsx or CSV")
-            return read_delimited(text, options)
-        is_in_class = not self.layout.holds_rows(name) and self.layout.is_in_class_folder(name)
-        if settings.text_files == "documents" or (is_in_class and not settings.separator):
-            return None
-        if not (self.layout.holds_rows(name) or self.options.separators or self.recipe.tables):
-            # Most documents are plainly no table, and are then decoded only once.
-            start = stream.read(START_BYTES)
-            stream.seek(0)
-            if not any(mark in start for mark in (b"\t", b"__label__", b'{"')):
-                return None
-        return self._plain_table(TextFile(stream, settings.encoding), name)
+        text = TextFile(stream, options.settings.encoding)
+        if not is_named_as_table:
+            chunks = self._plain_table(text, name)
+        elif suffix in suffixes.JSON:
+            chunks = read_json(text, named_lines=suffix != ".json")
+        elif suffix in suffixes.WORKBOOKS and is_web_page(text):
+            chunks = read_web_table(text, options)
+        elif suffix in (*suffixes.DELIMITED, ".xls", ".et") or not text.first_lines:
+            chunks = read_delimited(text, options)
+        else:
+            raise InputError("not a real workbook. Open it, and save it as xlsx or CSV")
+        may_be_misread = text.codec == "gb18030"
+        return chunks and (replace(chunk, may_be_misread=may_be_misread) for chunk in chunks)
+
+    def _is_plainly_a_document(self, stream: IO[bytes], name: str) -> bool:
+        """Whether a file can be seen to be no table without decoding it, as most documents can."""
+        settings = self.options.settings
+        if settings.text_files == "documents" or not is_plain_text(name):
+            return True
+        if self.layout.holds_rows(name) or settings.separator:
+            return False
+        if self.layout.is_in_class_folder(name):
+            return True
+        start = stream.read(START_BYTES)
+        stream.seek(0)
+        has_marks = any(mark in start for mark in (b"\t", b"__label__", b'{"'))
+        return not has_marks and not self.recipe.tables
 
     def _plain_table(self, text: TextFile, name: str) -> Iterator[Chunk] | None:
         options, settings, layout = self.options, self.options.settings, self.layout

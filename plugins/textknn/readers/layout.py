@@ -45,6 +45,7 @@ _NOT_A_CLASS = re.compile(
 _MOST_CLASS_FILES = 200
 
 
+@functools.lru_cache(maxsize=16)  # Reading one file asks many times.
 def suffix_of(name: str) -> str:
     """In lower case, under any compression. A number, as in part.001, is no suffix."""
     suffix = posixpath.splitext(uncompressed_name(name))[1].lower()

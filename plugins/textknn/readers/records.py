@@ -71,7 +71,10 @@ def convert(
         texts = clean(texts, settings.drop_lines)
         hashes, damage = text_hashes(texts), damaged_characters(texts)
         # A later reason replaces an earlier one.
-        problems |= dict.fromkeys(_garbled(texts, damage), GARBLED)
+        problems |= dict.fromkeys(_undecoded(texts, damage), GARBLED)
+        if chunk.may_be_misread:
+            mojibake = pc.indices_nonzero(pc.match_substring_regex(texts, _MOJIBAKE))
+            problems |= dict.fromkeys(mojibake.to_pylist(), GARBLED)
         problems |= dict.fromkeys(np.flatnonzero(hashes == BLANK).tolist(), EMPTY)
         problems |= dict.fromkeys(too_long, TOO_LONG)
     else:
@@ -137,9 +140,8 @@ def _joined(columns: list[pa.ChunkedArray]) -> tuple[pa.Array, list[int]]:
     return pc.if_else(too_long, None, texts), pc.indices_nonzero(too_long).to_pylist()
 
 
-def _garbled(texts: pa.Array, damage: np.ndarray) -> list[int]:
-    """The rows that are mostly bytes that didn't decode, or are UTF-8 that was taken for GBK."""
+def _undecoded(texts: pa.Array, damage: np.ndarray) -> list[int]:
+    """The rows that are largely bytes that didn't decode."""
     damaged = np.flatnonzero(damage > FEW_DAMAGED)
     lengths = pc.utf8_length(texts.take(damaged)).to_numpy()
-    mojibake = pc.indices_nonzero(pc.match_substring_regex(texts, _MOJIBAKE))
-    return damaged[damage[damaged] > DAMAGED_SHARE * lengths].tolist() + mojibake.to_pylist()
+    return damaged[damage[damaged] > DAMAGED_SHARE * lengths].tolist()

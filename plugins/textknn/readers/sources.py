@@ -69,7 +69,8 @@ def listing_of(
         found = filesystem.walk(location, skip_folder=_IGNORED_FOLDER.fullmatch)
         files = [file_at(f"{location}/{entry.name}", entry) for entry in found]
         files = wanted_files(files, settings.exclude)
-        return [f for f in files if _matches(f.name, settings.include or ["*"])], class_lists(files)
+        included = [f for f in files if not settings.include or _matches(f.name, settings.include)]
+        return included, class_lists(files)
     beside = [location.removesuffix(root.name) + name for name in CLASS_LISTS if name != root.name]
     entries = {path: filesystem.entry(path) for path in beside if filesystem.exists(path)}
     lists = [file_at(path, entry) for path, entry in entries.items() if not entry.is_folder]
@@ -92,7 +93,7 @@ def wanted_files(files: list[SourceFile], exclude: Sequence[str]) -> list[Source
         return not (
             _IGNORED_FILE.fullmatch(name)
             or any(map(_IGNORED_FOLDER.fullmatch, folders))
-            or _matches(file.name, exclude)
+            or (exclude and _matches(file.name, exclude))
             or (assets and assets[1] in pages)
         )
 
@@ -114,6 +115,8 @@ def _with_readable_names(files: list[SourceFile]) -> list[SourceFile]:
         for file in files
         if re.search("[\udc80-\udcff]", file.name)
     }
-    codec = encoding_of(b"\n".join(foreign.values())) if foreign else ""
+    if not foreign:
+        return files
+    codec = encoding_of(b"\n".join(foreign.values()))
     names = {name: raw.decode(codec, "replace") for name, raw in foreign.items()}
     return [file._replace(name=names.get(file.name, file.name)) for file in files]

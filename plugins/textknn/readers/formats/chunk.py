@@ -54,6 +54,8 @@ class Chunk:
     # Set by a format that has no columns of its own, and otherwise once they are chosen.
     columns: Columns | None = None
     are_documents: bool = False
+    # Whether it may be UTF-8 that was decoded as GB18030, for the sake of one bad byte.
+    may_be_misread: bool = False
     text_form: TextForm | None = None
     separator: str | None = None
     # The table's path, and the listed file that holds it, which may be an archive.

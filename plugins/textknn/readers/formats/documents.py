@@ -63,4 +63,5 @@ def _chunk(documents: list[Document]) -> Chunk:
     ]
     problems = {at: document.problem for at, document in enumerate(documents) if document.problem}
     columns = Columns(("text",), "label", "id", "date")
-    return Chunk(pa.Table.from_pylist(rows), [1] * len(rows), problems, columns, are_documents=True)
+    table, numbers = pa.Table.from_pylist(rows), [1] * len(rows)
+    return Chunk(table, numbers, problems, columns, are_documents=True, may_be_misread=True)

@@ -49,7 +49,7 @@ def read_json(text: TextFile, named_lines: bool) -> Iterator[Chunk]:
 def _numbered_blocks(text: TextFile) -> Iterator[tuple[bytes, range]]:
     """Whole lines in UTF-8, with their numbers. UTF-8 goes to the parser without being decoded."""
     if text.codec == "utf-8-sig" and b"\n" in text.start:
-        blocks = iter(lambda: text.file.read(CHUNK_BYTES) + _rest_of_line(text.file), b"")
+        blocks = iter(lambda: _next_block(text.file), b"")
     else:
         lines = (line.rstrip("\r\n") + "\n" for line in text.lines())
         blocks = ("".join(batch).encode() for batch in batched(lines, len))
@@ -60,11 +60,15 @@ def _numbered_blocks(text: TextFile) -> Iterator[tuple[bytes, range]]:
         first += count
 
 
-def _rest_of_line(file: IO[bytes]) -> bytes:
-    rest = file.readline(_LONGEST_LINE)
-    if len(rest) == _LONGEST_LINE:
+def _next_block(file: IO[bytes]) -> bytes:
+    """About a chunk of whole lines. Finding the last one's end first saves copying the block."""
+    start = file.tell()
+    file.seek(start + CHUNK_BYTES)
+    rest_of_line = len(file.readline(_LONGEST_LINE))
+    if rest_of_line == _LONGEST_LINE:
         raise InputError(f"it has a line {TOO_LONG}")
-    return rest
+    file.seek(start)
+    return file.read(CHUNK_BYTES + rest_of_line)
 
 
 def _parse_lines(numbered: tuple[bytes, range]) -> Chunk | None:
