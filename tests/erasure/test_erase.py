@@ -1,5 +1,5 @@
 import pytest
-from tests.fixtures.lake import places_holding, stage_folder
+from tests.fixtures.lake import cli, places_holding, stage_folder
 from tests.fixtures.records import NEW_WORD, labelled, unlabelled
 
 from textknn.erasure.records import erase
@@ -127,3 +127,12 @@ def test_a_centre_loses_the_share_of_an_erased_text(tickets):
 
     after = load_model(stage_folder(tickets, run_id, "build"))
     assert weight(after) == pytest.approx(weight(expected)) != weight(before)
+
+
+def test_the_text_of_a_withdrawn_file_is_erased_by_its_id(tickets):
+    tickets.add("a.jsonl", labelled("a", 5))
+    tickets.add("b.jsonl", [{"id": "7", "text": f"我的名字是{SECRET}", "label": "体育"}], day=2)
+    assert cli("files", "withdraw", "b.jsonl").exit_code == 0
+    assert "part" in places_holding(tickets, SECRET)
+    erase("tickets", ["7"])
+    assert places_holding(tickets, SECRET) == set()
