@@ -22,3 +22,5 @@ def test_each_operation_agrees_with_numpy(seed, height, width):
     renumbered = rows.renumbered(np.where(kept, np.cumsum(kept) - 1, -1))
     assert (to_dense(renumbered, kept.sum()) == dense[:, kept]).all()
     assert (to_dense(rows.only(kept), width) == dense * kept).all()
+    overwritten = rows.renumbered(np.where(kept, np.cumsum(kept) - 1, -1), overwrite=True)
+    assert (to_dense(overwritten, kept.sum()) == dense[:, kept]).all()

@@ -33,13 +33,6 @@ class Counts(NamedTuple):
     rows: Rows
     terms: Terms
 
-    def without(self, dropped: np.ndarray) -> "Counts":
-        """Without the terms where `dropped` is True, in the counts and in the spellings."""
-        if not dropped.any():
-            return self
-        numbers = np.where(dropped, -1, np.cumsum(~dropped) - 1)
-        return Counts(self.rows.renumbered(numbers), self.terms.filter(~dropped))
-
     def to_arrow(self) -> dict[str, pa.Array]:
         """The matrix's columns `terms` and `counts`."""
         spelled = pa.DictionaryArray.from_arrays(
@@ -123,8 +116,13 @@ class Analyzer:
             codes = codes[: _keep_ends(codes, offsets, self.ends.head, self.ends.tail)]
         codes = self.folding.fold(codes)
         word_ends = self.segmenter.ends(codes, offsets)
-        counts = Counts(*count_terms(codes, offsets, word_ends, self.rules))
-        return counts.without(self._unwanted(counts.terms))
+        rows, terms = count_terms(codes, offsets, word_ends, self.rules)
+        unwanted = self._unwanted(terms)
+        if not unwanted.any():
+            return Counts(rows, terms)
+        numbers = np.cumsum(~unwanted, dtype=np.int32) - 1
+        numbers[unwanted] = -1
+        return Counts(rows.renumbered(numbers, overwrite=True), terms.filter(~unwanted))
 
     def _unwanted(self, terms: Terms) -> np.ndarray:
         """Whether each term is a stop word, or a long number that may be a landline's.

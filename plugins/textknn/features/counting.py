@@ -52,8 +52,8 @@ WORDS_ONLY = WORDS_AND_RUNS._replace(shortest_word=2, character_runs=False)
 LONGEST_RUN = 2
 SPACE, NO_BREAK_SPACE, IDEOGRAPHIC_SPACE = 0x20, 0xA0, 0x3000
 
-# One occurrence of a term.
-TOKEN = np.dtype([("start", np.int64), ("length", np.int32), ("kind", np.int32)])
+# One occurrence of a term. Counting is quicker for its being small, and its start unsigned.
+TOKEN = np.dtype([("start", np.uint32), ("length", np.uint16), ("kind", np.uint16)])
 # A slot of the hash table: a term's key, its number, and the last entry of the matrix that has it.
 SLOT = np.dtype([("key", np.int64), ("term", np.int32), ("last_entry", np.int32)])
 # The table starts with a slot for every few possible tokens, up to a limit, and grows if need be.

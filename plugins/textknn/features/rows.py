@@ -41,9 +41,15 @@ class Rows(NamedTuple):
         span = slice(offsets[0], offsets[-1])
         return Rows(offsets - offsets[0], self.columns[span], self.values[span])
 
-    def renumbered(self, numbers: np.ndarray) -> "Rows":
-        """Column c becomes `numbers[c]`, or is dropped where that is negative."""
-        kept = blank_rows(np.diff(self.offsets))
+    def renumbered(self, numbers: np.ndarray, overwrite: bool = False) -> "Rows":
+        """Column c becomes `numbers[c]`, or is dropped where that is negative.
+
+        With `overwrite` the result takes over the memory of these rows, which are then spoilt.
+        """
+        if overwrite:
+            kept = self._replace(offsets=np.zeros_like(self.offsets))
+        else:
+            kept = blank_rows(np.diff(self.offsets))
         size = _renumber(self, np.asarray(numbers, np.int32), kept)
         return Rows(kept.offsets, kept.columns[:size], kept.values[:size])
 

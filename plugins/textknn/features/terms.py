@@ -60,8 +60,7 @@ class Terms(NamedTuple):
 
     def filter(self, kept: np.ndarray) -> "Terms":
         """The terms where `kept` is True."""
-        lengths = np.diff(self.offsets)
-        return Terms(self.codes[np.repeat(kept, lengths)], np.append(0, np.cumsum(lengths[kept])))
+        return _filtered(self.codes, self.offsets, kept)
 
     def text(self, number: int) -> str:
         """The characters of a term, without its mark."""
@@ -89,6 +88,21 @@ def _keys(codes: np.ndarray, offsets: np.ndarray) -> np.ndarray:
     for term in range(len(keys)):
         keys[term] = key_of(np.int64(0), codes, offsets[term], offsets[term + 1])
     return keys
+
+
+@kernel
+def _filtered(codes: np.ndarray, offsets: np.ndarray, kept: np.ndarray) -> Terms:
+    """A copy of the spellings where `kept` is True."""
+    new_codes, new_offsets = np.empty(len(codes), np.uint32), np.zeros(len(offsets), np.int64)
+    size = count = 0
+    for term in range(len(kept)):
+        if kept[term]:
+            for at in range(offsets[term], offsets[term + 1]):
+                new_codes[size] = codes[at]
+                size += 1
+            count += 1
+            new_offsets[count] = size
+    return Terms(new_codes[:size], new_offsets[: count + 1])
 
 
 @inner
