@@ -126,6 +126,8 @@ def test_a_piece_is_found_in_any_width_case_script_and_spacing(tickets):
         "plain": "请联系 Li.Na@example.com 或 13800138000",
         "wide": "請聯繫ＬＩ．ＮＡ＠ＥＸＡＭＰＬＥ．ＣＯＭ，１３８－００１３－８０００",
         "spaced": "电话 138 0013 8000 (家)",
+        "dashed": "电话138–0013—8000",
+        "dotted": "电话138.0013.8000",
         "other": "请联系 LixNa@example.com 或 13800138001",
     }
     tickets.add("a.jsonl", [{"id": record, "text": text} for record, text in texts.items()])
@@ -134,7 +136,11 @@ def test_a_piece_is_found_in_any_width_case_script_and_spacing(tickets):
         return [record for match in matches("tickets", piece) for record in match.ids]
 
     assert found("li.na@example.com") == ["plain", "wide"]
-    assert found("13800138000") == found("138-0013-8000") == ["plain", "spaced", "wide"]
+    assert (
+        found("13800138000")
+        == found("138-0013-8000")
+        == ["dashed", "dotted", "plain", "spaced", "wide"]
+    )
     assert found("请联系") == ["other", "plain", "wide"]
     assert found("（家）") == ["spaced"]
     assert found(".*") == found("\\") == []

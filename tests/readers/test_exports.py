@@ -255,3 +255,19 @@ def test_a_table_in_utf8_with_a_bad_byte_names_the_remedy(tmp_path):
     with pytest.raises(InputError, match="--encoding utf-8"):
         records(source, "text")
     assert records(source, "text", encoding="utf-8")[1:] == TEXTS[1:]
+
+
+@pytest.mark.parametrize(
+    "value",
+    [
+        {"columns": ["text", "label"], "data": [{"text": "路灯坏了三天", "label": "市政"}]},
+        {"columns": [{"title": "正文"}], "data": [{"text": "路灯坏了三天", "label": "市政"}]},
+        {"text": "路灯坏了三天", "label": "市政", "comments": [{"text": "顶一下"}]},
+    ],
+)
+def test_json_gives_its_records_and_not_what_stands_beside_them(value, tmp_path):
+    (tmp_path / "a.json").write_text(json.dumps(value))
+    (batch,) = reading(tmp_path / "a.json")
+    assert batch.select(["text", "label"]).to_pylist() == [
+        {"text": "路灯坏了三天", "label": "市政"}
+    ]

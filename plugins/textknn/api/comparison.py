@@ -63,6 +63,10 @@ def compare(source: Any, *, engine: str = "local", **settings: Any) -> list[Resu
 
 
 def compare_on(train: Dataset, test: Dataset, settings: TrainSettings) -> Iterator[Result]:
+    """Each method's and baseline's score.
+
+    If the first refuses the input, so does this. A later one that refuses is left out.
+    """
     truth = test.select("text_hash", "label").collect().sort_by("text_hash")["label"].to_pylist()
     runs: dict[str, Callable[[], Answers]] = {
         method: partial(_neighbours, train, test, settings.model_copy(update={"method": method}))

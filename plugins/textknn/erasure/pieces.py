@@ -21,8 +21,9 @@ MAX_PIECE_CHARACTERS = 1000
 CONTEXT_CHARACTERS = 15
 # What may stand between two characters of the piece, and between two of its digits. These patterns
 # mean the same to Python and to Arrow.
-SPACES = "[ \t\r\n\u00a0\u3000]*"
-SPACES_OR_DASHES = "[- \t\r\n\u00a0\u3000]*"
+SPACE = "[ \t\r\n\u00a0\u2002\u2003\u2009\u202f\u3000]"
+DASHES_OR_DOTS = "[-.‐‑‒–—―−─﹣]"
+DIGIT_GAP = f"(?:{DASHES_OR_DOTS}|{SPACE})*"
 
 
 @dataclass(frozen=True)
@@ -53,12 +54,12 @@ def _pattern(piece: str) -> str:
     if len(piece) > MAX_PIECE_CHARACTERS:
         raise InputError(f"A piece of text has at most {MAX_PIECE_CHARACTERS:,} characters.")
     plain = _plain(pa.array([piece.encode(errors="replace")], pa.string()))[0].as_py()
-    characters = re.sub(r"(?<=[0-9])-+(?=[0-9])", "", "".join(plain.split()))
+    characters = re.sub(f"(?<=[0-9]){DASHES_OR_DOTS}+(?=[0-9])", "", "".join(plain.split()))
     if not characters:
         raise InputError("The piece of text is blank.")
     pattern = re.escape(characters[0])
     for before, character in pairwise(characters):
-        gap = SPACES_OR_DASHES if before.isdigit() and character.isdigit() else SPACES
+        gap = DIGIT_GAP if before.isdigit() and character.isdigit() else f"{SPACE}*"
         pattern += gap + re.escape(character)
     return pattern
 

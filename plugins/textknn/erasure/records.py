@@ -42,7 +42,7 @@ def _locked(db: Database, name: str) -> Corpus:
     corpus = find(db, name)
     lock(db, corpus, *LOCKS)
     ownership.confirm(db, corpus)
-    texts.folders(db, corpus)
+    texts.folders(db, corpus)  # Raises LakeDamage if any text is missing.
     return corpus
 
 

@@ -73,7 +73,7 @@ class Analyzer:
     """None if texts are read whole."""
     folding: Folding
     masks: bool
-    """Whether personal numbers become placeholders. Only models of format 1 learnt them."""
+    """Whether personal numbers become placeholders. False only for a model of format 1."""
 
     @classmethod
     def of(cls, settings: TrainSettings, words: Words) -> "Analyzer":

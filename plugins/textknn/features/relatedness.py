@@ -19,6 +19,7 @@ def related_words(paragraphs: Rows, width: int, least: int) -> Rows:
     PF(i and j) < least.
     """
     starts, stops = paragraphs.offsets[:-1], paragraphs.offsets[1:]
+    # A paragraph of more than PARAGRAPH_WORDS words counts as several.
     long = np.flatnonzero(stops - starts > PARAGRAPH_WORDS)
     cuts = [np.arange(starts[row], stops[row], PARAGRAPH_WORDS) for row in long]
     pieces = paragraphs._replace(offsets=np.unique(np.concatenate([paragraphs.offsets, *cuts])))
@@ -47,6 +48,7 @@ def _related(paragraphs: Rows, postings: Rows, first: int, last: int, least: int
         partner_count, start = 0, size
         for paragraph in own:
             for other in words[offsets[paragraph] : offsets[paragraph + 1]]:
+                # Written each time, but kept only when first met. That spares a branch.
                 partners[partner_count] = other
                 partner_count += shared[other] == 0
                 shared[other] += 1
@@ -65,7 +67,10 @@ def _related(paragraphs: Rows, postings: Rows, first: int, last: int, least: int
 def _insert(
     words: np.ndarray, strengths: np.ndarray, start: int, stop: int, word: int, strength: np.float32
 ) -> None:
-    """Add to the list from `start` to `stop`, strongest first. A tie goes to the lower word."""
+    """Add to the list from `start` to `stop`, strongest first. A tie goes to the lower word.
+
+    It writes at `stop` too, so the arrays need one spare place.
+    """
     at = stop
     while at > start and (strength, -word) > (strengths[at - 1], -words[at - 1]):
         strengths[at], words[at] = strengths[at - 1], words[at - 1]

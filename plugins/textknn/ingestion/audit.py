@@ -6,7 +6,6 @@ from difflib import SequenceMatcher
 from typing import NamedTuple
 
 import pyarrow as pa
-import pyarrow.compute as pc
 
 from textknn.ingestion.staging import Delivery, Staged
 from textknn.readers.versions import are_row_numbers
@@ -46,10 +45,10 @@ def harmful_files(
     reasons = {name: why for name, why in reasons.items() if name not in delivery.accepted}
     reasons |= staged.refused
 
-    def starts(hashes: Collection[int]) -> dict[int, str]:
-        return _staged_starts(staged, hashes) | texts.excerpts(db, corpus, list(hashes))
+    def excerpts_of(hashes: Collection[int]) -> dict[int, str]:
+        return _staged_excerpts(staged, hashes) | texts.excerpts(db, corpus, list(hashes))
 
-    return reasons | _reusing_ids(staged, source, delivery, set(reasons), starts)
+    return reasons | _reusing_ids(staged, source, delivery, set(reasons), excerpts_of)
 
 
 def is_edit(old: str, new: str) -> bool:
@@ -65,7 +64,7 @@ def _reusing_ids(
     source: str,
     delivery: Delivery,
     held: set[str],
-    starts: Callable[[Collection[int]], dict[int, str]],
+    excerpts_of: Callable[[Collection[int]], dict[int, str]],
 ) -> dict[str, str]:
     """The files that would put other texts under many ids, which earlier files have used."""
     disputed = staged.rows.disputed_rows(source, delivery.stamps, delivery.reread)
@@ -79,8 +78,9 @@ def _reusing_ids(
         if name in held:
             continue
         claimed, replacements = _replacements(rows, published)
+        # Edits do not count. Finding them means reading texts, so all replacements come first.
         if name not in delivery.accepted and are_row_numbers(len(replacements), sizes[name]):
-            others, example = _other_texts(replacements, starts)
+            others, example = _other_texts(replacements, excerpts_of)
             if are_row_numbers(others, sizes[name]):
                 reasons[name] = (
                     f"it would put another text under {len(replacements):,} ids that are in use, "
@@ -93,6 +93,7 @@ def _reusing_ids(
 
 
 def _tuples(table: pa.Table) -> Iterable[tuple[str, str, int, int | None]]:
+    """Each row as its file, its id, its text's hash, and the live record's hash or None."""
     return zip(*(column.to_pylist() for column in table.columns), strict=True)
 
 
@@ -111,25 +112,26 @@ def _replacements(
 
 
 def _other_texts(
-    replacements: list[Replacement], starts: Callable[[Collection[int]], dict[int, str]]
+    replacements: list[Replacement], excerpts_of: Callable[[Collection[int]], dict[int, str]]
 ) -> tuple[int, str | None]:
     """About how many replacements are not mere edits, and the id of the first."""
     sample = replacements[:: max(1, len(replacements) // SAMPLED_REPLACEMENTS)]
-    start = starts({text for each in sample for text in (each.old_hash, each.new_hash)})
+    excerpt = excerpts_of({text for each in sample for text in (each.old_hash, each.new_hash)})
     others = [
         each.id
         for each in sample
         # A text is missing if the lake has lost it.
-        if each.old_hash not in start or not is_edit(start[each.old_hash], start[each.new_hash])
+        if each.old_hash not in excerpt
+        or not is_edit(excerpt[each.old_hash], excerpt[each.new_hash])
     ]
     return round(len(replacements) * len(others) / len(sample)), next(iter(others), None)
 
 
-def _staged_starts(staged: Staged, hashes: Collection[int]) -> dict[int, str]:
+def _staged_excerpts(staged: Staged, hashes: Collection[int]) -> dict[int, str]:
     """As much of some staged texts as Postgres keeps of a stored one."""
-    starts: dict[int, str] = {}
+    excerpts: dict[int, str] = {}
     for batch in staged.texts:
         found = batch.filter(texts.among(batch, list(hashes)))
-        cut = pc.utf8_slice_codeunits(found["text"], 0, texts.EXCERPT_CHARACTERS)
-        starts.update(zip(found["text_hash"].to_pylist(), cut.to_pylist(), strict=True))
-    return starts
+        cut = texts.excerpts_of(found["text"])
+        excerpts.update(zip(found["text_hash"].to_pylist(), cut.to_pylist(), strict=True))
+    return excerpts

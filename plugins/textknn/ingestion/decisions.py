@@ -49,6 +49,7 @@ def withdraw(db: Database, corpus: Corpus, versions: Sequence[FileVersion], by: 
     dismissed = [each.id for each in versions if each.state == "held"]
     if not published and not dismissed:
         raise InputError(f"{versions[0].name} is withdrawn already.")
+    # A dismissed file stays held. Having been decided on takes it off the list of those that wait.
     files.decide(db, dismissed, "held", by)
     if not published:
         return Changes()

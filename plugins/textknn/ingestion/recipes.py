@@ -23,12 +23,12 @@ def current(db: Database, corpus: Corpus, settings: CorpusSettings) -> Recipe:
     if stored is None:
         return Recipe()
     recipe = Recipe.from_json(stored.form)
-    return recipe if stored.settings == _form_settings(settings) else Recipe(legacy=recipe.legacy)
+    return recipe if stored.settings == _settled_under(settings) else Recipe(legacy=recipe.legacy)
 
 
 def store(db: Database, corpus: Corpus, settings: CorpusSettings, recipe: Recipe) -> None:
     """Keep a recipe, and print it if it is new."""
-    settled = files.StoredRecipe(recipe.to_json(), _form_settings(settings))
+    settled = files.StoredRecipe(recipe.to_json(), _settled_under(settings))
     if settled != files.stored_recipe(db, corpus):
         log.info("The source is read as follows, from now on:\n%s", recipe)
         files.store_recipe(db, corpus, settled)
@@ -42,5 +42,6 @@ def adopt(db: Database, corpus: Corpus, settings: CorpusSettings) -> None:
         store(db, corpus, settings, recipe)
 
 
-def _form_settings(settings: CorpusSettings) -> str:
+def _settled_under(settings: CorpusSettings) -> str:
+    """The source, and a digest of the settings that decide its form. A change unsettles it."""
     return f"{reading_digest(settings, without=CONTENT_SETTINGS)} {settings.source}"

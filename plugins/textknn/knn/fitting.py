@@ -114,7 +114,11 @@ class Fitter:
 
 
 def validation_folds(size: int) -> list[np.ndarray]:
-    """Every fifth example, which is stratified. A small corpus needs several such folds."""
+    """The examples that each fold holds out: every fifth, or fewer to stay in VALIDATION_MOST.
+
+    They are sorted by class, so a fold is stratified. There are as many folds as it takes to
+    validate on VALIDATION_LEAST examples, or on all.
+    """
     step = min(size, max(FOLDS, math.ceil(size / VALIDATION_MOST)))
     folds = min(step, math.ceil(VALIDATION_LEAST * step / size))
     return [np.arange(fold, size, step) for fold in range(folds)]

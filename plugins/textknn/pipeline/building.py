@@ -20,9 +20,9 @@ from textknn.pipeline.matrix import labelled
 from textknn.settings.training import TrainSettings
 from textknn.threads import in_background, in_threads
 
-# Bounds on the sample: cells of the matrix, and texts times classes.
-SAMPLE_ENTRIES, SAMPLE_CELLS = 48_000_000, 100_000_000
-SAMPLE_CLASS_TEXTS = 200
+SAMPLE_ENTRIES = 48_000_000  # The most non-zero counts in the sample.
+SAMPLE_CELLS = 100_000_000  # The most texts times classes.
+SAMPLE_CLASS_TEXTS = 200  # A class gives about this many texts at least, or all that it has.
 DRAW_BITS = 24  # This many bits from the middle of a text's hash decide whether it is sampled.
 
 
@@ -67,7 +67,7 @@ def build_model(
     if sample.is_whole:
         parts = [embedded(metric, fitter.training.examples)]
     else:
-        tuning.result()
+        tuning.result()  # Wait for the folds, which still use the sample.
         del fitter  # It holds the sample, which must make room for the index.
         vectors = matrix.map(_vectors, VECTORS, vocabulary, metric).batches()
         # Groups reach across the whole corpus, so it cannot be taken a shard at a time.

@@ -54,24 +54,30 @@ def _pending_change(db: Database, challenger: Run, champion: Run) -> str | None:
     old, new = champion.word_decisions, challenger.word_decisions
     if decided := [word for word in old | new if old.get(word) != new.get(word)]:
         before, after = words.dictionary(db, champion.id), words.dictionary(db, challenger.id)
+        # None is a frequency too, so -1 stands for a word that is absent.
         if any(before.get(word, -1) != after.get(word, -1) for word in decided):
             return "a decision on a word"
     return None
 
 
 def _compare(db: Database, challenger: Run, champion: Run) -> Comparison:
-    """Count both models' right answers, and the challenger's on labels that are new."""
+    """Count both models' right answers on the held-out texts that neither trained on.
+
+    Also score the challenger on the (text, label) pairs that the champion never saw. For those,
+    `expected` is the champion's past recall weighted by their classes, and `chance` is the
+    accuracy of guessing each class as often as it is held out.
+    """
     answered = _without(evaluation.answers(db, challenger.id), challenger.members("training"))
     shared = _without(answered, champion.members("training"))
     rival = _champion_answers(db, challenger, champion, shared)
     shared = shared.join(rival, "text_hash", join_type="inner")
     ours, theirs = _right(shared, "predicted"), _right(shared, "rival")
 
-    record = _metrics(db, champion)
+    past = _metrics(db, champion)
     # Laplace's rule, since a perfect score on a few texts promises little.
     recall = {
         scores.label: (scores.recall * scores.support + 1) / (scores.support + 2)
-        for scores in record.classes
+        for scores in past.classes
     }
     seen = champion.members("training", "held_out").select(["text_hash", "label"])
     new = answered.join(seen, ["text_hash", "label"], join_type="left anti")
@@ -80,7 +86,7 @@ def _compare(db: Database, challenger: Run, champion: Run) -> Comparison:
     known = pc.field("label").isin(pa.array(list(recall), pa.string()))
     if answered.filter(known).num_rows:
         new = new.filter(known)
-    everywhere = Counter(answered["label"].to_pylist())
+    texts_by_label = Counter(answered["label"].to_pylist())
     shares = {label: n / new.num_rows for label, n in Counter(new["label"].to_pylist()).items()}
     return Comparison(
         documents=shared.num_rows,
@@ -89,9 +95,9 @@ def _compare(db: Database, challenger: Run, champion: Run) -> Comparison:
         both_right=_count(pc.and_(ours, theirs)),
         new_documents=new.num_rows,
         new_right=_count(_right(new, "predicted")),
-        expected=sum(share * recall.get(label, record.accuracy) for label, share in shares.items()),
+        expected=sum(share * recall.get(label, past.accuracy) for label, share in shares.items()),
         chance=sum(
-            share * everywhere[label] / answered.num_rows for label, share in shares.items()
+            share * texts_by_label[label] / answered.num_rows for label, share in shares.items()
         ),
     )
 

@@ -20,9 +20,9 @@ def judge_alone(metrics: Metrics, occasion: str) -> Verdict:
     largest = max(scores.support for scores in metrics.classes)
     others = documents - largest
 
-    is_clearly_ahead = chance_of_at_most(
-        documents - right, documents, others / documents
-    ) < TAIL or _recalls_more_than_chance(metrics)
+    errors, guessing_error_rate = documents - right, others / documents
+    errs_clearly_less = chance_of_at_most(errors, documents, guessing_error_rate) < TAIL
+    is_clearly_ahead = errs_clearly_less or _recalls_more_than_chance(metrics)
     if is_clearly_ahead or (right > largest and others < FEWEST_TO_BE_CLEARLY_AHEAD):
         return Verdict("promoted", occasion)
 

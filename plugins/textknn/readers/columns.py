@@ -6,13 +6,29 @@ from typing import Literal
 
 from textknn.errors import InputError
 from textknn.readers.dates import day_of
-from textknn.readers.names import Role, find_column, is_plainly, is_title, listed, rank_of
+from textknn.readers.names import (
+    EXACT,
+    USUAL,
+    Role,
+    find_column,
+    is_plainly,
+    is_title,
+    listed,
+    rank_of,
+)
 from textknn.readers.shapes import Shapes
 from textknn.settings.reading import ReadSettings
 
 # In fewer rows than this, labels need not repeat.
 FEW_ROWS = 8
-# needed: the likeliest column. stored: a plain one, and doubt is an error. optional: a plain one.
+# Of two columns that could be the text, one must be this many times as wordy to be taken.
+WORDIER_BY = 2
+# A column with a vague name for a date is one if any of this many first values is.
+DATES_TRIED = 20
+# How hard to look for a label column.
+# needed: for training. A column's values alone can make it the label.
+# stored: for an ingest. Among several columns only a name can, and doubt is an error.
+# optional: for classifying. The same, but doubt means that there is no label.
 LabelNeed = Literal["needed", "stored", "optional"]
 
 
@@ -38,7 +54,11 @@ def choose_columns(
     path_labels: Collection[str] = (),
     joins_title: bool = True,
 ) -> Columns:
-    """`path_labels` are the words, such as "file", that can stand for a label column."""
+    """The columns that the settings name, and a guess for each other role.
+
+    `path_labels` are the words, such as "file", that can stand for a label column. With
+    `joins_title`, a title goes before a guessed text.
+    """
     names = list(shapes)
     text = tuple(_required(given, names, "text") for given in settings.text_column)
     label = _given_label(settings.label_column, names, need, path_labels)
@@ -65,6 +85,7 @@ def without(shapes: Shapes, *taken: str | None) -> Shapes:
 
 
 def _names_column(given: str, names: Sequence[str]) -> bool:
+    """Whether a setting names a column. "none" turns a role off, unless a column is so named."""
     return bool(given) and (given.lower() != "none" or given in names)
 
 
@@ -110,7 +131,7 @@ def text_candidates(shapes: Shapes) -> list[str]:
     worded = {
         name: shape
         for name, shape in shapes.items()
-        if not (shape.is_numeric or shape.is_objects) or rank_of(name, "text") == 0
+        if not (shape.is_numeric or shape.is_objects) or rank_of(name, "text") == EXACT
     }
     candidates = _surest(_ranks(worded, "text")) or [
         name
@@ -126,7 +147,7 @@ def _text(shapes: Shapes, names: Sequence[str]) -> str:
     """The only candidate, or one that is twice as wordy as the next."""
     candidates = list(shapes) if len(names) == 1 else text_candidates(shapes)
     wording = [shapes[name].wording for name in candidates]
-    if len(candidates) == 1 or (candidates and wording[0] > 2 * wording[1]):
+    if len(candidates) == 1 or (candidates and wording[0] > WORDIER_BY * wording[1]):
         return candidates[0]
     raise _ambiguous("text", candidates, names)
 
@@ -140,7 +161,7 @@ def _is_title_column(name: str, shapes: Shapes) -> bool:
 def guess_id(shapes: Shapes) -> str | None:
     """Only by name, as a number that happens to be unique in one file identifies nothing."""
     ranks = _ranks(shapes, "id")
-    usable = {name: rank for name, rank in ranks.items() if rank == 0 or shapes[name].is_unique}
+    usable = {name: rank for name, rank in ranks.items() if rank == EXACT or shapes[name].is_unique}
     return next(iter(_surest(usable)), None)
 
 
@@ -148,9 +169,11 @@ def guess_date(shapes: Shapes) -> str | None:
     named = {
         name: rank
         for name, rank in _ranks(shapes, "date").items()
-        if rank == 0 or shapes[name].is_dates or any(map(day_of, shapes[name].values[:20]))
+        if rank == EXACT
+        or shapes[name].is_dates
+        or any(map(day_of, shapes[name].values[:DATES_TRIED]))
     }
-    shaped = [name for name in shapes if shapes[name].is_dates and rank_of(name, "label") != 0]
+    shaped = [name for name in shapes if shapes[name].is_dates and rank_of(name, "label") != EXACT]
     return next(iter(_surest(named) or shaped), None)
 
 
@@ -159,9 +182,9 @@ def guess_label(shapes: Shapes, names: Sequence[str], need: LabelNeed) -> str | 
     shapes = {name: shape for name, shape in shapes.items() if not shape.is_objects}
     named = _ranks(shapes, "label")
     filled = [name for name in shapes if shapes[name].values and not _is_index(name, shapes)]
-    if 0 in named.values():
+    if EXACT in named.values():
         return _surest(named)[0]
-    if 1 in named.values():
+    if USUAL in named.values():
         candidates = [name for name in named if name in filled] or _surest(named)
     else:
         candidates = [name for name in filled if name in named or shapes[name].could_be_labels]
@@ -171,7 +194,9 @@ def guess_label(shapes: Shapes, names: Sequence[str], need: LabelNeed) -> str | 
             if only.is_short and (len(only.values) < FEW_ROWS or not only.is_unique):
                 candidates = filled
         # Taking a channel or a district for the class would poison an unlabelled export.
-        if need != "needed" and len(filled) > 1 and not (named and len(candidates) > 1):
+        is_one_of_several = len(filled) > 1
+        is_in_doubt = bool(named) and len(candidates) > 1
+        if need != "needed" and is_one_of_several and not is_in_doubt:
             return None
     if len(candidates) > 1 and need != "optional":
         raise _ambiguous("label", candidates, names)

@@ -143,7 +143,7 @@ class Folder:
         if not is_named_as_table:
             chunks = self._plain_table(text, name)
         elif suffix in suffixes.JSON:
-            chunks = read_json(text, named_lines=suffix != ".json")
+            chunks = read_json(text, expects_lines=suffix != ".json")
         elif suffix in suffixes.WORKBOOKS and is_web_page(text):
             chunks = read_web_table(text, options)
         elif suffix in (*suffixes.DELIMITED, ".xls", ".et") or not text.first_lines:
@@ -181,7 +181,7 @@ class Folder:
         if form == "fasttext":
             return read_fasttext(text, options.keep_blank)
         if form == "json":
-            return read_json(text, named_lines=True)
+            return read_json(text, expects_lines=True)
         if form != "prose" or (settings.text_column and layout.by_line and b"\t" in text.start):
             return read_delimited(text, options, "" if form == "delimited" else "\t")
         label = self._unless_turned_off(layout.line_label(name))

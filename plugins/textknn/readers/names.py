@@ -8,6 +8,8 @@ from typing import Literal
 Role = Literal["text", "label", "id", "date"]
 
 LONGEST_NAME = 60
+# The two surest ranks: the role's own name, such as "label", and a usual one, such as "category".
+EXACT, USUAL = 0, 1
 _NAMES: dict[Role, tuple[str, ...]] = {
     "text": (
         r"text|文本",
@@ -47,7 +49,7 @@ def plain_name(name: str) -> str:
 
 
 def rank_of(name: str, role: Role) -> int | None:
-    """0 for the surest names of a role, and None for a name that doesn't suggest it."""
+    """EXACT for the surest names of a role, and None for a name that doesn't suggest it."""
     if len(name) > LONGEST_NAME:
         return None
     # A nested field is data.text, and a header may carry a note: 内容(必填).
@@ -59,7 +61,7 @@ def rank_of(name: str, role: Role) -> int | None:
 
 def is_plainly(name: str, role: Role) -> bool:
     """Whether a name is among the role's two surest groups, which leave little doubt."""
-    return rank_of(name, role) in (0, 1)
+    return rank_of(name, role) in (EXACT, USUAL)
 
 
 def is_title(name: str) -> bool:

@@ -92,7 +92,9 @@ def _label_days(chart: Any, days: Sequence[date]) -> None:
 
 def _percent_scale(shares: Sequence[float]) -> tuple[tuple[float, float], list[dict[str, Any]]]:
     """An axis's range and ticks. It spans at least four points, so noise doesn't look big."""
-    low, high = (round(100 * end(shares or (0, 1)), 6) for end in (min, max))
+    shares = shares or (0, 1)
+    # Rounded, so that a sum a hair above 1 still fits the axis.
+    low, high = round(100 * min(shares), 6), round(100 * max(shares), 6)
     step = next(step for step in _PERCENT_STEPS if high - low <= _INTERVALS * step)
     first = min(math.floor(low / step) * step, 100 - _INTERVALS * step)
     last = min(max(math.ceil(high / step) * step, first + _INTERVALS * step), 100)

@@ -10,6 +10,10 @@ def stored_versions(db: Database, corpus: Corpus) -> list[int]:
 
 
 def runs_to_prune(db: Database, corpus: Corpus, keep: int) -> list[int]:
+    """Finished runs past the newest `keep`, and unfinished ones over a week old.
+
+    Never the champion, its rollback target, or a run of a backfill that was active in the last day.
+    """
     return db.column("runs_to_prune", corpus=corpus.id, keep=keep)
 
 

@@ -107,6 +107,8 @@ def _reaches_ends(passages: np.ndarray, offsets: np.ndarray, head: int, tail: in
     """Whether each passage could be in its text's head or tail, however much the others shrink."""
     texts, starts, stops = passages.T
     lengths_so_far = np.append(0, np.cumsum(stops - starts))
+    # For each passage, the total length of its text's earlier passages, and of its later ones.
+    # Masking can remove no more than that.
     earlier = lengths_so_far[:-1] - lengths_so_far[np.searchsorted(texts, texts, "left")]
     later = lengths_so_far[np.searchsorted(texts, texts, "right")] - lengths_so_far[1:]
     in_head = starts - offsets[texts] - earlier < head

@@ -24,7 +24,10 @@ Row = tuple[int, list[Any]]
 
 
 class Grid:
-    """`separator` is given for a delimited file, whose rows can have too many cells."""
+    """A table's rows below its header, each fitted to the table's width.
+
+    `separator` is given for a delimited file, whose rows can have too many cells.
+    """
 
     def __init__(self, rows: Iterable[Row], options: Options, separator: str | None = None) -> None:
         ahead, rows = itertools.tee(itertools.dropwhile(lambda row: _is_blank(row[1]), rows))
@@ -36,7 +39,8 @@ class Grid:
             self._header = first_rows[at][1]
             if has_row_names(sample, at):
                 self._header = ["", *self._header]
-            at += is_translation(sample, at)
+            if is_translation(sample, at):
+                at += 1  # The next row has the names again in another language, and is no data.
             last_heading, sample = first_rows[at][0], sample[at + 1 :]
         self._data = itertools.dropwhile(lambda row: row[0] <= last_heading, rows)
 
@@ -83,6 +87,7 @@ def row_batches(rows: Iterable[Row], keep_blank: bool = False) -> Iterator[list[
 
 
 def _filled(rows: Iterable[Row], keep_blank: bool = False) -> Iterator[Row]:
+    """The rows that are not blank. With `keep_blank`, also those that a filled row follows."""
     blanks: list[int] = []
     for row in rows:
         first = row[1][0] if row[1] else None
@@ -112,5 +117,6 @@ def _usual_width(rows: Sequence[Sequence[str]]) -> int:
 
 
 def _is_total(row: Sequence[Any]) -> bool:
+    """Whether a row is a word such as 合计 followed only by numbers."""
     first, *others = list(filter(None, map(_trimmed, row))) or [""]
     return len(row) > 1 and bool(_TOTAL.fullmatch(first)) and all(map(is_number, others))

@@ -19,6 +19,7 @@ from textknn.readers.cells import table_of
 from textknn.readers.formats.chunk import CHUNK_BYTES, Chunk, batched
 from textknn.readers.formats.text_file import TextFile
 from textknn.readers.limits import MAX_DOCUMENT_BYTES, MAX_JSON_CHARACTERS, TOO_LONG
+from textknn.readers.names import EXACT, rank_of
 from textknn.threads import in_threads
 
 _DECODER = json.JSONDecoder(strict=False)
@@ -32,10 +33,10 @@ _SCHEMA_SAMPLE_BYTES = 20_000
 _LONGEST_WRAPPER_FIELD = 100
 
 
-def read_json(text: TextFile, named_lines: bool) -> Iterator[Chunk]:
+def read_json(text: TextFile, expects_lines: bool) -> Iterator[Chunk]:
     """The content decides between the two forms, as people use either extension for both."""
     first = text.first_lines[0].strip() if text.first_lines else ""
-    has_lines = named_lines or (len(text.first_lines) > 1 and first.endswith(("]", "}")))
+    has_lines = expects_lines or (len(text.first_lines) > 1 and first.endswith(("]", "}")))
     if has_lines and not _OPENING.fullmatch(first):
         yield from filter(None, in_threads(_parse_lines, _numbered_blocks(text)))
         return
@@ -143,22 +144,39 @@ def _records(text: IO[str]) -> Iterator[tuple[Any, int]]:
 
 
 def _unwrapped(value: Any) -> list[Any]:
-    """The records of {"data": [...]}, of {"text": [...], "label": [...]}, or of pandas' forms."""
+    """The records in a JSON value, which may be one record itself."""
     if not isinstance(value, dict) or not value:
         return value if isinstance(value, list) else [value]
-    if isinstance(value.get("columns"), list) and isinstance(value.get("data"), list):
-        return [dict(zip(value["columns"], row, strict=False)) for row in value["data"]]
+    if any(
+        isinstance(part, str) and rank_of(name, "text") == EXACT for name, part in value.items()
+    ):
+        return [value]
+    # pandas' "split": {"columns": [...], "data": [[...], ...]}
+    columns, rows = value.get("columns"), value.get("data")
+    if isinstance(columns, list) and _is_list_of(rows, list):
+        return [dict(zip(map(str, columns), row, strict=False)) for row in value["data"]]
     parts = list(value.values())
     lists = [part for part in parts if isinstance(part, list)]
     objects = [part for part in parts if isinstance(part, dict)]
+    # A wrapper: {"status": "ok", "data": [{...}, ...]}
+    if isinstance(columns, list) and _is_list_of(rows, dict):
+        return value["data"]
     records = [record for part in lists if part and isinstance(part[0], dict) for record in part]
     longest = max((len(part) for part in parts if isinstance(part, str)), default=0)
     if records and longest <= _LONGEST_WRAPPER_FIELD:
         return records
+    # A list for each column: {"text": [...], "label": [...]}
     if len(lists) == len(parts) and len(set(map(len, lists))) == 1:
         return [dict(zip(value, row, strict=True)) for row in zip(*lists, strict=True)]
+    # pandas' default: {"text": {"0": ...}, "label": {"0": ...}}
     if len(objects) == len(parts) and all(map(str.isdecimal, objects[0])):
         return [{name: part.get(key) for name, part in value.items()} for key in objects[0]]
+    # Records by key, {"a1": {...}, "a2": {...}}, or a wrapper round one object.
     if len(objects) == len(parts):
         return _unwrapped(objects[0]) if len(objects) == 1 else objects
+    # The first inner object that holds several records. Failing that, the value is one record.
     return next((inner for inner in map(_unwrapped, objects) if len(inner) > 1), [value])
+
+
+def _is_list_of(value: Any, kind: type) -> bool:
+    return isinstance(value, list) and all(isinstance(item, kind) for item in value)
