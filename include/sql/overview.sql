@@ -1,13 +1,15 @@
 -- name: corpus_summaries
 SELECT
-    c.name, h.run_id AS champion, h.previous_run_id AS previous, h.since, c.held, r.day,
-    r.method, r.training, r.dictionary_words, m.accuracy, m.macro_f1,
-    (SELECT status FROM runs WHERE corpus_id = c.id ORDER BY id DESC LIMIT 1) AS last_status
+    name, coalesce(c.held, false) AS held, h.run_id AS champion, h.previous_run_id AS previous,
+    h.since, r.day, r.method, r.training, r.dictionary_words, m.accuracy, m.macro_f1,
+    (SELECT id FROM live_records WHERE corpus_id = c.id ORDER BY id LIMIT 1) IS NOT NULL
+        AS has_records
 FROM corpora c
+FULL JOIN unnest(%(configured)s::text[]) AS configured (name) USING (name)
 LEFT JOIN champions h ON h.corpus_id = c.id
 LEFT JOIN runs r ON r.id = h.run_id
 LEFT JOIN metrics m ON m.run_id = h.run_id
-ORDER BY c.name;
+ORDER BY name;
 
 -- name: quality
 -- The models that became champion, and each day of a backfill, whatever the gate made of it.
@@ -46,19 +48,53 @@ ORDER BY last_batch DESC;
 
 -- name: last_runs
 SELECT
-    r.id, r.day, r.status, r.started_at, r.training, r.words_added, r.words_removed,
-    m.accuracy, d.outcome, coalesce(d.reason, r.reason) AS reason
+    r.id, r.key, r.day, r.status, r.started_at, r.training, r.words_added, r.words_removed,
+    m.accuracy, d.outcome, coalesce(d.reason, r.reason) AS reason, r.late_failure,
+    r.fingerprint <> '' OR r.training > 0 AS has_begun, r.trial, r.forced, r.overrides,
+    NOT EXISTS (SELECT FROM runs WHERE corpus_id = r.corpus_id AND key = r.key AND id > r.id)
+        AS is_last_try
 FROM runs r
 LEFT JOIN metrics m ON m.run_id = r.id
 LEFT JOIN LATERAL (
     SELECT outcome, reason FROM decisions
     WHERE run_id = r.id AND outcome <> 'rollback' ORDER BY id DESC LIMIT 1
 ) d ON true
-WHERE r.corpus_id = %(corpus)s
+WHERE r.corpus_id = (SELECT id FROM corpora WHERE name = %(name)s)
 ORDER BY r.id DESC
 LIMIT %(limit)s OFFSET %(offset)s;
 
 -- name: holdings
+WITH corpus AS (SELECT id FROM corpora WHERE name = %(name)s)
 SELECT
-    (SELECT count(*) FROM live_records WHERE corpus_id = %(corpus)s) AS records,
-    (SELECT max(arrived_at) FROM ingests WHERE corpus_id = %(corpus)s) AS last_arrival;
+    (SELECT count(*) FROM live_records WHERE corpus_id = (TABLE corpus)) AS records,
+    (SELECT max(arrived_at) FROM ingests WHERE corpus_id = (TABLE corpus)) AS last_arrival;
+
+-- name: labels_waiting_since
+-- The champion was up to date when a run last found the inputs that it was made from. After that,
+-- new labels show as an ingest that brought some, a correction, or a run that saw another number.
+WITH champion AS (
+    SELECT r.day, r.training + r.held_out AS documents, (
+        SELECT max(started_at) FROM runs
+        WHERE corpus_id = r.corpus_id AND fingerprint = r.fingerprint AND day >= r.day
+    ) AS up_to_date_at
+    FROM champions h
+    JOIN runs r ON r.id = h.run_id
+    WHERE h.corpus_id = %(corpus)s
+)
+SELECT least(
+    (
+        SELECT min(arrived_at) FROM ingests
+        WHERE corpus_id = %(corpus)s AND arrived_at > c.up_to_date_at
+            AND kept + labelled + relabelled > 0
+    ),
+    (
+        SELECT min(corrected_at) FROM corrections
+        WHERE corpus_id = %(corpus)s AND corrected_at > c.up_to_date_at
+    ),
+    (
+        SELECT min(started_at) FROM runs
+        WHERE corpus_id = %(corpus)s AND started_at > c.up_to_date_at AND day >= c.day
+            AND fingerprint <> '' AND training + held_out <> c.documents
+    )
+)
+FROM champion c;

@@ -90,3 +90,8 @@ def test_the_report_needs_no_services():
     code = "import sys, textknn.report.writing; print(*sys.modules)"
     loaded = subprocess.check_output([sys.executable, "-c", code], text=True).split()
     assert not {"airflow", "fastapi", "psycopg2", "pyspark"} & set(loaded)
+
+
+def test_the_examples_show_no_personal_number():
+    report = page(examples=[example("请回电13800138000，或打12345。")])
+    assert "请回电[PHONE]，或打12345。" in texts(report, ".excerpt")

@@ -2,89 +2,101 @@
 
 import json
 from collections.abc import Iterator
+from dataclasses import asdict
 from typing import TYPE_CHECKING, Any
 
 import click
 
 from textknn.errors import InputError
-from textknn.settings.corpus import corpus_names, load_corpus
 
 if TYPE_CHECKING:
-    from textknn.store.database import Database
-    from textknn.store.overview import CorpusSummary
+    from textknn.health.description import Health
+    from textknn.store.overview import Holdings
 
 LAST_RUNS = 5
-RUN_FIELDS = ("id", "day", "status", "outcome", "reason", "accuracy")
+RUN_FIELDS = ("id", "key", "day", "status", "outcome", "reason", "accuracy", "applied")
 
 
 @click.command()
 @click.option("--corpus", "name", metavar="NAME", help="Show only this corpus.")
 @click.option("--json", "as_json", is_flag=True, help="Print JSON.")
 def status(name: str | None, as_json: bool) -> None:
-    """Show corpora, their champions and their last runs."""
+    """Show corpora, what is wrong with them, their champions and their last runs."""
+    from textknn.health.description import describe
+    from textknn.installation.run_states import ask_private_airflow
     from textknn.store import overview
-    from textknn.store.database import connect
+    from textknn.store.database import Window, connect
 
     with connect() as db:
-        stored = {summary.name: summary for summary in overview.summaries(db)}
-        names = sorted({*stored, *corpus_names()})
-        if name and name not in names:
+        summaries = [each for each in overview.summaries(db) if name in (None, each.name)]
+        if name and not summaries:
             raise InputError(f"There is no corpus {name!r}.")
-        states = [_state(db, each, stored.get(each)) for each in ([name] if name else names)]
+        runs = {summary.name: Window(LAST_RUNS) for summary in summaries}
+        corpora = [
+            (health, overview.holdings(db, health.summary.name))
+            for health in describe(db, summaries, ask_private_airflow, runs)
+        ]
     if as_json:
+        states = [_as_json(health, holdings) for health, holdings in corpora]
         click.echo(json.dumps(states, ensure_ascii=False, default=str, indent=2))
+    elif not corpora:
+        click.echo("There are no corpora yet. Add one with `textknn corpus add`.")
     else:
-        described = "\n\n".join("\n".join(_described(state)) for state in states)
-        click.echo(described or "There are no corpora yet. Add one with `textknn corpus add`.")
+        paragraphs = ["\n".join(_lines(health, holdings)) for health, holdings in corpora]
+        if problem := corpora[0][0].airflow_problem:
+            paragraphs.append(f"Airflow could not be asked about the runs: {problem}")
+        click.echo("\n\n".join(paragraphs))
 
 
-def _state(db: "Database", name: str, summary: "CorpusSummary | None") -> dict[str, Any]:
-    from textknn.store import corpora, overview
-    from textknn.store.database import Window
-
-    state = {"name": name, "problem": _configuration_problem(name)}
-    if summary is None:
-        return {**state, "records": 0, "champion": None, "runs": []}
-    corpus = corpora.find(db, name)
-    runs = overview.last_runs(db, corpus, Window(LAST_RUNS))
+def _as_json(health: "Health", holdings: "Holdings") -> dict[str, Any]:
+    """One corpus. `problem` is why it is not scheduled, and `held` the hold after a rollback."""
+    summary = health.summary
+    unscheduled = [each.message for each in health.problems if each.kind in ("removed", "broken")]
     return {
-        **state,
-        **vars(overview.holdings(db, corpus)),
+        "name": summary.name,
+        "problem": next(iter(unscheduled), None),
+        "problems": [asdict(problem) for problem in health.problems],
+        "held_files": [asdict(file) for file in health.held_files],
+        "airflow_problem": health.airflow_problem,
+        **asdict(holdings),
         "held": summary.held,
         "champion": summary.champion,
         "day": summary.day,
         "rollback_target": summary.previous,
         "accuracy": summary.accuracy,
         "macro_f1": summary.macro_f1,
-        "runs": [{field: getattr(run, field) for field in RUN_FIELDS} for run in runs],
+        "runs": [{field: getattr(run, field) for field in RUN_FIELDS} for run in health.runs],
     }
 
 
-def _configuration_problem(name: str) -> str | None:
-    try:
-        load_corpus(name)
-    except InputError as error:
-        return str(error)
-    return None
+def _lines(health: "Health", holdings: "Holdings") -> Iterator[str]:
+    """One corpus, in words."""
+    from textknn.cli.summary import held_file_lines
 
-
-def _described(state: dict[str, Any]) -> Iterator[str]:
-    arrival = state.get("last_arrival")
-    yield "{name}: {records:,} records".format(**state) + (
-        f", last arrival {arrival.astimezone():%Y-%m-%d %H:%M %Z}" if arrival else ""
-    )
-    if state["problem"]:
-        yield f"  Not scheduled: {state['problem']}"
-    if state["champion"]:
+    summary = health.summary
+    heading = f"{summary.name}: {holdings.records:,} records"
+    if holdings.last_arrival:
+        heading += f", last file came {holdings.last_arrival.astimezone():%Y-%m-%d %H:%M %Z}"
+    yield heading
+    for problem in health.problems:
+        yield f"  {problem.title}: {_first_line(problem.message)}"
+    for held in health.held_files:
+        yield from held_file_lines(summary.name, held.file, held.reason)
+    if summary.champion:
         yield (
-            "  Champion: version {champion} of {day}, accuracy {accuracy:.2%}, "
-            "macro-F1 {macro_f1:.2%}".format(**state)
+            f"  Champion: version {summary.champion} of {summary.day}, "
+            f"accuracy {summary.accuracy:.2%}, macro-F1 {summary.macro_f1:.2%}"
         )
     else:
         yield "  No champion yet"
-    if state.get("held"):
+    if summary.held:
         yield "  Held after a rollback, until `textknn rollback --resume`"
-    for run in state["runs"]:
-        accuracy = f"{run['accuracy']:.2%}" if run["accuracy"] is not None else ""
-        outcome, reason = run["outcome"] or run["status"], run["reason"] or ""
-        yield f"  run {run['id']:<5} {run['day']}  {outcome:<9} {accuracy:>7}  {reason}"
+    for run in health.runs:
+        accuracy = "" if run.accuracy is None else f"{run.accuracy:.2%}"
+        reason = _first_line(run.reason or "")
+        yield f"  run {run.id:<5} {run.day}  {run.result:<9} {accuracy:>7}  {reason}".rstrip()
+
+
+def _first_line(message: str) -> str:
+    """Java puts its whole stack in a message. `--json` has all of it."""
+    return message.partition("\n")[0]

@@ -3,6 +3,8 @@
 from collections.abc import Iterator
 from typing import Any
 
+from textknn.cli.files import CHANGES_IN_WORDS
+from textknn.health.held_files import accept_command
 from textknn.store.runs import describe_applied
 
 LISTED_CLASSES = 30
@@ -25,14 +27,31 @@ def describe(summary: Summary) -> str:
     return "\n".join(lines)
 
 
+def held_file_lines(corpus: str, file: str, reason: str) -> Iterator[str]:
+    """A held file with its reason, and the command that accepts it."""
+    yield f"  Held file    {file}: {reason}"
+    yield f"               To accept it as it is: {accept_command(corpus, file)}"
+
+
 def _ingest(summary: Summary) -> Iterator[str]:
-    """What the last ingest read."""
-    if summary["ingest"]:
+    """What the last ingest read and did to the records, and the files that are held."""
+    if account := summary["ingest"]:
+        label_rows = f"{account['label_rows']:,} only a label, " if account["label_rows"] else ""
         yield (
             "  Last ingest  {read:,} read: {kept:,} kept, {duplicate:,} duplicate, "
             "{conflicting:,} conflicting, {unlabelled:,} unlabelled, "
-            "{set_aside:,} set aside".format(**summary["ingest"])
+            "{}{set_aside:,} set aside".format(label_rows, **account)
         )
+        changes = [
+            f"{account[name]:,} {words}"
+            for name, words in CHANGES_IN_WORDS.items()
+            if account.get(name)
+        ]
+        yield f"  Records      {', '.join(changes) or 'none changed'}"
+        if waiting := account["waiting_labels"]:
+            yield f"  Labels       {waiting:,} waiting for a record with the same id"
+    for held in summary["held"]:
+        yield from held_file_lines(summary["corpus"], held["file"], held["reason"])
 
 
 def _model(summary: Summary) -> Iterator[str]:

@@ -9,7 +9,7 @@ from textknn.errors import InputError, Skip
 from textknn.pipeline.classification import classify_texts
 from textknn.settings.corpus import CorpusSettings, load_corpus
 from textknn.settings.training import AnswerSettings
-from textknn.store import champions, outcomes, predictions, texts
+from textknn.store import champions, lake, outcomes, predictions, texts
 from textknn.store.corpora import Corpus, lock, lookup
 from textknn.store.database import Database, connect
 
@@ -70,7 +70,7 @@ def _store_batch(
     assert live is not None
     run_id, model = live
     folders = texts.folders_by_id(db, corpus, wanted["text_file_id"].unique().to_pylist())
-    with open_engine(settings.engine) as engine:
+    with lake.reading(), open_engine(settings.engine) as engine:
         dataset = texts.dataset(engine, folders, wanted.select(["text_hash"]))
         answers = classify_texts(dataset, model, settings.part(AnswerSettings))
         return predictions.store_batch(db, corpus, run_id, key, answers.batches())

@@ -11,7 +11,7 @@ from textknn.errors import InputError
 from textknn.ingestion import publishing
 from textknn.ingestion.arrivals import find_arrivals
 from textknn.settings.corpus import CorpusSettings, load_corpus
-from textknn.store import files, ingests, predictions
+from textknn.store import files, ingests, outcomes, predictions
 from textknn.store.corpora import Corpus, find, register
 from textknn.store.database import Database, connect
 
@@ -56,6 +56,8 @@ def run(corpus: str, moment: str | None = None) -> dict[str, Any]:
         raise InputError(f"{settings.source} has nothing usable. {causes}")
     if not delivery.stamps and not arrivals.waiting:
         _check_not_overdue(settings, last_arrival, now)
+    with connect() as db:
+        outcomes.succeeded(db, stored, "ingest")
     counts = {"waiting": arrivals.waiting, **asdict(outcome.account)}
     _log(counts, outcome.held)
     return {**counts, "held_now": held_now, "unanswered": unanswered}

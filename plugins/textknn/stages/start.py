@@ -12,6 +12,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from textknn.errors import Skip
+from textknn.health.held_files import held_files
 from textknn.readers.limits import check_classes
 from textknn.settings.corpus import WORD_FILES, CorpusSettings, check_overrides, load_corpus
 from textknn.settings.discovery import DiscoverySettings
@@ -22,6 +23,8 @@ from textknn.store import champions, evaluation, lake, retention, runs, texts, w
 from textknn.store.corpora import Corpus, lock, register
 from textknn.store.database import Database, connect
 from textknn.text.near_duplicates import held_out
+
+HELD_FILES_NAMED = 3
 
 
 def run(
@@ -55,7 +58,9 @@ def run(
             return earlier_try
         members = _members(db, stored, visible)
         skip_reason = _too_few(members, settings)
-        if not skip_reason and options.promote and not options.force:
+        if skip_reason:
+            skip_reason += _mention_of_held_files(db, stored)
+        elif options.promote and not options.force:
             skip_reason = _unchanged(db, stored, inputs)
         retention.discard(db, runs.abandon_earlier_tries(db, stored, key))
         run_id = runs.add_run(
@@ -108,6 +113,18 @@ def _unchanged(db: Database, corpus: Corpus, inputs: runs.Inputs) -> str | None:
         return None
     reason = f"nothing has changed since run {earlier.id}"
     return reason if champion else f"{reason}, and {earlier.reason}"
+
+
+def _mention_of_held_files(db: Database, corpus: Corpus) -> str:
+    """What to add to the reason for too few texts: the others may be in files that are held."""
+    held = held_files(db, corpus)
+    mention = "".join(
+        f". {each.file} is held: {each.reason.rstrip('.')}. To accept it, run `{each.command}`"
+        for each in held[:HELD_FILES_NAMED]
+    )
+    if len(held) > HELD_FILES_NAMED:
+        mention += f". `textknn status` lists all {len(held):,} held files"
+    return mention
 
 
 def _sizes(visible: pa.Table, members: pa.Table) -> runs.Sizes:

@@ -2,9 +2,12 @@
 
 from dataclasses import dataclass
 from datetime import date, datetime
+from typing import Any
 
+from textknn.settings.corpus import corpus_names
 from textknn.store.corpora import Corpus
 from textknn.store.database import Database, Window
+from textknn.store.runs import describe_applied
 
 
 @dataclass(frozen=True)
@@ -12,8 +15,9 @@ class CorpusSummary:
     """A corpus and its champion. The champion's fields are None until there is one."""
 
     name: str
+    has_records: bool
+    # Whether a rollback keeps challengers out.
     held: bool
-    last_status: str | None
     champion: int | None
     # Where a rollback goes.
     previous: int | None
@@ -34,7 +38,12 @@ class Holdings:
 
 @dataclass(frozen=True)
 class RunLine:
+    """A run as the lists of runs show it."""
+
     id: int
+    # The id of its DAG run, and whether no later run has the same.
+    key: str
+    is_last_try: bool
     day: date
     status: str
     started_at: datetime
@@ -44,6 +53,22 @@ class RunLine:
     accuracy: float | None
     outcome: str | None
     reason: str | None
+    # Why a task failed after the run had ended.
+    late_failure: str | None
+    # False for a run that failed before its settings were read.
+    has_begun: bool
+    trial: bool
+    forced: bool
+    overrides: dict[str, Any] | None
+
+    @property
+    def result(self) -> str:
+        """The gate's outcome for a finished run, and otherwise its status."""
+        return self.outcome if self.status == "finished" and self.outcome else self.status
+
+    @property
+    def applied(self) -> str | None:
+        return describe_applied(self.trial, self.forced, self.overrides) if self.has_begun else None
 
 
 @dataclass(frozen=True)
@@ -82,17 +107,24 @@ class DriftSource:
 
 
 def summaries(db: Database) -> list[CorpusSummary]:
-    return db.all(CorpusSummary, "corpus_summaries")
+    """Each corpus that has a file or stored data, by name."""
+    return db.all(CorpusSummary, "corpus_summaries", configured=corpus_names())
 
 
-def holdings(db: Database, corpus: Corpus) -> Holdings:
-    (found,) = db.all(Holdings, "holdings", corpus=corpus.id)
+def holdings(db: Database, name: str) -> Holdings:
+    """How many live records a corpus has, and when a file last came."""
+    (found,) = db.all(Holdings, "holdings", name=name)
     return found
 
 
-def last_runs(db: Database, corpus: Corpus, window: Window) -> list[RunLine]:
-    """The latest first."""
-    return db.all(RunLine, "last_runs", corpus=corpus.id, **window._asdict())
+def last_runs(db: Database, name: str, window: Window) -> list[RunLine]:
+    """A corpus's runs as they recorded themselves, the latest first."""
+    return db.all(RunLine, "last_runs", name=name, **window._asdict())
+
+
+def labels_waiting_since(db: Database, corpus: Corpus) -> datetime | None:
+    """When the first label came that the champion has not learnt. None if there is none."""
+    return db.value("labels_waiting_since", corpus=corpus.id)
 
 
 def quality(db: Database, corpus: Corpus, limit: int) -> list[Quality]:

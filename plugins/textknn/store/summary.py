@@ -4,7 +4,7 @@ from dataclasses import asdict, dataclass
 from datetime import date
 from typing import Any
 
-from textknn.store import champions, evaluation
+from textknn.store import champions, evaluation, files, ingests
 from textknn.store.corpora import lookup
 from textknn.store.database import Database, connect
 
@@ -37,6 +37,7 @@ def of(corpus: str, key: str) -> dict[str, Any] | None:
             return None
         champion = champions.champion_id(db, stored)
         shown = champion if run.status == "skipped" and champion else run.id
+        account = ingests.last(db, stored)
         return {
             "corpus": corpus,
             "run_id": run.id,
@@ -50,7 +51,8 @@ def of(corpus: str, key: str) -> dict[str, Any] | None:
             "overrides": run.overrides or {},
             "documents": run.documents,
             **_figures(db, shown),
-            "ingest": db.first(dict, "last_ingest", corpus=stored.id),
+            "ingest": asdict(account) if account else None,
+            "held": [{"file": each.name, "reason": each.reason} for each in files.held(db, stored)],
         }
 
 

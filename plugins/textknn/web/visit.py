@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
+from functools import cached_property
 from typing import Annotated, Any
 from urllib.parse import quote, urlencode
 
@@ -36,8 +37,17 @@ class Page:
 
     @classmethod
     def of(cls, fetch: Callable[[Window], Sequence[object]], number: int, size: int) -> "Page":
-        """One row more is fetched than is shown, to know whether a page follows."""
-        rows = fetch(Window(limit=size + 1, offset=(number - 1) * size))
+        """Fetch the page with this number, counted from 1."""
+        return cls.of_rows(fetch(cls.window(number, size)), number, size)
+
+    @staticmethod
+    def window(number: int, size: int) -> Window:
+        """The rows to fetch: one more than is shown, to know whether a page follows."""
+        return Window(limit=size + 1, offset=(number - 1) * size)
+
+    @classmethod
+    def of_rows(cls, rows: Sequence[object], number: int, size: int) -> "Page":
+        """The page for the rows of its `window`."""
         return cls(rows[:size], number, len(rows) > size and number < MOST_PAGES)
 
 
@@ -48,15 +58,21 @@ class Visit:
     visible: list[CorpusSummary]
     """A summary of each corpus that the user may see."""
     summary: CorpusSummary
-    corpus: corpora.Corpus
     may_edit: bool
+
+    @cached_property
+    def corpus(self) -> corpora.Corpus:
+        """The stored corpus. One that is only configured has none, and gets an error page."""
+        with connect() as db:
+            return corpora.find(db, self.summary.name)
 
     @property
     def champion(self) -> int | None:
         return self.summary.champion
 
     def url(self, page: str = "", /, corpus: str | None = None, **query: object) -> str:
-        path = f"{root_url(self.request)}{quote(corpus or self.corpus.name, safe='')}/{page}"
+        """The URL of a page of this corpus, or of another."""
+        path = f"{root_url(self.request)}{quote(corpus or self.summary.name, safe='')}/{page}"
         values = urlencode({name: value for name, value in query.items() if value is not None})
         return f"{path}?{values}" if values else path
 
@@ -66,6 +82,7 @@ class Visit:
         return f"?{urlencode(kept | changes)}"
 
     def show(self, template: str, **values: Any) -> HTMLResponse:
+        """Fill in a page's template, which also gets this visit and the token for its forms."""
         token = access.form_token(self.user)
         return html(template, visit=self, token=token, **values)
 
@@ -83,6 +100,7 @@ def root_url(request: Request) -> str:
 
 
 def visible_corpora(user: access.User) -> list[CorpusSummary]:
+    """The corpora whose DAGs the user may read."""
     with connect() as db:
         summaries = overview.summaries(db)
     names = access.permitted(user, "GET", [summary.name for summary in summaries])
@@ -93,19 +111,19 @@ Visible = Annotated[list[CorpusSummary], Depends(visible_corpora)]
 
 
 def open_visit(request: Request, user: access.User, visible: Visible, corpus: str) -> Visit:
+    """The visit to the corpus in the URL. One that the user may not see is as unknown as none."""
     summary = next((summary for summary in visible if summary.name == corpus), None)
     if summary is None:
         raise HTTPException(404, "There is no such corpus, or you may not read its DAGs.")
-    with connect() as db:
-        found = corpora.find(db, corpus)
     may_edit = bool(access.permitted(user, "PUT", [corpus]))
-    return Visit(request, user, visible, summary, found, may_edit)
+    return Visit(request, user, visible, summary, may_edit)
 
 
 Reader = Annotated[Visit, Depends(open_visit)]
 
 
 def _editing(visit: Reader, _: Annotated[None, Depends(access.check_form)]) -> Visit:
+    """A visit that may change the corpus: by an editor, from a form of our own."""
     if not visit.may_edit:
         raise HTTPException(403, "Changing a corpus needs permission to edit its DAGs.")
     return visit

@@ -1,11 +1,12 @@
-"""Overview: each corpus's champion, its quality over time, drift, and the last runs."""
-
-from functools import partial
+"""Overview: what is wrong with a corpus, its champion, drift, and the last runs."""
 
 from fastapi import APIRouter, Request
 from fastapi.responses import HTMLResponse
 
+from textknn.health.description import describe
+from textknn.installation.run_states import ask_this_airflow
 from textknn.store import overview as stored
+from textknn.store.corpora import lookup
 from textknn.store.database import connect
 from textknn.web.access import User
 from textknn.web.drift import class_mix, movers
@@ -22,6 +23,7 @@ router = APIRouter()
 def first_corpus(
     request: Request, user: User, visible: Visible, page: PageNumber = 1
 ) -> HTMLResponse:
+    """The Overview of the first corpus that the user may see, or a welcome."""
     if not visible:
         return html("welcome.html")
     return overview(open_visit(request, user, visible, visible[0].name), page)
@@ -29,18 +31,25 @@ def first_corpus(
 
 @router.get("/{corpus}/")
 def overview(visit: Reader, page: PageNumber = 1) -> HTMLResponse:
+    name = visit.summary.name
     with connect() as db:
-        quality = stored.quality(db, visit.corpus, CHAMPIONS)
-        drift = stored.drift(db, visit.corpus, DAYS)
-        answers = stored.class_drift(db, visit.corpus, drift[0].day) if drift else []
-        sources = stored.drift_sources(db, visit.corpus, drift[0].day) if drift else []
-        runs = Page.of(partial(stored.last_runs, db, visit.corpus), page, RUNS)
+        corpora = describe(db, visit.visible, ask_this_airflow, {name: Page.window(page, RUNS)})
+        corpus = lookup(db, name)
+        quality = stored.quality(db, corpus, CHAMPIONS) if corpus else []
+        drift = stored.drift(db, corpus, DAYS) if corpus else []
+        answers, sources = [], []
+        if corpus and drift:
+            answers = stored.class_drift(db, corpus, drift[0].day)
+            sources = stored.drift_sources(db, corpus, drift[0].day)
+    health = corpora[visit.visible.index(visit.summary)]
     return visit.show(
         "overview.html",
+        corpora=corpora,
+        health=health,
         quality=quality,
         drift=drift,
         sources=sources,
         mix=class_mix(answers),
         movers=movers(answers),
-        runs=runs,
+        runs=Page.of_rows(health.runs, page, RUNS),
     )

@@ -15,7 +15,6 @@ from textknn.store import champions, texts
 from textknn.store.corpora import Corpus
 from textknn.store.database import connect
 from textknn.text.cleaning import clean
-from textknn.text.folding import fold_text
 from textknn.text.personal import mask_text
 from textknn.web.access import check_form
 from textknn.web.visit import Reader
@@ -68,6 +67,7 @@ def explain(corpus: Corpus, text: str) -> dict[str, Any]:
         excerpts = texts.excerpts(db, corpus, hashes)
 
     whole = mask_text(cleaned[0].as_py())
+    fold_text = model.analyzer.folding.fold_text
     new_words = {fold_text(word) for word in model.analyzer.words}
     tokens = model.analyzer.segmenter.cut(whole[:SEGMENTED_CHARACTERS])
     return answer | {

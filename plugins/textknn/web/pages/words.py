@@ -25,6 +25,8 @@ def words(
     page: PageNumber = 1,
 ) -> HTMLResponse:
     search = search.strip()
+    if not visit.summary.has_records:
+        return visit.show("untrained.html", tab="words")
     with connect() as db:
         fetch = partial(decisions.search, db, visit.corpus, visit.champion, show, search)
         found = Page.of(fetch, page, WORDS)
