@@ -26,7 +26,7 @@ test: .venv/.dev  ## Everything but the slow suites, with real Spark, Postgres a
 	$(BIN)/pytest -m "not slow"
 
 test-quick: .venv/.dev  ## What needs no service
-	$(BIN)/pytest -m "not (slow or spark or postgres or airflow or corpora)"
+	$(BIN)/pytest -n auto --maxprocesses 4 --dist loadfile -m "not (slow or spark or postgres or airflow or corpora)"
 
 test-slow: .venv/.dev  ## The scheduler, faults, HDFS, a cluster and a browser
 	$(BIN)/pytest -m slow
