@@ -10,6 +10,14 @@ ON CONFLICT (corpus_id, source, name) DO UPDATE SET stamp = excluded.stamp;
 DELETE FROM source_files
 WHERE corpus_id = %(corpus)s AND source = %(source)s AND name = ANY(%(names)s::text[]);
 
+-- name: forget_incomplete_files
+-- The names stay, so that a file which is gone can still be known as moved.
+UPDATE source_files f SET stamp = ''
+FROM file_versions v
+WHERE v.corpus_id = %(corpus)s AND v.state = 'published' AND NOT v.complete
+    AND (f.corpus_id, f.source, f.name) = (v.corpus_id, v.source, v.name)
+    AND starts_with(f.stamp, v.stamp);
+
 -- name: recipe
 SELECT recipe AS form, recipe_settings AS settings FROM corpora
 WHERE id = %(corpus)s AND recipe IS NOT NULL;
@@ -23,7 +31,7 @@ WHERE id = %(corpus)s AND (recipe, recipe_settings) IS DISTINCT FROM (%(form)s::
 SELECT * FROM (
     SELECT DISTINCT ON (v.source, v.name, CASE WHEN NOT %(last)s THEN v.id END)
         v.id, v.source, v.name, v.stamp, v.state, v.reason, v.alerted, v.accepted_with,
-        v.decided_by, v.decided_at, i.arrived_at, v.read, v.set_aside, v.texts,
+        v.decided_by, v.decided_at, i.arrived_at, v.complete, v.read, v.set_aside, v.texts,
         v.added, v.changed, v.labelled, v.relabelled, v.removed
     FROM file_versions v
     JOIN ingests i ON i.id = v.ingest_id

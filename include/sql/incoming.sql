@@ -17,9 +17,26 @@ SET LOCAL default_statistics_target TO 10;
 ANALYZE incoming (source_file, id, text_hash, problem);
 
 -- name: blocked_ids
--- In a file read again with other settings, a row is in its old place but may have a new hash.
-SELECT id FROM erasures
-WHERE corpus_id = %(corpus)s AND (blocks_id OR source_file = ANY(%(reread)s::text[]));
+-- In a file read again with other settings, an erased row is in its old place but may have a new
+-- hash. It was either erased since that version came, or set aside as erased when it came.
+SELECT id FROM erasures WHERE corpus_id = %(corpus)s AND blocks_id
+UNION
+SELECT e.id FROM file_versions v
+JOIN ingests i ON i.id = v.ingest_id
+JOIN erasures e ON e.corpus_id = v.corpus_id AND e.source_file = v.name
+WHERE v.id = ANY(%(reread)s::bigint[]) AND (e.erased_at > i.arrived_at OR NOT v.complete)
+UNION
+SELECT concat(a.file, ':', a."row") FROM file_versions v
+JOIN set_aside a ON a.ingest_id = v.ingest_id AND starts_with(a.file || '/', v.name || '/')
+WHERE v.id = ANY(%(reread)s::bigint[]) AND a.reason = %(erased)s;
+
+-- name: emptied_files
+-- The files that have come with no rows, and would lose records that are known only by their place.
+SELECT source_file AS name, count(*) AS records FROM records r
+JOIN ingests i ON i.id = r.ingest_id AND i.source = %(source)s
+WHERE r.corpus_id = %(corpus)s AND until = end_of_time() AND NOT own_id
+    AND source_file = ANY(%(names)s::text[])
+GROUP BY source_file;
 
 -- name: mostly_unusable_files
 -- A file that is one document, whose id is its name, is only set aside.

@@ -115,16 +115,18 @@ GROUP BY file_version;
 
 -- name: remove_moved_files
 -- A file that is gone keeps its records, unless all their texts have just come under another path.
+-- A labelled text must have come with a label, since a blank takes none away.
 WITH moved AS (
     SELECT r.source_file
     FROM records r
     JOIN ingests i ON i.id = r.ingest_id
-    LEFT JOIN (SELECT DISTINCT text_hash FROM news) n USING (text_hash)
+    LEFT JOIN (SELECT text_hash, count(label) AS labels FROM news GROUP BY text_hash) n
+        USING (text_hash)
     WHERE r.corpus_id = %(corpus)s AND r.source_file = ANY(%(gone)s::text[])
         AND r.until = end_of_time() AND NOT r.own_id
         AND i.source = (SELECT source FROM ingests WHERE id = %(ingest)s)
     GROUP BY r.source_file
-    HAVING bool_and(n.text_hash IS NOT NULL)
+    HAVING bool_and(n.text_hash IS NOT NULL AND (r.label IS NULL OR n.labels > 0))
 ), removed AS (
     UPDATE records SET withdrawn = true, until = beginning_of_time()
     WHERE corpus_id = %(corpus)s AND source_file IN (TABLE moved) AND NOT own_id

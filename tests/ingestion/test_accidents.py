@@ -320,3 +320,61 @@ def test_every_date_in_the_records_is_one_that_python_has(hotline):
     hotline.ingest(day=2)
     assert hotline.value("SELECT bool_and(isfinite(day) AND isfinite(until)) FROM records")
     assert len(live(hotline)) == hotline.value("SELECT count(*) FROM live_records") == 30
+
+
+def without_ids(rows):
+    return [{"text": row["text"], "label": row["label"]} for row in rows]
+
+
+@pytest.mark.parametrize("content", ["", "text,label\n"])
+def test_an_export_that_comes_empty_is_held_and_keeps_its_records(tickets, content):
+    export(tickets, "a.csv", without_ids(labelled("a", 9)))
+    tickets.ingest()
+    (tickets.source / "a.csv").write_text(content)
+    tickets.ingest(day=2)
+    assert "9 records" in held()["a.csv"]
+    assert len(live(tickets)) == 9
+
+
+def test_an_archived_file_keeps_its_labels_when_its_texts_come_again_blank(tickets):
+    rows = without_ids(labelled("a", 30))
+    export(tickets, "a.csv", rows)
+    tickets.ingest()
+    (tickets.source / "a.csv").unlink()
+    export(tickets, "b.csv", [{**row, "label": ""} for row in rows])
+    tickets.ingest(day=2)
+    assert sum(map(bool, tickets.members(tickets.start(day=2)).values())) == 30
+
+
+def test_undoing_a_withdrawal_leaves_out_the_version_that_was_held(hotline):
+    export(hotline, "other.csv", numbered(labelled("other", 3), 100))
+    export(hotline, "november.csv", NOVEMBER[:1] + DECEMBER[1:])
+    hotline.ingest(day=2)
+    before = live(hotline)
+    cli("files", "withdraw", "november.csv")
+    assert len(live(hotline)) == 3
+    cli("files", "accept", "november.csv")
+    assert live(hotline) == before
+    with pytest.raises(InputError, match="empty"):
+        cli("files", "withdraw", "")
+
+
+def test_withdrawing_the_only_file_withdraws_its_form_too(hotline):
+    cli("files", "withdraw", "november.csv")
+    export(hotline, "a.csv", [{"甲": row["text"], "类别": row["label"]} for row in DECEMBER])
+    assert hotline.ingest(day=2)["kept"] == 30
+
+
+@pytest.mark.parametrize("change", ["none", "deleted", "shifted"])
+def test_new_settings_keep_out_an_erased_row_that_has_no_id_and_no_other(tickets, change):
+    rows = [{**row, "text": f"标题\n{row['text']}"} for row in without_ids(labelled("a", 6))]
+    export(tickets, "a.csv", rows)
+    tickets.ingest()
+    cli("erase", "a.csv:2")
+    if change != "none":
+        export(tickets, "a.csv", rows[1:] if change == "deleted" else rows[::-1])
+        tickets.ingest(day=2)
+    tickets.configure(drop_lines=["^标题"])
+    tickets.ingest(day=3)
+    texts = {text for text, _ in live(tickets).values()}
+    assert texts == {row["text"].removeprefix("标题\n") for row in rows[1:]}

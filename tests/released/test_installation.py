@@ -174,3 +174,24 @@ def test_a_corpus_of_class_files_takes_a_further_line_and_retrains(released):
     assert (labels.count("pos"), labels.count("neg")) == (13, 12)
     version = feedback.retrain(day=5)
     assert feedback.champion() == version
+
+
+def test_a_file_that_it_ingested_can_be_withdrawn_and_put_back(released):
+    corpus = released.feedback
+    before = live_records(corpus)
+    command("files", "withdraw", "--corpus", corpus.name, "neg.txt")
+    corpus.ingest(day=6)
+    labels = f"SELECT DISTINCT label FROM results WHERE corpus = '{corpus.name}'"
+    assert corpus.sql(labels) == [("pos",)]
+    command("files", "accept", "--corpus", corpus.name, "neg.txt")
+    assert live_records(corpus) == before
+
+
+def test_withdrawing_and_putting_back_each_export_leaves_its_records(released):
+    corpus = released.hotline
+    before = live_records(corpus)
+    for row in json.loads(command("files", "list", "--corpus", corpus.name, "--json")):
+        command("files", "withdraw", "--corpus", corpus.name, row["file"])
+        command("files", "accept", "--corpus", corpus.name, row["file"])
+    corpus.ingest(day=6)
+    assert live_records(corpus) == before

@@ -132,18 +132,23 @@ JOIN ingests i ON i.id = m.ingest_id
 GROUP BY m.corpus_id, m.ingest_id, i.source, m.source_file
 ORDER BY m.ingest_id, m.source_file;
 
--- A file that made no record is put with its source's last ingest.
+-- A file that made no record is put with the first ingest after it was written, or else the last.
+-- A stamp in source_files is the file's size, its modification time and a digest of the settings.
 INSERT INTO file_versions (corpus_id, ingest_id, source, name, state, complete)
-SELECT f.corpus_id, last.id, f.source, f.name, 'published', false
+SELECT f.corpus_id, likeliest.id, f.source, f.name, 'published', false
 FROM source_files f
-JOIN (SELECT corpus_id, source, max(id) AS id FROM ingests GROUP BY corpus_id, source) last
-    USING (corpus_id, source)
-WHERE NOT EXISTS (
+CROSS JOIN LATERAL (
+    SELECT coalesce(
+        min(id) FILTER (WHERE extract(epoch FROM arrived_at) >= split_part(f.stamp, ' ', 2)::float8),
+        max(id)
+    ) AS id
+    FROM ingests WHERE corpus_id = f.corpus_id AND source = f.source
+) likeliest
+WHERE likeliest.id IS NOT NULL AND NOT EXISTS (
     SELECT FROM file_versions WHERE corpus_id = f.corpus_id AND source = f.source AND name = f.name
 )
-ORDER BY last.id, f.name;
+ORDER BY likeliest.id, f.name;
 
--- The stamp in source_files ends with a digest of the reading settings.
 UPDATE file_versions v SET stamp = regexp_replace(f.stamp, ' \S+$', '')
 FROM source_files f
 WHERE (f.corpus_id, f.source, f.name) = (v.corpus_id, v.source, v.name)

@@ -69,6 +69,7 @@ def _owner_problems(db: Database, corpus: Corpus) -> list[Problem]:
 
 
 def _misplaced_texts(db: Database, corpus: Corpus) -> list[Problem]:
+    """A problem if a text that counts as lost is in a folder that Postgres does not name."""
     try:
         text_folders.check_no_lost_text_is_at_hand(db, corpus)
     except LakeDamage as damage:
@@ -88,6 +89,7 @@ def damaged_text_folders(db: Database, corpus: Corpus) -> dict[TextFolder, Probl
 
 
 def _read_texts(db: Database, corpus: Corpus, folder: TextFolder) -> None:
+    """Raise LakeDamage unless the folder has each of its texts, intact."""
     intact = text_folders.intact(text_folders.read(corpus, folder, STORED))
     expected = text_folders.hashes_in(db, corpus, folder)
     if missing := len(np.setdiff1d(expected, intact["text_hash"].to_numpy())):
@@ -111,6 +113,7 @@ def damaged_runs(db: Database, corpus: Corpus) -> list[Problem]:
 
 
 def _read_stage(db: Database, run: Run, stage: str) -> None:
+    """Raise LakeDamage unless all that the stage stored can be read."""
     location = run.location(stage)
     if stage == "build":
         with lake.reading():

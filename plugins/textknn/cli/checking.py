@@ -69,6 +69,7 @@ def _names(name: str | None) -> list[str]:
 
 
 def _is_disputed(findings: "Findings") -> bool:
+    """Whether another database has a better claim to the corpus's folder."""
     return any(problem.kind == "owner" for problem in findings.problems)
 
 

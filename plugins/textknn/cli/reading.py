@@ -12,7 +12,10 @@ from textknn.settings.reading import ReadSettings
 if TYPE_CHECKING:
     from textknn.readers.reading import Reading
 
+# How many lines a section shows.
 SHOWN = 20
+EXAMPLES = 3
+EXAMPLE_CHARACTERS = 60
 
 
 @click.command()
@@ -38,7 +41,7 @@ def inspect(source: str, set_aside: str | None, as_json: bool, **given: Any) -> 
     examples: list[dict[str, Any]] = []
     for texts in distinct(reading):
         classes.update(texts["label"].drop_null().to_pylist())
-        examples = examples or texts.select(["id", "label", "text"]).slice(0, 3).to_pylist()
+        examples = examples or texts.select(["id", "label", "text"]).slice(0, EXAMPLES).to_pylist()
     if as_json:
         result = {
             "mappings": [{"file": file, "read_as": how} for how, file in reading.mappings.items()],
@@ -76,7 +79,8 @@ def _show(reading: "Reading", classes: Counter[str], examples: list[dict[str, An
     _section("Set aside", account.items, account.set_aside)
     _section("One text under several labels", account.conflicts, len(account.conflicts))
     starts = [
-        f"{row['id']}  [{row['label'] or 'no label'}]  {row['text'][:60]!r}" for row in examples
+        f"{row['id']}  [{row['label'] or 'no label'}]  {row['text'][:EXAMPLE_CHARACTERS]!r}"
+        for row in examples
     ]
     _section("First texts", starts, len(starts))
 

@@ -37,6 +37,8 @@ def harmful_files(
         name: f"it still has every row of its version {version}, which was withdrawn"
         for name, version in staged.rows.like_withdrawn(source, delivery.stamps).items()
     }
+    for name, records in staged.rows.emptied(source, delivery.stamps).items():
+        reasons[name] = f"it has no rows now, so the {records:,} records that it gave would go"
     for file in staged.rows.mostly_unusable():
         reasons[file.name] = (
             f"it is mostly unusable: {file.set_aside:,} of {file.read:,} were set aside, "

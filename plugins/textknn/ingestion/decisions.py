@@ -25,6 +25,8 @@ def find_versions(
     A name is as `files list` shows it, or a path into the source. If the corpus has had a file of
     that name in several sources, the present one is meant.
     """
+    # An ingest that is under way may be adding a version of these files.
+    lock(db, corpus, "records")
     everything = files.versions(db, corpus, "published", "held", "withdrawn")
     if version is not None:
         everything = [each for each in everything if each.id == version]
@@ -33,8 +35,12 @@ def find_versions(
         if not names:
             return everything
     found: dict[int, FileVersion] = {}
+    by_path = _by_path(everything)
     for name in names:
-        named = [each for each in everything if _is_named(each, name)]
+        if not name:
+            raise InputError(f"A file's name can't be empty. {LIST_THEM}")
+        spellings = {os.path.normpath(name), os.path.abspath(name)}  # noqa: PTH100
+        named = [each for path in spellings for each in by_path.get(path, [])]
         if not named:
             raise InputError(f"{corpus.name} has had no file named {name}. {LIST_THEM}")
         present = [each for each in named if each.source == source]
@@ -58,6 +64,8 @@ def withdraw(db: Database, corpus: Corpus, versions: Sequence[FileVersion], by: 
     # A file may have been held only because of the one that has now gone.
     for each in files.held(db, corpus):
         files.forget_seen(db, corpus, each.source, [each.name])
+    if not all(each.complete for each in versions):
+        files.forget_incomplete(db, corpus)
     return changes
 
 
@@ -71,9 +79,14 @@ def accept(
 ) -> Changes:
     """Put held files in, read with the `reading` settings. Failing those, undo a withdrawal."""
     publishing.prepare(db, corpus, settings)
-    if held := [each for each in versions if each.state == "held"]:
-        return _accept_held(db, corpus, settings, held, reading, by)
     withdrawn = [each for each in versions if each.state == "withdrawn"]
+    # A held version that was dismissed as part of a withdrawal stays out when that is undone.
+    withdrawals = {each.decided_at for each in withdrawn}
+    held = [
+        each for each in versions if each.state == "held" and each.decided_at not in withdrawals
+    ]
+    if held:
+        return _accept_held(db, corpus, settings, held, reading, by)
     if not withdrawn:
         raise InputError(f"{versions[0].name} is neither held nor withdrawn.")
     if reading:
@@ -95,6 +108,7 @@ def _accept_held(
     reading: Mapping[str, Any],
     by: str,
 ) -> Changes:
+    """Ingest held files now, without the audit. Each must be as it was when it was held."""
     now = arrivals.stamps(settings)
     for each in held:
         if each.source != settings.source or now.get(each.name) != each.stamp:
@@ -105,7 +119,8 @@ def _accept_held(
     accepted = dict.fromkeys(stamps, reading)
     delivery = publishing.delivery_of(db, corpus, settings.source, stamps, accepted)
     outcome = publishing.publish(db, corpus, settings, delivery, settings.day())
-    for name, reason in outcome.held.items():
+    if outcome.held:
+        name, reason = next(iter(outcome.held.items()))
         raise InputError(f"{name} can't be read, and stays held: {reason}")
     for version in outcome.published.values():
         files.note_acceptance(db, version, reading, by)
@@ -119,9 +134,12 @@ def _accept_held(
     )
 
 
-def _is_named(version: FileVersion, name: str) -> bool:
-    """Whether `name` is the version's file or a folder above it, within the source or in full."""
-    given = os.path.normpath(name)
-    in_full = os.path.normpath(f"{version.source}/{version.name}")
-    candidates = [(version.name, given), (in_full, given), (in_full, os.path.abspath(name))]  # noqa: PTH100
-    return any(path == wanted or path.startswith(f"{wanted}/") for path, wanted in candidates)
+def _by_path(versions: Sequence[FileVersion]) -> dict[str, list[FileVersion]]:
+    """The versions under each file and each folder above it, within the source and in full."""
+    found: dict[str, list[FileVersion]] = {}
+    for version in versions:
+        for path in (version.name, os.path.normpath(f"{version.source}/{version.name}")):
+            parts = path.split("/")
+            for depth in range(1, len(parts) + 1):
+                found.setdefault("/".join(parts[:depth]), []).append(version)
+    return found

@@ -113,6 +113,7 @@ def release_absent(db: Database, corpus: Corpus, source: str, listed: Collection
 
 
 def _store_texts(db: Database, corpus: Corpus, staged: Staged, held: Collection[str]) -> None:
+    """Put the staged texts in the lake, except those of the files that are held."""
     writer = texts.TextWriter(db, corpus)
     left_out = pa.array(list(held), pa.string())
     for batch in staged.texts.drain():

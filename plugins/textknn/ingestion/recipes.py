@@ -23,7 +23,9 @@ def current(db: Database, corpus: Corpus, settings: CorpusSettings) -> Recipe:
     if stored is None:
         return Recipe()
     recipe = Recipe.from_json(stored.form)
-    return recipe if stored.settings == _settled_under(settings) else Recipe(legacy=recipe.legacy)
+    # Once every file is withdrawn, so is the form that they settled.
+    still_holds = stored.settings == _settled_under(settings) and files.has_texts(db, corpus)
+    return recipe if still_holds else Recipe(legacy=recipe.legacy)
 
 
 def store(db: Database, corpus: Corpus, settings: CorpusSettings, recipe: Recipe) -> None:

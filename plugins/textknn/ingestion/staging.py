@@ -53,7 +53,7 @@ def stage(
     rows = Incoming(db, corpus)
     refused: dict[str, str] = {}
     erased = pa.array(erasures.erased_hashes(db, corpus), pa.int64())
-    blocked = pa.array(rows.blocked_ids(delivery.reread), pa.string())
+    blocked = pa.array(rows.blocked_ids(delivery.reread.values()), pa.string())
     recipe = recipes.current(db, corpus, settings)
     classes = review.known_labels(db, corpus)
     # If the recipe is to be settled again, the files that are in already settle it.
@@ -95,6 +95,7 @@ def _reading(
     accepted: Accepted,
     classes: Collection[str],
 ) -> Reading:
+    """A reading of the named files, in which an accepted one has the flags given for it."""
     common = settings.part(ReadSettings)
     own_settings = {
         name: ReadSettings.parse({**common.model_dump(exclude_unset=True), **given})

@@ -77,6 +77,7 @@ def stage(name: str) -> Callable[[Work], Callable[[int], Result]]:
 
 
 def _run_once(work: Work, run_id: int, name: str) -> Result:
+    """The stage's stored result. The work is done first, unless an attempt has committed it."""
     attempt = Attempt(_current(run_id), name)
     if name in attempt.run.results:
         return attempt.run.results[name]

@@ -62,6 +62,7 @@ def live_model(db: Database, corpus: Corpus) -> tuple[int, Model] | None:
             model = _stored_model(folder)
         if added.num_rows or removed:
             model = model.overlaid(added, removed)
+        # The oldest go, to leave room for this one.
         for old in list(_overlaid)[: 1 - CACHED_MODELS]:
             _overlaid.pop(old, None)
         _overlaid[key] = model

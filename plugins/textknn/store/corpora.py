@@ -20,6 +20,7 @@ class Corpus:
     id: int
     name: str
     folder: str
+    # Whether promotion is stopped after a rollback. This has nothing to do with held files.
     held: bool
 
     def location(self, path: str) -> str:

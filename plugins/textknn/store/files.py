@@ -28,6 +28,8 @@ class FileVersion:
     # Who last accepted or withdrew it. A held file that someone has withdrawn is dismissed.
     decided_by: str | None
     decided_at: datetime | None
+    # False if release 0.1.0 ingested it, and kept only the rows that changed a record.
+    complete: bool
     read: int
     set_aside: int
     texts: int
@@ -73,6 +75,11 @@ def note_seen(db: Database, corpus: Corpus, source: str, marks: Mapping[str, str
 def forget_seen(db: Database, corpus: Corpus, source: str, names: Collection[str]) -> None:
     """Have these files read at the next ingest that finds them."""
     db.execute("forget_source_files", corpus=corpus.id, source=source, names=list(names))
+
+
+def forget_incomplete(db: Database, corpus: Corpus) -> None:
+    """Have the files that are not `complete` read again, for the rows that repeated another's."""
+    db.execute("forget_incomplete_files", corpus=corpus.id)
 
 
 def versions(

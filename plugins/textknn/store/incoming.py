@@ -39,16 +39,23 @@ class Incoming:
     def __init__(self, db: Database, corpus: Corpus) -> None:
         self._db, self._corpus = db, corpus
         self._rows = 0
+        self._files: set[str] = set()
         db.execute("create_incoming")
 
-    def blocked_ids(self, reread: Collection[str]) -> list[str]:
-        """The ids of erased records, which stay out whatever text they come with."""
-        return self._db.column("blocked_ids", corpus=self._corpus.id, reread=list(reread))
+    def blocked_ids(self, reread: Collection[int]) -> list[str]:
+        """The ids of erased records, which stay out whatever text they come with.
+
+        `reread` are the file versions that are being read again.
+        """
+        return self._db.column(
+            "blocked_ids", corpus=self._corpus.id, reread=list(reread), erased=ERASED
+        )
 
     def add(self, records: pa.Table) -> None:
         positions = np.arange(self._rows, self._rows + records.num_rows)
         self._db.copy("incoming", records.select(COLUMNS).append_column("position", [positions]))
         self._rows += records.num_rows
+        self._files.update(records["source_file"].unique().to_pylist())
 
     def finish(self) -> None:
         """Call once all rows are added, so that the queries below are planned well."""
@@ -57,6 +64,14 @@ class Incoming:
     def mostly_unusable(self) -> list[Unusable]:
         """The tables and archives of which over half is set aside, erased rows apart."""
         return self._db.all(Unusable, "mostly_unusable_files", erased=ERASED)
+
+    def emptied(self, source: str, names: Collection[str]) -> dict[str, int]:
+        """The files that have no rows now, with how many records without ids they would lose."""
+        empty = [name for name in names if name not in self._files]
+        if not empty:
+            return {}
+        rows = self._db.rows("emptied_files", corpus=self._corpus.id, source=source, names=empty)
+        return {row["name"]: row["records"] for row in rows}
 
     def like_withdrawn(self, source: str, names: Collection[str]) -> dict[str, int]:
         """The files that still have every row of a withdrawn version, with that version."""

@@ -29,6 +29,7 @@ def apply_setting(db: Database, corpus: Corpus, mask_texts: bool) -> None:
 
 
 def _mask_stored_texts(db: Database, corpus: Corpus) -> None:
+    """Mask the lake's texts, and the copies in excerpts, corrections and words' contexts."""
     changed: list[int] = []
     for folder in text_folders.named(db, corpus):
         table = text_folders.read(corpus, folder, STORED)

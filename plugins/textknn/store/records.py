@@ -2,6 +2,9 @@
 
 docs/ingest.md states the rules, and include/sql/records.sql has a query for each. The caller holds
 the `records` lock.
+
+A *placed* row has no id of the user's, and is known by its file and row. The temporary table `news`
+holds the rows of the ingest being applied, and `scope` the ids that are being derived again.
 """
 
 import json
@@ -107,6 +110,7 @@ def revising(db: Database, corpus: Corpus, versions: list[int]) -> Iterator[Chan
 
 
 def _first_ingest(db: Database, corpus: Corpus) -> int | None:
+    """The first ingest with a published text. Its undated rows are visible on every day."""
     return db.value("first_ingest", corpus=corpus.id)
 
 

@@ -43,6 +43,7 @@ def sweep_texts(db: Database, corpus: Corpus) -> None:
 
 
 def _sweep_runs(db: Database, corpus: Corpus) -> None:
+    """Delete the folders of discarded runs, and the stage folders that finished runs replaced."""
     kept = {str(run["id"]): run for run in db.rows("unpruned_runs", corpus=corpus.id)}
     for name in filesystem.list_folder(corpus.location("runs")):
         folder = corpus.location(f"runs/{name}")

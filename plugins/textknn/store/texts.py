@@ -18,7 +18,9 @@ from textknn.text.personal import mask
 EXCERPT_CHARACTERS = 300
 # Small enough that a correction reads, and an erasure rewrites, a file in a moment.
 FILE_BYTES = 16 << 20
-SMALL_FILE_BYTES, MOST_SMALL_FILES = 2 << 20, 24
+# Files below this size are merged, to about twice the size, once there are so many.
+SMALL_FILE_BYTES = 2 << 20
+MOST_SMALL_FILES = 24
 
 
 def positions(hashes: np.ndarray, sorted_hashes: np.ndarray) -> np.ndarray:
@@ -50,6 +52,7 @@ class TextWriter:
         self.waiting: list[pa.Table] = []
 
     def add(self, records: pa.Table) -> None:
+        """Queue the texts that are not stored yet, and write a folder when enough are waiting."""
         hashes, first = np.unique(records["text_hash"].to_numpy(), return_index=True)
         new = positions(hashes, self.known) < 0
         if not new.any():
@@ -60,6 +63,7 @@ class TextWriter:
             self.flush()
 
     def flush(self) -> None:
+        """Write the waiting texts as one folder. Call it after the last `add`."""
         if not self.waiting:
             return
         table, self.waiting = pa.concat_tables(self.waiting).combine_chunks(), []
@@ -123,6 +127,7 @@ def dataset(engine: Engine, locations: Sequence[str], wanted: pa.Table) -> Datas
 
 
 def _joined(batch: pa.Table, wanted: pa.Table) -> pa.Table:
+    """The rows of `wanted`, sorted by hash, whose texts are in the batch, with those texts."""
     at = positions(batch["text_hash"].to_numpy(), wanted["text_hash"].to_numpy())
     return wanted.take(at[at >= 0]).append_column("text", batch["text"].filter(at >= 0))
 

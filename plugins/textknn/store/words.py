@@ -32,7 +32,10 @@ ENTRIES = pa.schema(
         ("contexts", pa.string()),
     ]
 )
-DROPPED = pa.schema([("rule", pa.string()), *map(ENTRIES.field, ("word", "count", *STATISTICS))])
+# The columns that are shown of the candidates that discovery dropped.
+DROPPED_SHOWN = pa.schema(
+    [("rule", pa.string()), *map(ENTRIES.field, ("word", "count", *STATISTICS))]
+)
 
 
 @dataclass(frozen=True)
@@ -186,7 +189,7 @@ def dropped(run: Run, word: str) -> Dropped | None:
     """The rule that dropped a candidate in a run, with its statistics."""
     if not run.paths.get("discover"):
         return None
-    table = lake.read_table(run.location("discover"), DROPPED)
+    table = lake.read_table(run.location("discover"), DROPPED_SHOWN)
     rows = table.filter(pc.field("word") == word).to_pylist()
     return Dropped(**rows[0]) if rows else None
 
