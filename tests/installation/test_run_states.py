@@ -58,6 +58,15 @@ def test_an_event_that_is_half_written_waits_for_its_end():
         assert list(progress.new_events(stream)) == [{"notice": "two"}]
 
 
+def test_what_a_killed_command_left_is_deleted_by_the_next():
+    first, second, third = (datetime(2026, 3, day, tzinfo=UTC) for day in (1, 2, 3))
+    with progress.following(RUN[0], first), progress.reporting(*RUN, first, "ingest"):
+        abandoned = progress.progress_file(RUN[0], second)
+        abandoned.write_text('{"notice": "Ingest: 5 read"}\n')
+        with progress.following(RUN[0], third):
+            assert not abandoned.exists() and progress.progress_file(RUN[0], first).exists()
+
+
 def test_asking_does_not_import_airflow():
     code = "import sys, textknn.installation.run_states; print(*sys.modules)"
     assert "airflow" not in subprocess.check_output([sys.executable, "-c", code], text=True).split()

@@ -61,6 +61,7 @@ def _folder() -> Path:
 def following(dag_id: str, run_after: datetime) -> Iterator[BinaryIO]:
     """Create a run's file, for `new_events`. Its lock shows that the command is still alive."""
     private_folder(_folder())
+    _delete_abandoned_files()
     file = progress_file(dag_id, run_after)
     file.touch()
     try:
@@ -69,6 +70,14 @@ def following(dag_id: str, run_after: datetime) -> Iterator[BinaryIO]:
             yield stream
     finally:
         file.unlink()
+
+
+def _delete_abandoned_files() -> None:
+    """Delete what killed commands left. An empty file may be a new one, about to be locked."""
+    for file in _folder().iterdir():
+        with suppress(FileNotFoundError):
+            if file.stat().st_size and not _is_locked(file):
+                file.unlink()
 
 
 def new_events(stream: BinaryIO) -> Iterator[dict[str, Any]]:
