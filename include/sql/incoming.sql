@@ -30,6 +30,31 @@ SELECT concat(a.file, ':', a."row") FROM file_versions v
 JOIN set_aside a ON a.ingest_id = v.ingest_id AND starts_with(a.file || '/', v.name || '/')
 WHERE v.id = ANY(%(reread)s::bigint[]) AND a.reason = %(erased)s;
 
+-- name: match_ids_written_as_floats
+-- pandas writes the id 24 as 24.0 in a column that has a blank.
+UPDATE incoming i SET id = left(id, -2)
+WHERE id LIKE '%%.0' AND id ~ '^[0-9]+[.]0$'
+    AND EXISTS (SELECT FROM records WHERE corpus_id = %(corpus)s AND id = left(i.id, -2))
+    AND NOT EXISTS (SELECT FROM records WHERE corpus_id = %(corpus)s AND id = i.id);
+
+-- name: files_replacing_classes
+-- For each file with a class that is new: how many labelled records its rows are for, and how many
+-- of those it would move to a new class.
+SELECT
+    i.source_file AS name, count(*) AS known,
+    count(*) FILTER (WHERE i.label <> ALL(%(classes)s::text[])) AS relabelled,
+    min(i.label) FILTER (WHERE i.label <> ALL(%(classes)s::text[])) AS example
+FROM incoming i
+JOIN live_records r ON r.corpus_id = %(corpus)s AND r.id = i.id AND r.label IS NOT NULL
+WHERE i.problem IS NULL AND i.source_file = ANY(%(names)s::text[])
+    AND r.text_hash = coalesce(i.text_hash, r.text_hash)
+GROUP BY i.source_file;
+
+-- name: files_losing_labels
+SELECT name FROM file_versions v
+WHERE id = ANY(%(versions)s::bigint[]) AND name <> ALL(%(labelled)s::text[])
+    AND EXISTS (SELECT FROM file_rows WHERE version = v.id AND label IS NOT NULL);
+
 -- name: emptied_files
 -- The files that have come with no rows, and would lose records that are known only by their place.
 SELECT source_file AS name, count(*) AS records FROM records r

@@ -90,8 +90,9 @@ WHERE n.label IS NULL AND NOT n.own_id AND n.source_file = r.source_file
 -- name: files_come_again
 SELECT EXISTS (
     SELECT FROM file_versions v
-    JOIN file_versions earlier ON earlier.corpus_id = v.corpus_id AND earlier.name = v.name
-    WHERE v.ingest_id = %(ingest)s AND v.state = 'published' AND earlier.id < v.id
+    WHERE ingest_id = %(ingest)s AND state = 'published' AND (continues <> '{}' OR EXISTS (
+        SELECT FROM file_versions WHERE corpus_id = v.corpus_id AND name = v.name AND id < v.id
+    ))
 );
 
 -- name: remove_deleted_rows
@@ -134,19 +135,28 @@ WITH moved AS (
 TABLE moved;
 
 -- name: load_what_files_said_before
+-- That is the last version under the same name, or else the last that the file continues.
 -- A version that is not complete adds to those before it, so the last that has an id counts.
 TRUNCATE said_before;
 INSERT INTO said_before
 SELECT v.id, p.id, r.id, r.text_hash, r.label, r.date
 FROM file_versions v
+JOIN file_versions last ON last.id = coalesce(
+    (
+        SELECT max(id) FROM file_versions
+        WHERE (corpus_id, name, source) = (v.corpus_id, v.name, v.source)
+            AND id < v.id AND state = 'published'
+    ),
+    (SELECT max(id) FROM file_versions WHERE id = ANY(v.continues) AND state = 'published')
+)
 JOIN file_versions p
-    ON (p.corpus_id, p.name, p.source) = (v.corpus_id, v.name, v.source)
-    AND p.id < v.id AND p.state = 'published'
+    ON (p.corpus_id, p.name, p.source) = (last.corpus_id, last.name, last.source)
+    AND p.id <= last.id AND p.state = 'published'
 CROSS JOIN LATERAL (SELECT * FROM file_rows WHERE version = p.id OFFSET 0) r
 WHERE v.ingest_id = %(ingest)s AND v.state = 'published' AND p.id >= coalesce((
     SELECT max(id) FROM file_versions
-    WHERE (corpus_id, name, source) = (v.corpus_id, v.name, v.source)
-        AND id < v.id AND state = 'published' AND complete
+    WHERE (corpus_id, name, source) = (last.corpus_id, last.name, last.source)
+        AND id <= last.id AND state = 'published' AND complete
 ), 0);
 ANALYZE said_before (id);
 

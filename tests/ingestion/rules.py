@@ -19,7 +19,7 @@ class Row:
     date: int | None = None
 
 
-@dataclass
+@dataclass(eq=False)
 class Version:
     name: str
     rows: tuple[Row, ...]
@@ -27,6 +27,8 @@ class Version:
     stamp: int
     ingest: int
     day: int
+    # Under a new name: the versions that it continues, the newest first.
+    continues: tuple = ()
     withdrawal: int | None = None
 
 
@@ -54,7 +56,8 @@ def derive(versions):
         is_first = not histories
         full, late = {}, {}
         for version in together:
-            for row in changed_rows(version.rows, said.get(version.name, ()), histories):
+            continued = next((each.rows for each in version.continues if not each.withdrawal), ())
+            for row in changed_rows(version.rows, said.get(version.name, continued), histories):
                 if row.text is None:
                     late[row.id] = row.label
                     continue
@@ -112,6 +115,8 @@ class Corpus:
     def __init__(self):
         self.source, self.seen, self.held, self.versions = {}, {}, set(), []
         self.clock = 0
+        # The ids that were in use when the current ingest began.
+        self.known = set()
 
     def tick(self):
         self.clock += 1
@@ -129,6 +134,7 @@ class Corpus:
 
     def ingest(self, day):
         ingest, texts = self.tick(), {key: text for key, (text, _) in self.records().items()}
+        self.known = set(texts)
         for name, (rows, stamp) in sorted(self.source.items()):
             if self.seen.get(name) == stamp:
                 continue
@@ -154,14 +160,29 @@ class Corpus:
             texts.get(row.id, row.text).replace(EDIT, "") != row.text.replace(EDIT, "")
             for row in self.new_texts(name, rows)
         )
-        return others >= 20 or (others >= 5 and others >= len(rows) / 10)
+        return others >= 20 or (others >= 5 and others >= min(len(rows), len(self.known)) / 10)
 
     def publish(self, name, ingest, day):
         self.held.discard(name)
-        self.versions.append(Version(name, *self.source[name], ingest, day))
+        rows, stamp = self.source[name]
+        self.versions.append(Version(name, rows, stamp, ingest, day, self.continued(name, ingest)))
+
+    def continued(self, name, ingest):
+        """A file under a new name continues the last one with which it shares most ids."""
+        published = [each for each in self.versions if not each.withdrawal]
+        if any(each.name == name for each in published):
+            return ()
+        ids = {row.id for row in self.source[name][0] if row.text}
+        for earlier in reversed(published):
+            theirs = {row.id for row in earlier.rows if row.text}
+            is_most = 2 * len(ids & theirs) > max(len(ids & self.known), len(theirs))
+            if earlier.ingest < ingest and is_most:
+                return (earlier, *earlier.continues)
+        return ()
 
     def accept(self, name, day):
         if name in self.held:
+            self.known = set(self.records())
             self.publish(name, self.tick(), day)
             return
         withdrawn = [each for each in self.versions if each.name == name and each.withdrawal]

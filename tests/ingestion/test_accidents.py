@@ -1,61 +1,16 @@
 """Ordinary accidents with a hotline's daily exports, through the commands that a user has."""
 
-import csv
 import json
 
 import pytest
-from click.testing import CliRunner
 from tests.fixtures.records import document, labelled, unlabelled
+from tests.ingestion.exports import DECEMBER, NOVEMBER, cli, expected, export, held, live, numbered
 
 import textknn
-from textknn.cli import textknn as command
 from textknn.errors import InputError
 from textknn.stages import ingest
 
 pytestmark = pytest.mark.postgres
-
-
-def cli(*arguments):
-    return CliRunner().invoke(command, list(map(str, arguments)), catch_exceptions=False).output
-
-
-def export(corpus, name, rows):
-    path = corpus.source / name
-    path.parent.mkdir(exist_ok=True)
-    with path.open("w", newline="", encoding="utf-8") as file:
-        writer = csv.DictWriter(file, list(rows[0]))
-        writer.writeheader()
-        writer.writerows(rows)
-
-
-def numbered(rows, first=1):
-    return [{**row, "id": str(number)} for number, row in enumerate(rows, first)]
-
-
-def live(corpus):
-    rows = corpus.sql("SELECT id, excerpt, label FROM live_records JOIN texts USING (text_hash)")
-    return {key: (text, label) for key, text, label in rows}
-
-
-def expected(*exports):
-    return {row["id"]: (row["text"], row.get("label")) for rows in exports for row in rows}
-
-
-def held():
-    return {
-        row["file"]: row["reason"] for row in json.loads(cli("files", "list", "--held", "--json"))
-    }
-
-
-NOVEMBER = numbered(labelled("nov", 30, date="2026-02-01"))
-DECEMBER = numbered(labelled("dec", 30, date="2026-03-01"))
-
-
-@pytest.fixture
-def hotline(tickets):
-    export(tickets, "november.csv", NOVEMBER)
-    tickets.ingest()
-    return tickets
 
 
 def ids_from_one_again(corpus):
@@ -101,11 +56,11 @@ def mostly_empty_rows(corpus):
         (mostly_empty_rows, "28 of 30"),
     ],
 )
-def test_an_accident_changes_no_record_and_the_next_file_goes_in(hotline, accident, reason):
-    accident(hotline)
-    account = hotline.ingest(day=2)
-    assert live(hotline) == expected(NOVEMBER)
-    assert hotline.value("SELECT count(*) FROM texts") == 30
+def test_an_accident_changes_no_record_and_the_next_file_goes_in(november, accident, reason):
+    accident(november)
+    account = november.ingest(day=2)
+    assert live(november) == expected(NOVEMBER)
+    assert november.value("SELECT count(*) FROM texts") == 30
     if reason is None:
         assert account["held_now"] == []
     else:
@@ -114,93 +69,93 @@ def test_an_accident_changes_no_record_and_the_next_file_goes_in(hotline, accide
         assert reason in why
         assert account["held_now"] == [{"file": name, "reason": why}]
     january = numbered(labelled("jan", 9, date="2026-03-02"), 200)
-    export(hotline, "january.csv", january)
-    assert hotline.ingest(day=3)["added"] == 9
-    assert live(hotline) == expected(NOVEMBER, january)
+    export(november, "january.csv", january)
+    assert november.ingest(day=3)["added"] == 9
+    assert live(november) == expected(NOVEMBER, january)
 
 
-def test_a_harmful_file_does_not_keep_out_the_good_one_that_comes_with_it(hotline):
-    ids_from_one_again(hotline)
+def test_a_harmful_file_does_not_keep_out_the_good_one_that_comes_with_it(november):
+    ids_from_one_again(november)
     good = numbered(labelled("good", 9), 200)
-    export(hotline, "good.csv", good)
-    account = hotline.ingest(day=2)
+    export(november, "good.csv", good)
+    account = november.ingest(day=2)
     assert (account["files"], account["held"], account["read"]) == (2, 1, 9)
-    assert live(hotline) == expected(NOVEMBER, good)
+    assert live(november) == expected(NOVEMBER, good)
 
 
-def test_a_held_file_is_alerted_once_and_mending_it_releases_it(hotline):
-    ids_from_one_again(hotline)
-    hotline.ingest(day=2)
+def test_a_held_file_is_alerted_once_and_mending_it_releases_it(november):
+    ids_from_one_again(november)
+    november.ingest(day=2)
     with ingest.unalerted("tickets") as alerts:
         ingest.mark_alerted("tickets", [alert["file"] for alert in alerts])
-    ids_from_one_again(hotline)
-    assert hotline.ingest(day=3)["held_now"] == []
+    ids_from_one_again(november)
+    assert november.ingest(day=3)["held_now"] == []
     assert list(held()) == ["accident.csv"]
 
     mended = numbered(DECEMBER, 31)
-    export(hotline, "accident.csv", mended)
-    hotline.ingest(day=4)
+    export(november, "accident.csv", mended)
+    november.ingest(day=4)
     assert held() == {}
-    assert live(hotline) == expected(NOVEMBER, mended)
+    assert live(november) == expected(NOVEMBER, mended)
 
 
-def test_deleting_or_excluding_a_held_file_ends_its_hold(hotline):
-    ids_from_one_again(hotline)
-    a_note(hotline)
-    hotline.ingest(day=2)
-    (hotline.source / "accident.csv").unlink()
-    hotline.configure(exclude=["*.txt"])
-    assert hotline.ingest(day=3)["files"] == 0
+def test_deleting_or_excluding_a_held_file_ends_its_hold(november):
+    ids_from_one_again(november)
+    a_note(november)
+    november.ingest(day=2)
+    (november.source / "accident.csv").unlink()
+    november.configure(exclude=["*.txt"])
+    assert november.ingest(day=3)["files"] == 0
     assert held() == {}
 
 
-def test_accepting_and_then_withdrawing_a_file_leaves_the_records_as_they_were(hotline):
-    ids_from_one_again(hotline)
-    hotline.ingest(day=2)
+def test_accepting_and_then_withdrawing_a_file_leaves_the_records_as_they_were(november):
+    ids_from_one_again(november)
+    november.ingest(day=2)
     assert "30 with another text" in cli("files", "accept", "accident.csv")
-    assert live(hotline) == expected(DECEMBER)
-    assert hotline.ingest(day=3)["files"] == 0
+    assert live(november) == expected(DECEMBER)
+    assert november.ingest(day=3)["files"] == 0
 
-    assert "30 with another text" in cli("files", "withdraw", hotline.source / "accident.csv")
-    assert live(hotline) == expected(NOVEMBER)
-    assert hotline.ingest(day=4)["files"] == 0
-    assert hotline.members(hotline.start(day=4)) == {row["id"]: row["label"] for row in NOVEMBER}
+    assert "30 with another text" in cli("files", "withdraw", november.source / "accident.csv")
+    assert live(november) == expected(NOVEMBER)
+    assert november.ingest(day=4)["files"] == 0
+    assert november.members(november.start(day=4)) == {row["id"]: row["label"] for row in NOVEMBER}
 
 
-def test_a_withdrawn_file_that_is_sent_again_is_held_and_accepting_undoes_a_withdrawal(hotline):
+def test_a_withdrawn_file_that_is_sent_again_is_held_and_accepting_undoes_a_withdrawal(november):
     extra = numbered(labelled("extra", 6), 100)
-    export(hotline, "extra.csv", extra)
-    hotline.ingest(day=2)
+    export(november, "extra.csv", extra)
+    november.ingest(day=2)
     cli("files", "withdraw", "extra.csv")
     assert "6 added" in cli("files", "accept", "extra.csv")
     cli("files", "withdraw", "extra.csv")
-    export(hotline, "extra.csv", extra)
-    hotline.ingest(day=3)
+    export(november, "extra.csv", extra)
+    november.ingest(day=3)
     assert "was withdrawn" in held()["extra.csv"]
     assert "No record changed" in cli("files", "withdraw", "extra.csv")
     assert held() == {}
-    assert live(hotline) == expected(NOVEMBER)
+    assert live(november) == expected(NOVEMBER)
 
 
-def test_a_file_of_another_form_is_accepted_with_flags_and_its_like_then_goes_in(hotline):
-    other_column_names(hotline)
-    hotline.ingest(day=2)
+def test_a_file_of_another_form_is_accepted_with_flags_and_its_like_then_goes_in(november):
+    other_column_names(november)
+    november.ingest(day=2)
     with pytest.raises(InputError, match="stays held"):
         cli("files", "accept", "accident.csv")
     cli("files", "accept", "accident.csv", "--text-column", "甲", "--label-column", "丙")
-    assert len(live(hotline)) == 60
+    assert len(live(november)) == 60
     more = [{"甲": row["text"], "乙": "无", "丙": row["label"]} for row in labelled("more", 6)]
-    export(hotline, "more.csv", more)
-    assert hotline.ingest(day=3)["kept"] == 6
+    export(november, "more.csv", more)
+    assert november.ingest(day=3)["kept"] == 6
     assert "甲" in cli("files", "recipe")
 
 
-def test_many_edited_texts_are_not_taken_for_other_texts(hotline):
+def test_many_edited_texts_are_not_taken_for_other_texts(november):
     edited = [{**row, "text": row["text"] + "已回访。"} for row in NOVEMBER]
-    export(hotline, "edited.csv", edited)
-    account = hotline.ingest(day=2)
+    export(november, "edited.csv", edited)
+    account = november.ingest(day=2)
     assert (account["held"], account["changed"], account["labelled"]) == (0, 30, 0)
-    assert live(hotline) == expected(edited)
+    assert live(november) == expected(edited)
 
 
 def test_a_note_beside_class_files_leaves_them_read_by_line(tickets):
@@ -221,22 +176,22 @@ def test_a_note_beside_class_files_leaves_them_read_by_line(tickets):
     assert dict(tickets.sql(by_class)) == {"体育": 7, "财经": 6}
 
 
-def test_late_labels_are_told_from_changed_texts_and_listed_with_their_file(hotline):
+def test_late_labels_are_told_from_changed_texts_and_listed_with_their_file(november):
     new = numbered(unlabelled("new", 4), 100)
-    export(hotline, "new.csv", new)
-    hotline.ingest(day=2)
+    export(november, "new.csv", new)
+    november.ingest(day=2)
     labels = {"100": "体育", "101": "财经", "1": "健康", "104": "财经"}
-    export(hotline, "labels.csv", [{"id": key, "label": label} for key, label in labels.items()])
-    export(hotline, "edit.csv", [{**NOVEMBER[1], "text": NOVEMBER[1]["text"] + "又", "label": ""}])
-    account = hotline.ingest(day=3)
+    export(november, "labels.csv", [{"id": key, "label": label} for key, label in labels.items()])
+    export(november, "edit.csv", [{**NOVEMBER[1], "text": NOVEMBER[1]["text"] + "又", "label": ""}])
+    account = november.ingest(day=3)
     counts = ("labelled", "relabelled", "changed", "label_rows", "waiting_labels")
     assert [account[count] for count in counts] == [2, 1, 1, 4, 1]
-    assert live(hotline)["2"] == (NOVEMBER[1]["text"] + "又", NOVEMBER[1]["label"])
+    assert live(november)["2"] == (NOVEMBER[1]["text"] + "又", NOVEMBER[1]["label"])
     assert "the id 104" in cli("corpus", "problems", "tickets")
 
-    export(hotline, "last.csv", numbered(unlabelled("last", 1), 104))
-    hotline.ingest(day=4)
-    assert {key: live(hotline)[key][1] for key in labels} == labels
+    export(november, "last.csv", numbered(unlabelled("last", 1), 104))
+    november.ingest(day=4)
+    assert {key: live(november)[key][1] for key in labels} == labels
     listed = json.loads(cli("files", "list", "--json"))
     counts = ("added", "changed", "labelled", "relabelled")
     assert {row["file"]: [row[count] for count in counts] for row in listed} == {
@@ -286,40 +241,40 @@ def test_one_id_twice_is_learnt_alike_by_train_and_by_a_corpus(tickets):
         assert (nearest["id"], nearest["label"]) == (row["id"], stored[row["id"]])
 
 
-def test_an_erased_text_stays_out_when_records_are_derived_again(hotline):
-    export(hotline, "again.csv", NOVEMBER)
-    hotline.ingest(day=2)
+def test_an_erased_text_stays_out_when_records_are_derived_again(november):
+    export(november, "again.csv", NOVEMBER)
+    november.ingest(day=2)
     cli("erase", "1")
     cli("files", "withdraw", "november.csv")
-    assert live(hotline) == expected(NOVEMBER[1:])
+    assert live(november) == expected(NOVEMBER[1:])
 
 
-def test_erasing_an_id_finds_the_text_of_a_withdrawn_file(hotline):
-    export(hotline, "extra.csv", [{"id": "secret", "text": "不该来的一条留言", "label": "体育"}])
-    hotline.ingest(day=2)
+def test_erasing_an_id_finds_the_text_of_a_withdrawn_file(november):
+    export(november, "extra.csv", [{"id": "secret", "text": "不该来的一条留言", "label": "体育"}])
+    november.ingest(day=2)
     cli("files", "withdraw", "extra.csv")
     cli("erase", "secret")
-    assert hotline.value("SELECT count(*) FROM texts") == 30
+    assert november.value("SELECT count(*) FROM texts") == 30
 
 
-def test_new_reading_settings_undo_no_later_fix(hotline):
-    export(hotline, "a-fix.csv", [{**NOVEMBER[0], "label": "旅游"}])
-    hotline.ingest(day=2)
+def test_new_reading_settings_undo_no_later_fix(november):
+    export(november, "a-fix.csv", [{**NOVEMBER[0], "label": "旅游"}])
+    november.ingest(day=2)
     export(
-        hotline, "november.csv", [*NOVEMBER, *numbered(labelled("late", 1, date="2026-02-02"), 31)]
+        november, "november.csv", [*NOVEMBER, *numbered(labelled("late", 1, date="2026-02-02"), 31)]
     )
-    hotline.ingest(day=3)
-    hotline.configure(text_column=["text", "date"])
-    assert hotline.ingest(day=4)["changed"] == 31
-    assert live(hotline)["1"][1] == "旅游"
-    assert len(live(hotline)) == 31
+    november.ingest(day=3)
+    november.configure(text_column=["text", "date"])
+    assert november.ingest(day=4)["changed"] == 31
+    assert live(november)["1"][1] == "旅游"
+    assert len(live(november)) == 31
 
 
-def test_every_date_in_the_records_is_one_that_python_has(hotline):
-    export(hotline, "undated.csv", [{"id": "1", "text": "改过的留言", "date": "9999-12-31"}])
-    hotline.ingest(day=2)
-    assert hotline.value("SELECT bool_and(isfinite(day) AND isfinite(until)) FROM records")
-    assert len(live(hotline)) == hotline.value("SELECT count(*) FROM live_records") == 30
+def test_every_date_in_the_records_is_one_that_python_has(november):
+    export(november, "undated.csv", [{"id": "1", "text": "改过的留言", "date": "9999-12-31"}])
+    november.ingest(day=2)
+    assert november.value("SELECT bool_and(isfinite(day) AND isfinite(until)) FROM records")
+    assert len(live(november)) == november.value("SELECT count(*) FROM live_records") == 30
 
 
 def without_ids(rows):
@@ -346,23 +301,23 @@ def test_an_archived_file_keeps_its_labels_when_its_texts_come_again_blank(ticke
     assert sum(map(bool, tickets.members(tickets.start(day=2)).values())) == 30
 
 
-def test_undoing_a_withdrawal_leaves_out_the_version_that_was_held(hotline):
-    export(hotline, "other.csv", numbered(labelled("other", 3), 100))
-    export(hotline, "november.csv", NOVEMBER[:1] + DECEMBER[1:])
-    hotline.ingest(day=2)
-    before = live(hotline)
+def test_undoing_a_withdrawal_leaves_out_the_version_that_was_held(november):
+    export(november, "other.csv", numbered(labelled("other", 3), 100))
+    export(november, "november.csv", NOVEMBER[:1] + DECEMBER[1:])
+    november.ingest(day=2)
+    before = live(november)
     cli("files", "withdraw", "november.csv")
-    assert len(live(hotline)) == 3
+    assert len(live(november)) == 3
     cli("files", "accept", "november.csv")
-    assert live(hotline) == before
+    assert live(november) == before
     with pytest.raises(InputError, match="empty"):
         cli("files", "withdraw", "")
 
 
-def test_withdrawing_the_only_file_withdraws_its_form_too(hotline):
+def test_withdrawing_the_only_file_withdraws_its_form_too(november):
     cli("files", "withdraw", "november.csv")
-    export(hotline, "a.csv", [{"甲": row["text"], "类别": row["label"]} for row in DECEMBER])
-    assert hotline.ingest(day=2)["kept"] == 30
+    export(november, "a.csv", [{"甲": row["text"], "类别": row["label"]} for row in DECEMBER])
+    assert november.ingest(day=2)["kept"] == 30
 
 
 @pytest.mark.parametrize("change", ["none", "deleted", "shifted"])

@@ -60,6 +60,8 @@ CREATE TABLE file_versions (
     accepted_with jsonb,
     decided_by text,
     decided_at timestamptz,
+    -- For the first version under a name: the versions that it is a copy or a later state of.
+    continues bigint[] NOT NULL DEFAULT '{}',
     -- False if only the rows that changed a record are known, as under schema version 3.
     complete boolean NOT NULL DEFAULT true,
     read bigint NOT NULL DEFAULT 0,

@@ -12,6 +12,7 @@ import pyarrow as pa
 
 from textknn.engine import open_engine
 from textknn.errors import InputError
+from textknn.filesystem import local_path
 from textknn.knn.metrics import Metrics, evaluate
 from textknn.knn.model import Model
 from textknn.knn.saved import check_replaceable, load_model, save_model
@@ -21,7 +22,6 @@ from textknn.readers.recipe import Recipe
 from textknn.settings.reading import ReadSettings
 from textknn.settings.training import AnswerSettings
 from textknn.text.cleaning import clean
-from textknn.text.personal import mask_text
 from textknn.threads import in_background
 from textknn.writers import check_output, write_predictions
 
@@ -86,7 +86,7 @@ class Classifier:
     def classify(self, source: Any, out: str | Path, **settings: Any) -> int:
         """Write a row for each input row, in the format of `out`'s extension. Returns how many."""
         check_output(out)
-        if isinstance(source, str | Path) and Path(source).resolve() == Path(out).resolve():
+        if _is_same_file(source, out):
             raise InputError(f"{out} is the source itself. Write the answers to another file.")
         # A first answer loads the kernels and builds the tries, which can overlap with reading.
         in_background(lambda: self.predict("热身"))
@@ -100,6 +100,8 @@ class Classifier:
 
         A report shows the text of `examples` wrong answers, with personal numbers masked.
         """
+        if report and _is_same_file(source, report):
+            raise InputError(f"{report} is the source itself. Write the report to another file.")
         hashes, truth, predicted, confidence = [], [], [], []
         mistakes: list[dict[str, Any]] = []
         for records, answers in self._answers(
@@ -143,8 +145,7 @@ class Classifier:
             "Training texts": len(self.model.text_hashes),
         }
         features = self.model.top_features(TOP_FEATURES)
-        examples = [row | {"text": mask_text(row["text"] or "")} for row in mistakes]
-        write_report(file, metrics, features, title=title, details=details, examples=examples)
+        write_report(file, metrics, features, title=title, details=details, examples=mistakes)
 
     def save(self, folder: str | Path) -> None:
         """Write the model. One that is already there is replaced only when this one is whole."""
@@ -173,6 +174,13 @@ class Classifier:
         """Take the settings for reading out of `settings`, and add the model's lines to drop."""
         given = ReadSettings.take(settings)
         return given.model_copy(update={"drop_lines": (*self.model.drop_lines, *given.drop_lines)})
+
+
+def _is_same_file(source: Any, out: str | Path) -> bool:
+    """Whether writing `out` would replace the source."""
+    if not isinstance(source, str | Path):
+        return False
+    return local_path(source).expanduser().resolve() == local_path(out).resolve()
 
 
 def load(folder: str | Path) -> Classifier:

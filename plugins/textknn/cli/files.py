@@ -101,7 +101,7 @@ def withdraw(names: tuple[str, ...], name: str, version: int | None) -> None:
         versions = decisions.find_versions(db, corpus, source, names, version)
         changes = decisions.withdraw(db, corpus, versions, user())
     click.echo(f"Withdrew {_named(versions)}. {_in_words(changes)}")
-    click.echo("The next retraining learns from what is left. `textknn files accept` undoes this.")
+    click.echo("`textknn files accept` undoes this.")
 
 
 def _check_named(names: tuple[str, ...], version: int | None) -> None:

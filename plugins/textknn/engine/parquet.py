@@ -55,15 +55,6 @@ def parquet_files(location: str) -> list[str]:
     return list(sizes)
 
 
-def row_count(location: str) -> int:
-    """How many rows a Parquet file or folder has, by its footers alone."""
-    rows = 0
-    for name in parquet_files(location):
-        with _naming_damage(name), filesystem.open_file(name, "rb") as file:
-            rows += pq.read_metadata(file).num_rows
-    return rows
-
-
 def _is_part(entry: filesystem.Entry) -> bool:
     """Like Spark, pass over hidden files."""
     return entry.name.endswith(".parquet") and not entry.name.startswith((".", "_"))

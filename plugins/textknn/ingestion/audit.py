@@ -1,139 +1,84 @@
 """Which staged files would do harm, and why. Those are held, and the others go in."""
 
-import itertools
-from collections.abc import Callable, Collection, Iterable
-from difflib import SequenceMatcher
-from typing import NamedTuple
+from collections.abc import Collection, Iterator
 
-import pyarrow as pa
-
+from textknn.ingestion.reused_ids import reusing_ids
 from textknn.ingestion.staging import Delivery, Staged
-from textknn.readers.versions import are_row_numbers
-from textknn.store import texts
+from textknn.settings.corpus import CorpusSettings
+from textknn.store import files
 from textknn.store.corpora import Corpus
 from textknn.store.database import Database
 
-# A text is an edit of another if this share of the shorter one's start is found in the other's.
-EDIT_OVERLAP = 0.85
-# Characters in common count only in runs of this many, as single ones match by chance.
-LEAST_RUN = 4
-# Of a file's replacements, about this many are compared to tell how many are edits.
-SAMPLED_REPLACEMENTS = 200
+# A few records may well move to a new class. This many, and most of a file's, need a look.
+LEAST_RELABELLED = 20
 
-
-class Replacement(NamedTuple):
-    """A row that would give its id another text."""
-
-    id: str
-    old_hash: int
-    new_hash: int
+# Each file's name, with why it is held.
+Findings = Iterator[tuple[str, str]]
 
 
 def harmful_files(
-    db: Database, corpus: Corpus, source: str, delivery: Delivery, staged: Staged
-) -> dict[str, str]:
-    """The reason to hold each of some files. An accepted one is held only if it can't be read."""
-    reasons = {
-        name: f"it still has every row of its version {version}, which was withdrawn"
-        for name, version in staged.rows.like_withdrawn(source, delivery.stamps).items()
-    }
-    for name, records in staged.rows.emptied(source, delivery.stamps).items():
-        reasons[name] = f"it has no rows now, so the {records:,} records that it gave would go"
-    for file in staged.rows.mostly_unusable():
-        reasons[file.name] = (
-            f"it is mostly unusable: {file.set_aside:,} of {file.read:,} were set aside, "
-            f"most of them for: {file.problem}"
-        )
-    reasons = {name: why for name, why in reasons.items() if name not in delivery.accepted}
-    reasons |= staged.refused
-
-    def excerpts_of(hashes: Collection[int]) -> dict[int, str]:
-        return _staged_excerpts(staged, hashes) | texts.excerpts(db, corpus, list(hashes))
-
-    return reasons | _reusing_ids(staged, source, delivery, set(reasons), excerpts_of)
-
-
-def is_edit(old: str, new: str) -> bool:
-    """Whether one text is the other with a little changed, added or left out."""
-    blocks = SequenceMatcher(None, old, new, autojunk=False).get_matching_blocks()
-    shorter = min(len(old), len(new))
-    shared = sum(block.size for block in blocks if block.size >= min(LEAST_RUN, shorter))
-    return shared >= EDIT_OVERLAP * shorter
-
-
-def _reusing_ids(
+    db: Database,
+    corpus: Corpus,
+    settings: CorpusSettings,
+    delivery: Delivery,
     staged: Staged,
+    gone: Collection[str],
+) -> dict[str, str]:
+    """The reason to hold each of some files. An accepted one is held only if it can't be read.
+
+    Of several reasons for one file, the last is given.
+    """
+    findings = [
+        *_changing_labels(settings, delivery, staged),
+        *_withdrawn_before(db, corpus, settings.source, delivery, staged, gone),
+        *_unusable(settings.source, delivery, staged),
+    ]
+    reasons = {name: reason for name, reason in findings if name not in delivery.accepted}
+    reasons |= staged.refused
+    return reasons | reusing_ids(db, corpus, settings.source, delivery, staged, set(reasons))
+
+
+def _changing_labels(settings: CorpusSettings, delivery: Delivery, staged: Staged) -> Findings:
+    """The files that would wipe out labels, as a placeholder or the wrong column does."""
+    for file in staged.rows.replacing_classes(staged.classes):
+        is_many = file.relabelled >= LEAST_RELABELLED and 2 * file.relabelled > file.known
+        if is_many and file.name not in delivery.reread:
+            yield (
+                file.name,
+                f"it would relabel {file.relabelled:,} records with classes that the corpus does "
+                f"not have, such as {file.example!r}",
+            )
+    if delivery.reread and settings.label_column != "none":
+        for name in staged.rows.losing_labels(delivery.reread.values()):
+            yield name, "the new settings find no label in it. It stays as it was read before"
+
+
+def _withdrawn_before(
+    db: Database,
+    corpus: Corpus,
     source: str,
     delivery: Delivery,
-    held: set[str],
-    excerpts_of: Callable[[Collection[int]], dict[int, str]],
-) -> dict[str, str]:
-    """The files that would put other texts under many ids, which earlier files have used."""
-    disputed = staged.rows.disputed_rows(source, delivery.stamps, delivery.reread)
-    if not disputed.num_rows:
-        return {}
-    sizes = staged.rows.texts_in(disputed["source_file"].unique().to_pylist())
-    reasons = {}
-    # The text of each id in the files of this ingest that go in.
-    published: dict[str, int] = {}
-    for name, rows in itertools.groupby(_tuples(disputed), key=lambda row: row[0]):
-        if name in held:
-            continue
-        claimed, replacements = _replacements(rows, published)
-        # Edits do not count. Finding them means reading texts, so all replacements come first.
-        if name not in delivery.accepted and are_row_numbers(len(replacements), sizes[name]):
-            others, example = _other_texts(replacements, excerpts_of)
-            if are_row_numbers(others, sizes[name]):
-                reasons[name] = (
-                    f"it would put another text under {len(replacements):,} ids that are in use, "
-                    f"such as {example!r}. If the column only numbers each file's rows, set "
-                    "--id-column none"
-                )
-                continue
-        published |= claimed
-    return reasons
+    staged: Staged,
+    gone: Collection[str],
+) -> Findings:
+    """The files that were withdrawn, and have been sent again or renamed."""
+    for name, version in staged.rows.like_withdrawn(source, delivery.stamps).items():
+        yield name, f"it still has every row of its version {version}, which was withdrawn"
+    if gone:
+        withdrawn = files.versions(db, corpus, "withdrawn", source=source, names=gone)
+        former_names = {version.stamp: version.name for version in withdrawn}
+        for name, stamp in delivery.stamps.items():
+            if stamp in former_names:
+                yield name, f"it is {former_names[stamp]}, which was withdrawn, under a new name"
 
 
-def _tuples(table: pa.Table) -> Iterable[tuple[str, str, int, int | None]]:
-    """Each row as its file, its id, its text's hash, and the live record's hash or None."""
-    return zip(*(column.to_pylist() for column in table.columns), strict=True)
-
-
-def _replacements(
-    rows: Iterable[tuple[str, str, int, int | None]], published: dict[str, int]
-) -> tuple[dict[str, int], list[Replacement]]:
-    """The text that one file's rows leave each id with, and the rows that replace a text."""
-    claimed: dict[str, int] = {}
-    replacements = []
-    for _, record, new_hash, live_hash in rows:
-        old_hash = claimed.get(record, published.get(record, live_hash))
-        if old_hash is not None and old_hash != new_hash:
-            replacements.append(Replacement(record, old_hash, new_hash))
-        claimed[record] = new_hash
-    return claimed, replacements
-
-
-def _other_texts(
-    replacements: list[Replacement], excerpts_of: Callable[[Collection[int]], dict[int, str]]
-) -> tuple[int, str | None]:
-    """About how many replacements are not mere edits, and the id of the first."""
-    sample = replacements[:: max(1, len(replacements) // SAMPLED_REPLACEMENTS)]
-    excerpt = excerpts_of({text for each in sample for text in (each.old_hash, each.new_hash)})
-    others = [
-        each.id
-        for each in sample
-        # A text is missing if the lake has lost it.
-        if each.old_hash not in excerpt
-        or not is_edit(excerpt[each.old_hash], excerpt[each.new_hash])
-    ]
-    return round(len(replacements) * len(others) / len(sample)), next(iter(others), None)
-
-
-def _staged_excerpts(staged: Staged, hashes: Collection[int]) -> dict[int, str]:
-    """As much of some staged texts as Postgres keeps of a stored one."""
-    excerpts: dict[int, str] = {}
-    for batch in staged.texts:
-        found = batch.filter(texts.among(batch, list(hashes)))
-        cut = texts.excerpts_of(found["text"])
-        excerpts.update(zip(found["text_hash"].to_pylist(), cut.to_pylist(), strict=True))
-    return excerpts
+def _unusable(source: str, delivery: Delivery, staged: Staged) -> Findings:
+    """The files with few usable rows, or none where there were some."""
+    for name, records in staged.rows.emptied(source, delivery.stamps).items():
+        yield name, f"it has no rows now, so the {records:,} records that it gave would go"
+    for file in staged.rows.mostly_unusable():
+        yield (
+            file.name,
+            f"it is mostly unusable: {file.set_aside:,} of {file.read:,} were set aside, "
+            f"most of them for: {file.problem}",
+        )

@@ -12,7 +12,7 @@ from textknn.ingestion.audit import harmful_files
 from textknn.ingestion.staging import Accepted, Delivery, Staged, stage
 from textknn.settings.corpus import CorpusSettings
 from textknn.spool import Spool
-from textknn.store import files, ingests, masking, records, sweeping, texts
+from textknn.store import files, ingests, masking, predecessors, records, sweeping, texts
 from textknn.store.corpora import Corpus, lock
 from textknn.store.database import Database
 
@@ -74,7 +74,7 @@ def publish(
     source = settings.source
     with Spool() as spool:
         staged = stage(db, corpus, settings, delivery, spool)
-        held = harmful_files(db, corpus, source, delivery, staged)
+        held = harmful_files(db, corpus, settings, delivery, staged, gone)
         _store_texts(db, corpus, staged, held)
     staged.rows.discard(held)
     ingest = ingests.add(db, corpus, source, day, files=len(delivery.stamps), held=len(held))
@@ -94,6 +94,7 @@ def publish(
     new = files.add_versions(db, corpus, ingest, source, "published", new_stamps)
     if new:
         staged.rows.store_as(new)
+        predecessors.find(db, corpus, ingest, gone)
         applied, moved = records.apply(db, corpus, ingest, gone)
         changes.include(applied)
         files.add_versions(db, corpus, ingest, source, "moved", dict.fromkeys(moved))

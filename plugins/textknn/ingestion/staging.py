@@ -44,6 +44,8 @@ class Staged:
     # Why the readers refused each of some files. Their rows may be among the others.
     refused: dict[str, str]
     recipe: Recipe
+    # The labels that the corpus had before.
+    classes: list[str]
 
 
 def stage(
@@ -70,7 +72,7 @@ def stage(
     if moving := delivery.stamps.keys() - arrivals.unchanged(settings, delivery.stamps).keys():
         raise OSError(f"{min(moving)} changed while it was read. Nothing was stored.")
     rows.finish()
-    return Staged(rows, texts, refused, recipe)
+    return Staged(rows, texts, refused, recipe, classes)
 
 
 def read_again(db: Database, corpus: Corpus, settings: CorpusSettings) -> Iterator[pa.Table]:

@@ -15,7 +15,7 @@ import psutil
 
 from textknn.atomic import atomic_file
 from textknn.errors import InputError
-from textknn.filesystem import is_remote
+from textknn.filesystem import is_remote, local_path
 from textknn.installation import daemons, progress
 from textknn.installation.environment import airflow_home, environment, log_file
 from textknn.installation.processes import end, python_module
@@ -90,7 +90,7 @@ class Follower:
 
 def run_once(source: str, corpus: str, values: dict[str, Any]) -> Finished:
     """Ingest, retrain and classify. `values` stay as the corpus's settings, except on a trial."""
-    if not is_remote(source) and not Path(source.removeprefix("file://")).expanduser().exists():
+    if not is_remote(source) and not local_path(source).expanduser().exists():
         raise InputError(f"{source} does not exist")
     conf, lasting = _split(values)
     log.info("Starting")

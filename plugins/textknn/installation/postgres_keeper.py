@@ -13,6 +13,7 @@ CHECK_SECONDS = 2
 
 
 def keep() -> None:
+    """Hold the server, and start it again whenever it has died."""
     # Ended in an orderly way, the process releases the server.
     signal.signal(signal.SIGTERM, lambda *_: sys.exit())
     server = private_postgres()

@@ -9,6 +9,7 @@ from pathlib import Path
 from textknn.conda_forge import from_conda_forge
 
 OLDEST_POSTGRES = 14
+FETCHED_POSTGRES = 17
 # Debian, Red Hat and Homebrew keep the server's programs off the PATH.
 POSTGRES_FOLDERS = ("usr/lib/postgresql/*/bin", "usr/pgsql-*/bin", "opt/homebrew/opt/postgres*/bin")
 
@@ -19,7 +20,7 @@ def postgres_programs(version: int | None = None, user: int | None = None) -> Pa
         found = _postgres_version(folder, user)
         if found == version or (version is None and found >= OLDEST_POSTGRES):
             return folder
-    return from_conda_forge("postgresql", str(version or 17)) / "bin"
+    return from_conda_forge("postgresql", str(version or FETCHED_POSTGRES)) / "bin"
 
 
 def _postgres_folders() -> Iterator[Path]:

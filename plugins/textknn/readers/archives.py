@@ -57,7 +57,8 @@ def members_of(
     name: str, archive: IO[bytes], allowance: Allowance, exclude: Sequence[str]
 ) -> list[SourceFile]:
     """An uncompressed archive's files in name order. They can be read while it is open."""
-    members, files = _zip_members if name.lower().endswith(".zip") else _tar_members, []
+    members = _zip_members if name.lower().endswith(".zip") else _tar_members
+    files = []
     with damage_named():
         for path, size, opener in members(archive, allowance):
             parts = [part for part in path.replace("\\", "/").split("/") if part.strip(".")]

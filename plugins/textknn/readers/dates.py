@@ -20,6 +20,7 @@ _YEAR_LAST = re.compile(r"(\d\d?)[-/.](\d\d?)[-/.](\d{4}|\d\d)(?![\d.])")
 _IN_PATH = re.compile(r"(?<!\d)" + _YEAR + r"([-/._]|年|)(\d\d?)(?:\2|月)(\d\d?)(?!\d)")
 _LONGEST_DATE = 50
 _SPREADSHEET_DAY_ZERO = datetime.date(1899, 12, 30)
+_SPREADSHEET_DAYS = range(20_000, 70_000)  # From 1954 to 2091.
 
 
 def day_of(
@@ -51,6 +52,7 @@ def is_written_date(text: str) -> bool:
 
 
 def is_ambiguous(text: str) -> bool:
+    """Whether a date could be day first or month first, as 01/02/2026 could."""
     return day_of(text) is None and day_of(text, "day-first") is not None
 
 
@@ -90,7 +92,7 @@ def _order_of(first: int, second: int) -> DateOrder | None:
 def _day_of_number(number: int, zone: str | None) -> datetime.date | None:
     """A spreadsheet's count of days, a Unix time, or 20260302 with or without a time."""
     digits = str(number)
-    if 20_000 <= number < 70_000:
+    if number in _SPREADSHEET_DAYS:
         return _SPREADSHEET_DAY_ZERO + datetime.timedelta(number)
     if len(digits) in (10, 13) and digits.startswith("1"):
         return datetime.datetime.fromtimestamp(int(digits[:10]), ZoneInfo(zone or "UTC")).date()

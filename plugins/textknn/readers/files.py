@@ -87,6 +87,7 @@ class Folder:
                 yield document
 
     def _unless_turned_off(self, label: str | None) -> str | None:
+        """A label that comes from a path, or None under `--label-column none`."""
         return None if self.options.settings.label_column == "none" else label
 
     def _text_form(self, name: str, is_document: bool) -> TextForm:
@@ -151,7 +152,9 @@ class Folder:
         else:
             raise InputError("not a real workbook. Open it, and save it as xlsx or CSV")
         may_be_misread = text.codec == "gb18030"
-        return chunks and (replace(chunk, may_be_misread=may_be_misread) for chunk in chunks)
+        if chunks is None:
+            return None
+        return (replace(chunk, may_be_misread=may_be_misread) for chunk in chunks)
 
     def _is_plainly_a_document(self, stream: IO[bytes], name: str) -> bool:
         """Whether a file can be seen to be no table without decoding it, as most documents can."""
@@ -168,13 +171,14 @@ class Folder:
         return not has_marks and not self.recipe.tables
 
     def _plain_table(self, text: TextFile, name: str) -> Iterator[Chunk] | None:
+        """The rows of a file whose name gives no format, or None if it is one document."""
         options, settings, layout = self.options, self.options.settings, self.layout
         # Prose has commas too, so a usual separator shows a table only where prose can't be.
         takes_only_tables = self.recipe.is_settled and not self.recipe.text_files
         for separator in options.separators:
-            is_telling = separator == settings.separator or separator not in SEPARATORS
+            is_decisive = separator == settings.separator or separator not in SEPARATORS
             is_there = mostly([separator in line for line in text.first_lines])
-            if is_there and (is_telling or takes_only_tables):
+            if is_there and (is_decisive or takes_only_tables):
                 return read_delimited(text, options, separator)
         lines = [] if settings.text_files else text.first_lines
         form = form_of(lines, may_be_document=not (layout.holds_rows(name) or takes_only_tables))

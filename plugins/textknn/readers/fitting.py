@@ -1,7 +1,7 @@
 """A later table's columns, found by those of the tables that came before it."""
 
 import re
-from collections.abc import Iterable, Sequence
+from collections.abc import Collection, Iterable, Sequence
 
 from textknn.errors import InputError
 from textknn.readers.columns import (
@@ -23,14 +23,20 @@ _OWN_COLUMNS = (
     {"confidence", "inputlabel"},
     {"suggested", "correctlabel"},
 )
+# Columns of prose that is about a text, and is not the text: a labeller's, and an office's.
+_REMARK = re.compile("(备注|備註|remarks?|notes?)|.{0,4}(原因|理由)")
+_REPLY = re.compile("(答复|答覆|回复|回覆|处理|办理|回访|审核|reply|answer|response).*")
 _LEVEL = re.compile("[一二三四1-4][级級]")
 
 
-def is_own_output(names: Sequence[str]) -> bool:
+def is_own_output(names: Sequence[str], recipe: Recipe) -> bool:
     """Whether `classify` or `review export` wrote a table, even if some columns were deleted."""
     plain = list(map(plain_name, names))
-    starts_as_answers = plain[:3] == ["id", "label", "confidence"]
-    return starts_as_answers or any(own <= set(plain) for own in _OWN_COLUMNS)
+    if plain[:3] == ["id", "label", "confidence"] or any(own <= set(plain) for own in _OWN_COLUMNS):
+        return True
+    # A user's own table may have these two, but then the source's earlier ones had them as well.
+    earlier = {plain_name(name) for form in recipe.tables for name in form.names}
+    return bool(earlier) and "confidence" not in earlier and {"label", "confidence"} <= set(plain)
 
 
 def late_label_columns(shapes: Shapes, settings: ReadSettings, recipe: Recipe) -> Columns | None:
@@ -43,7 +49,9 @@ def late_label_columns(shapes: Shapes, settings: ReadSettings, recipe: Recipe) -
     label = _first_of([settings.label_column, *(columns.label for columns in known)], shapes)
     plain_labels = {name: shapes[name] for name in shapes if is_plainly(name, "label")}
     id = id or guess_id(shapes)
-    if not id or not (label or plain_labels) or text_candidates(without(shapes, id, label)):
+    remarks = [name for name in shapes if _REMARK.fullmatch(plain_name(name))]
+    others = without(shapes, id, label, *remarks)
+    if not id or not (label or plain_labels) or text_candidates(others):
         return None
     label = label or guess_label(plain_labels, list(shapes), "needed")
     return Columns((), label, id) if label else None
@@ -63,10 +71,33 @@ def fitted_columns(shapes: Shapes, settings: ReadSettings, recipe: Recipe) -> Co
     return None
 
 
+def check_label(columns: Columns, shapes: Shapes, recipe: Recipe, classes: Collection[str]) -> None:
+    """Refuse a table whose label column is in doubt, going by the classes that are known.
+
+    It lacks the recipe's label column, and either has the classes under another name, or would be
+    labelled by a column that has other values.
+    """
+    usual = sorted({form.columns.label or "" for form in recipe.tables if form.has_header} - {""})
+    if not classes or not usual or columns.label in PATH_LABELS or _first_of(usual, shapes):
+        return
+    earlier = {plain_name(name) for form in recipe.tables for name in form.names}
+    for name, shape in shapes.items():
+        if plain_name(name) in earlier or not shape.values:
+            continue
+        has_classes = 2 * sum(value in classes for value in shape.values) > len(shape.values)
+        if name == columns.label and not has_classes:
+            raise Misfit(f"it has no column {usual[0]}, and the values of {name} are other classes")
+        if has_classes and not columns.label:
+            raise Misfit(
+                f"it has no column {usual[0]}, but {name} holds classes. If those are its labels, "
+                "accept it with --label-column"
+            )
+
+
 def misfit(what: str, recipe: Recipe) -> Misfit:
     form = str(recipe).replace("\n", ". ")
     return Misfit(
-        f"{what}, which doesn't fit how this source is read ({form}). "
+        f"{what}. That doesn't fit how this source is read ({form}). "
         "Mend it, move it out of the source, or leave it out with --exclude"
     )
 
@@ -124,7 +155,9 @@ def _text_synonym(name: str, new: Shapes) -> str | None:
     alike = {
         other: shape
         for other, shape in new.items()
-        if rank_of(other, "text") is not None and is_title(other) == is_title(name)
+        if rank_of(other, "text") is not None
+        and is_title(other) == is_title(name)
+        and not _REPLY.fullmatch(plain_name(other))
     }
     candidates = text_candidates(alike)
     return candidates[0] if len(candidates) == 1 else None

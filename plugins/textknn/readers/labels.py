@@ -17,6 +17,8 @@ from textknn.text.utf8 import one_array
 SEVERAL_LABELS = "several labels"
 NOT_A_CLASS = "its label is a JSON object, and not a class"
 FASTTEXT_PREFIX = "__label__"
+# How programs write a missing value as text. None and 无 are left out, as they can be classes.
+_NO_LABEL = pa.array(["nan", "null", "(null)", "n/a", "<na>"])
 _WHOLE_NUMBER = re.compile(r"(-?\d+)\.0+")
 
 
@@ -29,6 +31,7 @@ def labels_of(column: pa.Array, class_names: Mapping[str, str]) -> tuple[pa.Arra
         lone = [labels[0] if len(labels) == 1 else None for labels in lists]
         column = pa.array(lone, column.type.value_type)
     labels = as_name(column)
+    labels = pc.if_else(pc.is_in(pc.ascii_lower(labels), _NO_LABEL), None, labels)
     spellings = labels.unique()
     for pattern, problem in (JSON_OBJECT, NOT_A_CLASS), (f".{FASTTEXT_PREFIX}", SEVERAL_LABELS):
         is_bad = pc.is_in(labels, spellings.filter(pc.match_substring_regex(spellings, pattern)))

@@ -63,6 +63,7 @@ def is_plain_text(name: str) -> bool:
 
 
 def is_split(name: str) -> bool:
+    """Whether a name is that of a data set's split, such as train, dev or 测试集."""
     return bool(_SPLIT.fullmatch(name))
 
 
@@ -171,4 +172,5 @@ def _style_of(stem: str) -> str | None:
 
 
 def _could_be_class(stem: str) -> bool:
+    """Whether a file's name is neither a split's, nor a date, nor a word for unlabelled."""
     return not (is_split(stem) or _NO_CLASS.fullmatch(stem) or day_in_path(stem))

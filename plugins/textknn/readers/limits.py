@@ -14,6 +14,10 @@ MAX_EMPTY_CELLS, MAX_EMPTY_PER_FILLED = 5_000_000, 100
 MAX_ARCHIVE_DEPTH = 3
 MAX_ARCHIVE_FILES = 2_000_000
 UNPACKED_BYTES = 1 << 30
+# Real text packs about 3 to 1, so only a bomb unpacks to this many times its size.
+MAX_PACKING_RATIO = 100
+# Among at least so many documents, labels are ids if there are more of them than this share.
+ENOUGH_DOCUMENTS, ID_LIKE_SHARE = 30, 0.9
 
 TOO_LONG = f"longer than the limit of {MAX_DOCUMENT_BYTES >> 20} MB for one document"
 
@@ -22,8 +26,7 @@ class Allowance:
     """How much one file of the source may unpack to, with every archive inside it."""
 
     def __init__(self, packed_bytes: int) -> None:
-        # Real text packs about 3 to 1, so only a bomb reaches 100 to 1.
-        self.limit = min(max(UNPACKED_BYTES, 100 * packed_bytes), 100 * UNPACKED_BYTES)
+        self.limit = max(UNPACKED_BYTES, MAX_PACKING_RATIO * min(packed_bytes, UNPACKED_BYTES))
         self.used = self.files = 0
 
     def spend(self, size: int, files: int = 0) -> None:
@@ -49,7 +52,7 @@ def check_class_count(classes: int) -> None:
 def check_classes(classes: int, documents: int) -> None:
     """Refuse labels that can't be classes to learn: too many, or nearly one for each document."""
     check_class_count(classes)
-    if documents >= 30 and classes > 0.9 * documents:
+    if documents >= ENOUGH_DOCUMENTS and classes > ID_LIKE_SHARE * documents:
         raise InputError(
             f"{documents:,} documents have {classes:,} different labels, so that column looks "
             "like an id. Name the column of classes with --label-column"

@@ -34,6 +34,7 @@ class Purpose:
     lenient: bool
     by_file: bool
     keep_columns: bool
+    classes: Collection[str]
 
     @property
     def must_fit(self) -> bool:
@@ -52,6 +53,7 @@ class Mapper:
         self._unlabelled_names: list[str] = []
 
     def recipe(self) -> Recipe:
+        """The recipe that was given, with the forms of the files read since and not refused."""
         given = self._purpose.recipe
         forms = [
             form
@@ -82,6 +84,7 @@ class Mapper:
         return False
 
     def _folder(self, own: ReadSettings | None) -> Folder:
+        """The source's files, to be read by an accepted file's `own` settings or the source's."""
         if own not in self._folders:
             purpose = self._purpose
             options = Options(own or self._settings, purpose.keep_columns, purpose.recipe)
@@ -91,6 +94,7 @@ class Mapper:
         return self._folders[own]
 
     def objects(self, source: Any, late_labels: bool) -> Iterator[Chunk]:
+        """The chunks of a list, a frame or a table, with their columns chosen."""
         chosen: dict[tuple[str, ...], Columns] = {}
         for chunk in read_objects(source):
             yield self._mapped(chunk, chosen, None, late_labels)
@@ -110,6 +114,7 @@ class Mapper:
             yield item
 
     def _note_text(self, item: Chunk | Document, form: TextForm, is_accepted: bool) -> None:
+        """Log how a file that is no table was read, and add that form to an unsettled recipe."""
         purpose, flags = self._purpose, self._settings.column_flags()
         if not purpose.must_fit:
             # A corpus that names columns must not settle on reading its tables as prose.
@@ -133,7 +138,10 @@ class Mapper:
         table = flattened(chunk.table)
         key = (chunk.file, *table.column_names)
         if key not in chosen:
-            chosen[key] = columns = self._columns(chunk, shapes_of(table), own)
+            shapes = shapes_of(table)
+            chosen[key] = columns = self._columns(chunk, shapes, own)
+            if self._purpose.must_fit and not own:
+                fitting.check_label(columns, shapes, self.recipe(), self._purpose.classes)
             if not columns.text and not late_labels:
                 raise InputError(
                     f"it has ids and labels, but no text. {listed(table.column_names)}. "
@@ -149,8 +157,9 @@ class Mapper:
         return chunk
 
     def _columns(self, chunk: Chunk, shapes: Shapes, own: ReadSettings | None) -> Columns:
+        """A table's columns: as late labels, by the recipe, or by a guess that joins the recipe."""
         purpose, settings, names = self._purpose, own or self._settings, list(shapes)
-        is_own_output = fitting.is_own_output(names)
+        is_own_output = fitting.is_own_output(names, purpose.recipe)
         if is_own_output and not own:
             self._report_own_output(chunk)
         recipe = self.recipe() if purpose.must_fit else purpose.recipe
@@ -168,7 +177,7 @@ class Mapper:
             if columns:
                 return columns
             if not own:
-                raise fitting.misfit(f"it is a table. {listed(names)}", recipe)
+                raise fitting.misfit(f"it has other columns. {listed(names)}", recipe)
         joins_title = not recipe.legacy
         columns = choose_columns(shapes, settings, purpose.need, chunk.path_labels, joins_title)
         if not is_own_output or not purpose.by_file:
@@ -177,6 +186,7 @@ class Mapper:
         return columns
 
     def _report_own_output(self, chunk: Chunk) -> None:
+        """Refuse a file of textknn's own in an ingest. Elsewhere, warn if its labels are used."""
         if self._purpose.by_file:
             raise OwnOutput(
                 "textknn wrote it, so its labels may be a model's answers and not a person's. "

@@ -8,6 +8,8 @@ from typing import Literal
 Role = Literal["text", "label", "id", "date"]
 
 LONGEST_NAME = 60
+# A message lists this many columns, and this much of each name.
+_LISTED_NAMES, _LISTED_CHARACTERS = 40, 30
 # The two surest ranks: the role's own name, such as "label", and a usual one, such as "category".
 EXACT, USUAL = 0, 1
 _NAMES: dict[Role, tuple[str, ...]] = {
@@ -78,9 +80,16 @@ def find_column(given: str, names: Sequence[str], by_number: bool = True) -> str
 
 
 def listed(names: Sequence[str]) -> str:
-    shown = ", ".join(name if len(name) <= 30 else name[:30] + "…" for name in names[:40])
-    return f"The columns are: {shown}{', …' * (len(names) > 40)}"
+    """A sentence that names a table's columns, for a message."""
+    shown = [
+        name if len(name) <= _LISTED_CHARACTERS else name[:_LISTED_CHARACTERS] + "…"
+        for name in names[:_LISTED_NAMES]
+    ]
+    if len(names) > _LISTED_NAMES:
+        shown.append("…")
+    return f"The columns are: {', '.join(shown)}"
 
 
 def is_known(name: str) -> bool:
+    """Whether a name suggests any role."""
     return any(rank_of(name, role) is not None for role in _PATTERNS)

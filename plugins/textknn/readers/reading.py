@@ -66,10 +66,10 @@ class Reading:
         classes: Collection[str] = (),
     ) -> None:
         self.source, self.settings = source, settings or ReadSettings()
-        self._strict, self._zone, self._classes = strict or by_file, zone, classes
+        self._strict, self._zone = strict or by_file, zone
         self._only, self._accepted = None if only is None else set(only), accepted or {}
         need: LabelNeed = "needed" if labelled else "stored" if self._strict else "optional"
-        self._purpose = Purpose(need, recipe or Recipe(), lenient, by_file, keep_columns)
+        self._purpose = Purpose(need, recipe or Recipe(), lenient, by_file, keep_columns, classes)
         self._start()
 
     def _start(self) -> None:
@@ -112,7 +112,7 @@ class Reading:
     def unchecked(self, late_labels: bool = True) -> Iterator[pa.Table]:
         """The batches, whether or not the source as a whole is fit to use."""
         self._start()
-        classes, has_warned = set(self._classes), False
+        classes, has_warned = set(self._purpose.classes), False
         labels_by_file: dict[str, set[str]] = defaultdict(set)
         for chunk, converted in in_threads(self._converted, self._chunks(late_labels)):
             if converted is None or chunk.source_file in self.refused:

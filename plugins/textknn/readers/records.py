@@ -25,6 +25,7 @@ FEW_DAMAGED, DAMAGED_SHARE = 2, 0.3
 
 
 def _gbk_characters(firsts: bytes, seconds: bytes) -> str:
+    """A pattern for any GBK character whose two bytes are among these."""
     pairs = bytes(byte for first in firsts for second in seconds for byte in (first, second))
     return f"[{pairs.decode('gb18030')}]"
 

@@ -64,6 +64,7 @@ def shapes_of(table: pa.Table) -> Shapes:
 
 
 def _wording(value: str) -> float:
+    """A value's length in Chinese characters or their worth in letters. A code has none."""
     if _CODE.fullmatch(value):
         return 0
     return len(value) if re.search(CHINESE, value) else len(value) / LETTERS_PER_CHARACTER

@@ -14,7 +14,10 @@ from textknn.errors import InputError
 from textknn.settings.reading import ReadSettings
 from textknn.text.encoding import encoding_of
 
-_IGNORED_FOLDER = re.compile(r"\..*|__MACOSX|__pycache__|_temporary|stop_?words|\$RECYCLE\.BIN")
+_IGNORED_FOLDER = re.compile(
+    r"\..*|__MACOSX|__pycache__|_temporary|stop_?words"
+    r"|\$RECYCLE\.BIN|System Volume Information|lost\+found"
+)
 _IGNORED_FILE = re.compile(
     r"\..*|~\$.*|.*~|thumbs\.db|desktop\.ini|_success|_metadata|_common_metadata"
     r"|(readme([_-]..)?|licen[cs]e|copying|说明)(\.(txt|md|rst))?|dataset_(infos?|dict)\.json"
@@ -65,8 +68,11 @@ def listing_of(
         opener = partial(filesystem.open_file, path, "rb")
         return SourceFile(found.name, found.size, found.mtime, opener)
 
+    def is_left_out(folder: str) -> bool:
+        return bool(_IGNORED_FOLDER.fullmatch(folder)) or _matches(folder, settings.exclude)
+
     if root.is_folder:
-        found = filesystem.walk(location, skip_folder=_IGNORED_FOLDER.fullmatch)
+        found = filesystem.walk(location, skip_folder=is_left_out)
         files = [file_at(f"{location}/{entry.name}", entry) for entry in found]
         files = wanted_files(files, settings.exclude)
         included = [f for f in files if not settings.include or _matches(f.name, settings.include)]

@@ -52,7 +52,8 @@ def _engine() -> str:
     """The engine that the trigger chose, or else the corpus's."""
     found = corpus_and_kind(_dag_run().dag_id)
     if found is None:
-        raise InputError("The corpus has been removed.")
+        # A DAG of the user's own kind. The driver serves either engine.
+        return "spark"
     corpus, _ = found
     return _sent_values().get("engine") or load_corpus(corpus).engine
 

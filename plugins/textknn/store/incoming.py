@@ -1,5 +1,6 @@
 """The rows of an ingest's files, staged in a temporary table to be checked before they go in."""
 
+from collections import defaultdict
 from collections.abc import Collection, Mapping
 from typing import NamedTuple
 
@@ -33,13 +34,22 @@ class Unusable(NamedTuple):
     problem: str
 
 
+class Relabelling(NamedTuple):
+    """A file that has rows for `known` labelled records, and gives some of them a new class."""
+
+    name: str
+    known: int
+    relabelled: int
+    example: str | None
+
+
 class Incoming:
     """The table lasts as long as the transaction."""
 
     def __init__(self, db: Database, corpus: Corpus) -> None:
         self._db, self._corpus = db, corpus
         self._rows = 0
-        self._files: set[str] = set()
+        self._labels_by_file: dict[str, set[str | None]] = defaultdict(set)
         db.execute("create_incoming")
 
     def blocked_ids(self, reread: Collection[int]) -> list[str]:
@@ -55,10 +65,13 @@ class Incoming:
         positions = np.arange(self._rows, self._rows + records.num_rows)
         self._db.copy("incoming", records.select(COLUMNS).append_column("position", [positions]))
         self._rows += records.num_rows
-        self._files.update(records["source_file"].unique().to_pylist())
+        pairs = records.group_by(["source_file", "label"], use_threads=False).aggregate([])
+        for pair in pairs.to_pylist():
+            self._labels_by_file[pair["source_file"]].add(pair["label"])
 
     def finish(self) -> None:
-        """Call once all rows are added, so that the queries below are planned well."""
+        """Call once all rows are added, before the queries below."""
+        self._db.execute("match_ids_written_as_floats", corpus=self._corpus.id)
         self._db.execute("analyze_incoming")
 
     def mostly_unusable(self) -> list[Unusable]:
@@ -67,11 +80,30 @@ class Incoming:
 
     def emptied(self, source: str, names: Collection[str]) -> dict[str, int]:
         """The files that have no rows now, with how many records without ids they would lose."""
-        empty = [name for name in names if name not in self._files]
+        empty = [name for name in names if name not in self._labels_by_file]
         if not empty:
             return {}
         rows = self._db.rows("emptied_files", corpus=self._corpus.id, source=source, names=empty)
         return {row["name"]: row["records"] for row in rows}
+
+    def replacing_classes(self, classes: Collection[str]) -> list[Relabelling]:
+        """The files that have rows for labelled records, and a label outside `classes`."""
+        known = {None, *classes}
+        names = [name for name, labels in self._labels_by_file.items() if labels - known]
+        if not names or not classes:
+            return []
+        return self._db.all(
+            Relabelling,
+            "files_replacing_classes",
+            corpus=self._corpus.id,
+            names=names,
+            classes=list(classes),
+        )
+
+    def losing_labels(self, versions: Collection[int]) -> list[str]:
+        """The names of those versions that have labels, and have none as they are read now."""
+        labelled = [name for name, labels in self._labels_by_file.items() if labels != {None}]
+        return self._db.column("files_losing_labels", versions=list(versions), labelled=labelled)
 
     def like_withdrawn(self, source: str, names: Collection[str]) -> dict[str, int]:
         """The files that still have every row of a withdrawn version, with that version."""

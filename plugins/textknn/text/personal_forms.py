@@ -16,6 +16,8 @@ NARROW = {
     **{code + 0xFEE0: code for code in range(ord("!"), ord("~") + 1)},
     **dict.fromkeys(map(ord, "\t\u00a0\u2002\u2003\u2009\u202f\u3000"), ord(" ")),
     **dict.fromkeys(map(ord, "‐‑‒–—―−─﹣"), ord("-")),
+    # The X that ends an ID number, as a Chinese keyboard offers it.
+    **dict.fromkeys(map(ord, "×Ⅹⅹ"), ord("x")),
 }
 
 _GAP = r"(?:[ ]?--?[ ]?|[ ]{1,2})"
@@ -68,8 +70,9 @@ _CARD = rf"""
 # These look like any other number, so they count only after a word such as 电话.
 _PHONE_IF_ANNOUNCED = rf"""
     (?!19\d\d\D) 1[3-9] (?:{_GAP}?\d){{9}}
+    | (?![48]00) [3-9]\d\d {_GAP}? [2-8]\d{{6,7}} (?!元)         # An area code that has lost its 0.
     | (?![48]00 | 20\d\d{_MONTH}{_DAY} | 20\d\d{_GAP}20\d\d)     # No service line, date or years.
-      [2-8]\d{{2,3}} {_GAP}? \d{{4}} (?![元户部]|[万亿]元|人次)"""
+      [2-8]\d{{2,3}} {_GAP}? \d{{4}} (?![元户部室]|[万亿]元|人次)"""
 
 _MAILBOX, _HOST = r"[a-z0-9][a-z0-9._%+-]{0,63}+", r"[a-z0-9][a-z0-9-]{0,30}+"
 _COMMON_DOMAIN = r"(?:com|cn|net|org|edu|gov|hk|tw)(?![a-z])"
@@ -99,12 +102,13 @@ _PLACEHOLDER_OF = {
 # "phone" also finds the placeholder, so each number in a list announces the next.
 _ANNOUNCES_PHONE = re.compile(
     r"""(?: [电電][话話] | 手[机機] | 座[机機] | 固[话話] | [传傳]真 | [号號][码碼] | [热熱][线線]
-          | [联聯][系繫络絡] | [致来來回][电電] | [拨撥]打
+          | [联聯][系繫络絡] | [致来來回][电電](?!反映|[称稱]) | [拨撥]打
           | (?<![a-z])(?:tel|fax) | phone | mobile )
         [^\d。!?\n]{0,6} (?:\d\.)? \Z""",
     _FLAGS,
 )
 _LONGEST_ANNOUNCEMENT = 16
+_LONGEST_AMOUNT = 14  # In digits. ID and card numbers have more.
 _STARTS_AMOUNT = re.compile(r"(?:[¥￥$]|(?<!\d)\d{1,6}\.)\Z", _FLAGS)
 _ENDS_AMOUNT = re.compile(r"(?:\.\d\d?)?[ ]?(?:[万亿]?[美港欧日]?元(?![旦宵月])|%)", _FLAGS)
 
@@ -134,9 +138,8 @@ def _pattern(addresses: bool) -> re.Pattern[str]:
 
 def _counts(match: re.Match[str], before: str) -> bool:
     """Whether something in the form of a personal number is one, given the words around it."""
-    is_amount = match[0].isdigit() and (
-        _STARTS_AMOUNT.search(before) or _ENDS_AMOUNT.match(match.string, match.end())
-    )
+    has_unit = len(match[0]) <= _LONGEST_AMOUNT and _ENDS_AMOUNT.match(match.string, match.end())
+    is_amount = match[0].isdigit() and (has_unit or _STARTS_AMOUNT.search(before))
     if is_amount or match.lastgroup == "phone_if_announced":
         return bool(_ANNOUNCES_PHONE.search(before))
     return True

@@ -26,6 +26,7 @@ def write_json_list(file: BinaryIO, batches: Iterable[pa.Table]) -> None:
 
 
 def _objects(batch: pa.Table, opening: str, closing: str) -> memoryview:
+    """Every row's fields as JSON in UTF-8, each row between `opening` and `closing`."""
     parts: list[str | pa.Array] = []
     for name, column in zip(batch.column_names, batch.columns, strict=True):
         parts += [f"{', ' if parts else opening}{orjson.dumps(name).decode()}: ", _values(column)]

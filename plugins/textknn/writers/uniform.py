@@ -36,6 +36,7 @@ def flat(batch: pa.Table) -> pa.Table:
 
 
 def _conformed(batch: pa.Table, schema: pa.Schema) -> pa.Table:
+    """A batch in the schema: a missing column is null, and one of another type is text."""
     columns = []
     for field in schema:
         if field.name not in batch.column_names or batch[field.name].null_count == batch.num_rows:

@@ -95,6 +95,7 @@ def _fill(book: Any, header: list[str], rows: Iterable[Iterable[Any]]) -> None:
 
 
 def _pieces(text: str) -> list[str]:
+    """A text cut into pieces that each fit a cell."""
     if len(text) <= CELL_LENGTH // 2:
         return [text]
     has_pairs = len(text.encode("utf-16-le")) > 2 * len(text)

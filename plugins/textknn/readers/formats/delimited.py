@@ -78,6 +78,7 @@ def _rows(lines: Iterator[str], separator: str, is_spaced: bool = True) -> Itera
         for number, cells in _rows(marked, _NO_SEPARATOR, is_spaced):
             yield number, [cell.replace(_NO_SEPARATOR, separator) for cell in cells]
         return
+    # `taken` has the lines of the row being parsed. If it fails, all but the first are given back.
     given_back: deque[str] = deque()
     taken: list[str] = []
 
@@ -95,7 +96,8 @@ def _rows(lines: Iterator[str], separator: str, is_spaced: bool = True) -> Itera
             for cells in reader:
                 if len(taken) > 1 and separator == "\t" and _are_whole_rows(taken, len(cells)):
                     raise csv.Error
-                yield number, list(map(_unguarded, cells)) if '="' in taken[0] else cells or [""]
+                row = list(map(_unguarded, cells)) if '="' in taken[0] else cells
+                yield number, row or [""]
                 number += len(taken)
                 taken.clear()
             return
@@ -108,6 +110,7 @@ def _rows(lines: Iterator[str], separator: str, is_spaced: bool = True) -> Itera
 
 
 def _unguarded(cell: str) -> str:
+    """007 for the cell ="007"."""
     guarded = _GUARDING_FORMULA.fullmatch(cell)
     return guarded[1].replace('""', '"') if guarded else cell
 

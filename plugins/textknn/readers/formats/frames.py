@@ -10,6 +10,8 @@ from textknn.readers.archives import damage_named
 from textknn.readers.cells import column_names, column_of, table_of
 from textknn.readers.formats.chunk import CHUNK_BYTES, CHUNK_ROWS, Chunk, batched
 
+MOST_PARQUET_ROWS = 8192
+
 
 def read_parquet(file: IO[bytes]) -> Iterator[Chunk]:
     import pyarrow.parquet as pq
@@ -19,7 +21,7 @@ def read_parquet(file: IO[bytes]) -> Iterator[Chunk]:
         groups = map(parquet.metadata.row_group, range(parquet.num_row_groups))
         size = sum(group.total_byte_size for group in groups)
         # Sizes are after dictionary encoding, so repeated texts may be far larger than they say.
-        rows = min(_rows_per_chunk(parquet.metadata.num_rows, size), 8192)
+        rows = min(_rows_per_chunk(parquet.metadata.num_rows, size), MOST_PARQUET_ROWS)
         yield from _chunks(pa.table(batch) for batch in parquet.iter_batches(rows))
 
 

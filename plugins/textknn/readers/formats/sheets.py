@@ -42,7 +42,8 @@ def read_workbook(file: IO[bytes], options: Options, allowance: Allowance) -> It
             log.warning("Sheet %s has other columns, and is skipped. See --sheet.", sheet.name)
             continue
         for chunk in grid.chunks():
-            chunk.file, chunk.path_labels["sheet"] = "" if is_first else sheet.name, sheet.name
+            chunk.file = "" if is_first else sheet.name
+            chunk.path_labels["sheet"] = sheet.name
             yield chunk
         is_first = False
 
