@@ -103,10 +103,11 @@ def test_a_held_file_raises_the_alert_and_fails_nothing(first, demo_rows):
 
 def test_bad_input_exits_with_two_and_leaves_the_corpus_as_it_was(first, tmp_path):
     before = (first.home / "corpora/新闻.toml").read_text()
-    (tmp_path / "torn.xlsx").write_bytes(b"PK\x03\x04 and no more")
-    for name in ("missing.csv", "torn.xlsx"):
-        done = first.attempt("run", tmp_path / name, "--corpus", "新闻", "--engine", "local")
-        assert done.returncode == 2 and name in done.stderr and "Traceback" not in done.stderr
+    missing = tmp_path / "missing.txt"
+    for arguments in ([missing], [first.source, "--stop-words", missing]):
+        done = first.attempt("run", *arguments, "--corpus", "新闻", "--engine", "local")
+        assert done.returncode == 2 and missing.name in done.stderr
+        assert "Traceback" not in done.stderr
         assert (first.home / "corpora/新闻.toml").read_text() == before
 
 
