@@ -74,7 +74,7 @@ def test_a_reports_examples_are_masked(classifier, tmp_path):
 @pytest.mark.parametrize("method", ["learned", "knn"])
 def test_a_model_that_learnt_numbers_answers_by_them_and_shows_no_piece(method, monkeypatch):
     masking = Analyzer.of
-    monkeypatch.setattr(Analyzer, "of", lambda *given: replace(masking(*given), masks=False))
+    monkeypatch.setattr(Analyzer, "of", lambda *given: replace(masking(*given), masking=None))
     model = textknn.train(planted(CALLER), method=method)
     for number in ("139-7531-8642", "330106199001017531", "wangwu@example.com"):
         assert model.predict(number).label == LABEL

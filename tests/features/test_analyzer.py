@@ -31,7 +31,7 @@ def runs(mark, text):
 
 @given(texts)
 def test_words_are_jiebas_without_stop_words_and_single_characters(texts):
-    analyzer = replace(analyzer_for("knn"), stop_words=["研究生"], masks=False)
+    analyzer = replace(analyzer_for("knn"), stop_words=["研究生"], masking=None)
     expected = [Counter(w for w in jieba.cut(t) if len(w) > 1 and w != "研究生") for t in texts]
     assert counted(analyzer, texts) == expected
 
@@ -39,7 +39,7 @@ def test_words_are_jiebas_without_stop_words_and_single_characters(texts):
 @given(texts)
 def test_learned_adds_runs_of_characters_and_marks_the_edges(texts):
     for text, found in zip(
-        texts, counted(replace(analyzer_for("learned"), masks=False), texts), strict=True
+        texts, counted(replace(analyzer_for("learned"), masking=None), texts), strict=True
     ):
         edge = max(4, len(text) // 6)
         words = [word for word in jieba.cut(text) if word.strip()]

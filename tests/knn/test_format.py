@@ -19,6 +19,7 @@ from textknn.knn.saved import DamagedModel
 from textknn.settings.training import PRESETS, Preset, TrainSettings
 from textknn.text import folding
 from textknn.text.folding import current_folding
+from textknn.text.personal_forms import Patterns
 
 PROBES = [
     *TEST_TEXTS,
@@ -63,6 +64,17 @@ def test_retuning_changes_new_models_only(constant, value, settings, tmp_path, m
     assert answers(textknn.train(TRAIN, **settings)) != before
     assert answers(textknn.load(tmp_path)) == before
     assert answers(textknn.load(released)) == released_before
+
+
+def test_other_patterns_for_personal_numbers_change_new_models_only(tmp_path, monkeypatch):
+    rows = [(f"请回电话1380013800{number}", "来电") for number in range(6)]
+    rows += [(f"订单ab{number}没有发货", "订单") for number in range(6)]
+    text = "13912345678"
+    before = textknn.train(rows, model=tmp_path).predict(text)
+    monkeypatch.setattr("textknn.features.analyzer.PATTERNS", Patterns(number="(?P<phone>ab)"))
+    assert before.label == "来电"
+    assert textknn.train(rows).predict(text) != before
+    assert textknn.load(tmp_path).predict(text) == before
 
 
 @pytest.fixture
@@ -133,7 +145,7 @@ def test_the_names_that_format_2_stores(tmp_path):
         "weights highest": description["tuning"]["calibration"],
         "terms_kept bonus_steepness bonus_weight": description["metric"]["values"],
         "rule sharpness nearest_distance tie_break": description["vote"],
-        "masks ends rules words stop_words": description["analyzer"],
+        "masking ends rules words stop_words": description["analyzer"],
         "head tail": description["analyzer"]["ends"],
         "shortest_word longest_word character_runs head tail edge_divisor shortest_edge "
         "longest_edge": description["analyzer"]["rules"],

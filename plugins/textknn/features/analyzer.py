@@ -20,6 +20,7 @@ from textknn.text.dictionary import Words
 from textknn.text.folding import Folding, current_folding
 from textknn.text.hash_table import key_table, look_up
 from textknn.text.personal import are_personal, mask_codes
+from textknn.text.personal_forms import PATTERNS, Patterns
 from textknn.text.segmenter import Segmenter
 from textknn.text.stopwords import stop_words
 
@@ -72,8 +73,8 @@ class Analyzer:
     ends: Ends | None
     """None if texts are read whole."""
     folding: Folding
-    masks: bool
-    """Whether personal numbers become placeholders. False only for a model of format 1."""
+    masking: Patterns | None
+    """What becomes a placeholder. A model of format 1 has none, and learnt personal numbers."""
 
     @classmethod
     def of(cls, settings: TrainSettings, words: Words) -> "Analyzer":
@@ -95,7 +96,7 @@ class Analyzer:
             rules=WORDS_AND_RUNS if settings.character_runs else WORDS_ONLY,
             ends=ends,
             folding=folding,
-            masks=True,
+            masking=PATTERNS,
         )
 
     @functools.cached_property
@@ -110,8 +111,8 @@ class Analyzer:
         """How often each text has each term."""
         codes, offsets = decode(texts)
         # Masking comes first, because the cut could leave half a number, which it would miss.
-        if self.masks:
-            codes, offsets = mask_codes(codes, offsets, self.ends)
+        if self.masking:
+            codes, offsets = mask_codes(codes, offsets, self.ends, self.masking)
         if self.ends:
             codes = codes[: _keep_ends(codes, offsets, self.ends.head, self.ends.tail)]
         codes = self.folding.fold(codes)
@@ -132,8 +133,8 @@ class Analyzer:
         unwanted = np.zeros(len(terms.offsets) - 1, bool)
         if self.stop_words:
             unwanted |= look_up(self._stop_table, terms.keys()) >= 0
-        if self.masks:
-            unwanted |= are_personal(terms.codes, terms.offsets)
+        if self.masking:
+            unwanted |= are_personal(terms.codes, terms.offsets, self.masking)
         return unwanted
 
 

@@ -68,7 +68,7 @@ def _analyzer(old: Description) -> Description:
     if most:
         ends = {"head": most - most // _TAIL_DIVISOR, "tail": most // _TAIL_DIVISOR}
     return {
-        "masks": False,
+        "masking": None,
         "ends": ends,
         "rules": {"shortest_word": 1 if runs else 2, "character_runs": runs, **_TERM_RULES},
         "words": old["words"],

@@ -27,6 +27,7 @@ from textknn.knn.vote import Vote
 from textknn.knn.voter import Voter
 from textknn.text.codes import decode, encode
 from textknn.text.folding import Folding
+from textknn.text.personal_forms import Patterns
 
 FORMAT = 2
 
@@ -53,7 +54,7 @@ def disassembled(model: Model) -> tuple[Description, Arrays]:
         "precision": voter.index.precision,
         "vote": dataclasses.asdict(voter.vote),
         "analyzer": {
-            "masks": analyzer.masks,
+            "masking": analyzer.masking._asdict() if analyzer.masking else None,
             "ends": analyzer.ends._asdict() if analyzer.ends else None,
             "rules": analyzer.rules._asdict(),
             "words": analyzer.words,
@@ -116,7 +117,7 @@ def assembled(description: Description, arrays: Arrays) -> Model:
             rules=TermRules(**analyzer["rules"]),
             ends=Ends(**analyzer["ends"]) if analyzer["ends"] else None,
             folding=Folding(**parts["folding"]),
-            masks=analyzer["masks"],
+            masking=Patterns(**analyzer["masking"]) if analyzer["masking"] else None,
         ),
         vocabulary=Vocabulary(
             Terms(**parts["terms"]), parts["model"]["idf"], np.array(description["kind_weights"])

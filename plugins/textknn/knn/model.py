@@ -136,7 +136,7 @@ class Model:
         Only a model that does not mask has any. They include pieces, such as the 5678 of
         138-1234-5678, which cannot be told from other words once they are out of the text.
         """
-        if self.analyzer.masks:
+        if self.analyzer.masking:
             return {}
         masked = mask(texts)
         pairs = zip(texts.to_pylist(), masked.to_pylist(), strict=True)
@@ -206,7 +206,7 @@ class Model:
 
     def top_features(self, count: int) -> dict[str, list[tuple[str, float]]]:
         """The words that speak most for each class."""
-        best = inspection.top_words(self.voter, self.vocabulary, count, self.analyzer.masks)
+        best = inspection.top_words(self.voter, self.vocabulary, count, bool(self.analyzer.masking))
         # A class that came with a correction may have no list.
         return dict(zip(self.classes, best, strict=False))
 

@@ -13,6 +13,7 @@ from textknn.readers.names import (
     find_column,
     is_plainly,
     is_title,
+    is_unnamed,
     listed,
     rank_of,
 )
@@ -188,7 +189,7 @@ def guess_label(shapes: Shapes, names: Sequence[str], need: LabelNeed) -> str | 
         candidates = [name for name in named if name in filled] or _surest(named)
     else:
         candidates = [name for name in filled if name in named or shapes[name].could_be_labels]
-        if len(filled) == 1 and all(name.startswith("column ") for name in names):
+        if len(filled) == 1 and all(map(is_unnamed, names)):
             # Beside a text and nothing else, even a column that hardly repeats is the label.
             only = shapes[filled[0]]
             if only.is_short and (len(only.values) < FEW_ROWS or not only.is_unique):
@@ -206,5 +207,5 @@ def guess_label(shapes: Shapes, names: Sequence[str], need: LabelNeed) -> str | 
 def _is_index(name: str, shapes: Shapes) -> bool:
     """Whether this is the unnamed column of row numbers that pandas and R write."""
     shape = shapes[name]
-    is_unnamed = name in ("column 1", "Unnamed: 0") and len(shapes) > 1
-    return is_unnamed and shape.is_numeric and shape.is_unique
+    has_no_name = name in ("column 1", "Unnamed: 0") and len(shapes) > 1
+    return has_no_name and shape.is_numeric and shape.is_unique

@@ -66,6 +66,11 @@ def is_plainly(name: str, role: Role) -> bool:
     return rank_of(name, role) in (EXACT, USUAL)
 
 
+def is_unnamed(name: str) -> bool:
+    """Whether a column has no header, and so is called "column 1" or the like."""
+    return name.startswith("column ")
+
+
 def is_title(name: str) -> bool:
     return rank_of(name, "text") == len(_NAMES["text"]) - 1
 

@@ -3,7 +3,6 @@
 import itertools
 import logging
 import os
-from collections import defaultdict
 from collections.abc import Collection, Iterator, Mapping
 from contextlib import contextmanager
 from typing import Any
@@ -113,7 +112,7 @@ class Reading:
         """The batches, whether or not the source as a whole is fit to use."""
         self._start()
         classes, has_warned = set(self._purpose.classes), False
-        labels_by_file: dict[str, set[str]] = defaultdict(set)
+        current_file, labels = "", set[str]()
         for chunk, converted in in_threads(self._converted, self._chunks(late_labels)):
             if converted is None or chunk.source_file in self.refused:
                 continue
@@ -123,10 +122,10 @@ class Reading:
                 has_warned = True
             if self._purpose.need != "optional" and not chunk.are_documents:
                 # Within a file labels stay as typed. The earlier files' are known classes.
-                if chunk.source_file not in labels_by_file and labels_by_file:
-                    classes |= labels_by_file.popitem()[1]
+                if chunk.source_file != current_file:
+                    classes |= labels
+                    current_file, labels = chunk.source_file, set()
                 records = with_labels(records, spelled_as(records["label"], classes))
-                labels = labels_by_file[chunk.source_file]
                 labels.update(records["label"].unique().drop_null().to_pylist())
                 with self._refusing(chunk.source_file), errors_naming(chunk.file):
                     check_class_count(len(labels))

@@ -8,6 +8,7 @@ from pydantic import TypeAdapter
 
 from textknn.errors import InputError
 from textknn.readers.columns import Columns
+from textknn.readers.names import is_unnamed
 
 # The fields of the classes here, and of Columns, are a stored format.
 FORMAT = 1
@@ -43,7 +44,7 @@ class TableForm:
 
     @property
     def has_header(self) -> bool:
-        return not all(name.startswith("column ") for name in self.columns.text)
+        return not all(map(is_unnamed, self.columns.text))
 
     def __str__(self) -> str:
         header = "a header" if self.has_header else "no header"

@@ -12,6 +12,7 @@ from textknn.readers.dates import day_in_path, days_of
 from textknn.readers.formats.chunk import Chunk
 from textknn.readers.labels import labels_of, with_annotated_labels
 from textknn.readers.limits import MAX_DOCUMENT_BYTES, TOO_LONG
+from textknn.readers.names import is_unnamed
 from textknn.readers.schemas import OWN_COLUMN, RECORDS
 from textknn.settings.reading import ReadSettings
 from textknn.text.cleaning import clean, damaged_characters
@@ -117,8 +118,7 @@ def _own_names(chunk: Chunk, columns: Columns) -> list[str]:
         return ["label"] if table["label"].null_count < table.num_rows else []
 
     def is_padding(name: str) -> bool:
-        is_unnamed = name.startswith("column ")
-        return is_unnamed and not pc.any(pc.not_equal(as_text(table[name]), "")).as_py()
+        return is_unnamed(name) and not pc.any(pc.not_equal(as_text(table[name]), "")).as_py()
 
     names = [name for name in table.column_names if not is_padding(name)]
     return [name for name in names if name != "id" or columns.id != "id"]

@@ -12,7 +12,14 @@ import pyarrow as pa
 
 from textknn.compiled import inner, int64, kernel
 from textknn.text.codes import BASIC_PLANE, codes_of, decode, encode, text_of
-from textknn.text.personal_forms import NARROW, PLACEHOLDERS, personal_spans
+from textknn.text.personal_forms import (
+    NARROW,
+    PATTERNS,
+    PLACEHOLDERS,
+    Patterns,
+    has_long_number,
+    personal_spans,
+)
 from textknn.text.utf8 import one_array
 
 __all__ = ["PLACEHOLDERS", "are_personal", "is_personal", "mask", "mask_codes", "mask_text"]
@@ -31,8 +38,6 @@ _ROLES[ord("@")] = _AT_SIGN
 _ROLES[list(NARROW)] = _ROLES[list(NARROW.values())]
 
 _DIGIT_OR_AT_SIGN = re.compile(r"[\d@＠]")
-_LONG_NUMBER = re.compile(rf"\d{{{FEWEST_DIGITS},}}")
-_SERVICE_LINE_OR_DATE = re.compile(r"[48]00\d{7}|(19|20)\d\d(0[1-9]|1[0-2])[0-3]\d")
 _PLACEHOLDER_CODES = {placeholder: codes_of(placeholder) for placeholder in PLACEHOLDERS}
 
 
@@ -59,7 +64,10 @@ def mask_text(text: str) -> str:
 
 
 def mask_codes(
-    codes: np.ndarray, offsets: np.ndarray, ends: tuple[int, int] | None = None
+    codes: np.ndarray,
+    offsets: np.ndarray,
+    ends: tuple[int, int] | None = None,
+    patterns: Patterns = PATTERNS,
 ) -> tuple[np.ndarray, np.ndarray]:
     """`mask` for decoded texts. If there is nothing to replace, it returns the same arrays.
 
@@ -72,7 +80,7 @@ def mask_codes(
     pieces = []
     growth = np.zeros(len(offsets), np.int64)
     copied = 0
-    for text, start, stop, placeholder in _found(codes, passages):
+    for text, start, stop, placeholder in _found(codes, passages, patterns):
         pieces += [codes[copied:start], _PLACEHOLDER_CODES[placeholder]]
         growth[text + 1] += len(placeholder) - (stop - start)
         copied = stop
@@ -81,7 +89,7 @@ def mask_codes(
     return np.concatenate([*pieces, codes[copied:]]), offsets + np.cumsum(growth)
 
 
-def is_personal(term: str) -> bool:
+def is_personal(term: str, patterns: Patterns = PATTERNS) -> bool:
     """Whether a word may be a personal number, and so must not be learnt or shown.
 
     A word has lost its context, so any number that is long enough to be a landline's counts,
@@ -89,17 +97,16 @@ def is_personal(term: str) -> bool:
     """
     if not _DIGIT_OR_AT_SIGN.search(term):
         return False
-    numbers = _LONG_NUMBER.findall(term.translate(NARROW))
-    if not all(map(_SERVICE_LINE_OR_DATE.fullmatch, numbers)):
-        return True
-    return any(personal_spans(term))
+    return has_long_number(term, patterns) or any(personal_spans(term, patterns))
 
 
-def are_personal(codes: np.ndarray, offsets: np.ndarray) -> np.ndarray:
+def are_personal(
+    codes: np.ndarray, offsets: np.ndarray, patterns: Patterns = PATTERNS
+) -> np.ndarray:
     """`is_personal` for each of many decoded words."""
     personal = np.zeros(len(offsets) - 1, bool)
     for word, _, _ in _passages(codes, offsets, _ROLES).tolist():
-        personal[word] = is_personal(text_of(codes[offsets[word] : offsets[word + 1]]))
+        personal[word] = is_personal(text_of(codes[offsets[word] : offsets[word + 1]]), patterns)
     return personal
 
 
@@ -116,10 +123,12 @@ def _reaches_ends(passages: np.ndarray, offsets: np.ndarray, head: int, tail: in
     return in_head | in_tail
 
 
-def _found(codes: np.ndarray, passages: np.ndarray) -> Iterator[tuple[int, int, int, str]]:
+def _found(
+    codes: np.ndarray, passages: np.ndarray, patterns: Patterns
+) -> Iterator[tuple[int, int, int, str]]:
     """For each personal number: its text, its start and stop in `codes`, and its placeholder."""
     for text, first, last in passages.tolist():
-        for start, stop, placeholder in personal_spans(text_of(codes[first:last])):
+        for start, stop, placeholder in personal_spans(text_of(codes[first:last]), patterns):
             yield text, first + start, first + stop, placeholder
 
 

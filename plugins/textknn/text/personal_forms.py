@@ -1,12 +1,13 @@
 """How phone, ID and bank card numbers and email addresses are written.
 
 No check digit is tested, because a number with a slip in it still points to a person. A saved
-model masks by these patterns too, so a change here reaches its answers for the texts concerned.
+model has its own copy of the patterns, so a change here reaches only new models.
 """
 
 import functools
 import re
 from collections.abc import Iterator
+from typing import NamedTuple
 
 # In Latin letters, so that each is one word, and none is taken for the Chinese word for its kind.
 PHONE, ID, CARD, EMAIL = PLACEHOLDERS = ("[PHONE]", "[ID]", "[CARD]", "[EMAIL]")
@@ -100,46 +101,78 @@ _PLACEHOLDER_OF = {
 }
 
 # "phone" also finds the placeholder, so each number in a list announces the next.
-_ANNOUNCES_PHONE = re.compile(
-    r"""(?: [电電][话話] | 手[机機] | 座[机機] | 固[话話] | [传傳]真 | [号號][码碼] | [热熱][线線]
-          | [联聯][系繫络絡] | [致来來回][电電](?!反映|[称稱]) | [拨撥]打
-          | (?<![a-z])(?:tel|fax) | phone | mobile )
-        [^\d。!?\n]{0,6} (?:\d\.)? \Z""",
-    _FLAGS,
-)
-_LONGEST_ANNOUNCEMENT = 16
-_LONGEST_AMOUNT = 14  # In digits. ID and card numbers have more.
-_STARTS_AMOUNT = re.compile(r"(?:[¥￥$]|(?<!\d)\d{1,6}\.)\Z", _FLAGS)
-_ENDS_AMOUNT = re.compile(r"(?:\.\d\d?)?[ ]?(?:[万亿]?[美港欧日]?元(?![旦宵月])|%)", _FLAGS)
+_ANNOUNCES_PHONE = r"""
+    (?: [电電][话話] | 手[机機] | 座[机機] | 固[话話] | [传傳]真 | [号號][码碼] | [热熱][线線]
+      | [联聯][系繫络絡] | [致来來回][电電](?!反映|[称稱]) | [拨撥]打
+      | (?<![a-z])(?:tel|fax) | phone | mobile )
+    [^\d。!?\n]{0,6} (?:\d\.)? \Z"""
 
 
-def personal_spans(passage: str) -> Iterator[tuple[int, int, str]]:
+class Patterns(NamedTuple):
+    """What decides whether something is masked. The strings are regular expressions."""
+
+    number: str = _NUMBER
+    email: str = _EMAIL
+    # What stands before a phone number, within `longest_announcement` characters.
+    announces_phone: str = _ANNOUNCES_PHONE
+    longest_announcement: int = 16
+    # What stands before or after an amount. ID and card numbers have more than `longest_amount`
+    # digits.
+    starts_amount: str = r"(?:[¥￥$]|(?<!\d)\d{1,6}\.)\Z"
+    ends_amount: str = r"(?:\.\d\d?)?[ ]?(?:[万亿]?[美港欧日]?元(?![旦宵月])|%)"
+    longest_amount: int = 14
+    # In a word, which has no context: a number that may be a landline's, and one that is not.
+    long_number: str = r"\d{7,}"
+    service_line_or_date: str = r"[48]00\d{7}|(19|20)\d\d(0[1-9]|1[0-2])[0-3]\d"
+
+
+PATTERNS = Patterns()
+
+
+def personal_spans(passage: str, patterns: Patterns = PATTERNS) -> Iterator[tuple[int, int, str]]:
     """The start, stop and placeholder of each personal number in a passage, in order."""
     passage = passage.translate(NARROW)
-    pattern = _pattern(addresses="@" in passage)
+    pattern = _finder(patterns, addresses="@" in passage)
+    reach = patterns.longest_announcement
     position = last_stop = 0
     last_placeholder = ""
     while match := pattern.search(passage, position):
         start, stop = match.span()
         # What comes before is judged as it will be once masked, so a second pass finds no more.
-        before = passage[max(last_stop, start - _LONGEST_ANNOUNCEMENT) : start]
-        before = (last_placeholder + before)[-_LONGEST_ANNOUNCEMENT:]
-        if _counts(match, before):
+        before = passage[max(last_stop, start - reach) : start]
+        before = (last_placeholder + before)[-reach:]
+        if _counts(match, before, patterns):
             last_stop, last_placeholder = stop, _PLACEHOLDER_OF[str(match.lastgroup)]
             yield start, stop, last_placeholder
         position = max(last_stop, start + 1)
 
 
+def has_long_number(word: str, patterns: Patterns) -> bool:
+    """Whether a word has enough digits in a row for a landline, and is no service line or date."""
+    numbers = _compiled(patterns.long_number).findall(word.translate(NARROW))
+    return not all(map(_compiled(patterns.service_line_or_date).fullmatch, numbers))
+
+
 @functools.cache
-def _pattern(addresses: bool) -> re.Pattern[str]:
-    """Compiled on first use, which spares most starts. Looking for addresses too is slower."""
-    return re.compile(rf"(?P<email>{_EMAIL}) | {_NUMBER}" if addresses else _NUMBER, _FLAGS)
+def _compiled(pattern: str) -> re.Pattern[str]:
+    """Compiled on first use, which spares most starts."""
+    return re.compile(pattern, _FLAGS)
 
 
-def _counts(match: re.Match[str], before: str) -> bool:
+@functools.cache
+def _finder(patterns: Patterns, addresses: bool) -> re.Pattern[str]:
+    """Looking for addresses too is slower."""
+    email = rf"(?P<email>{patterns.email}) | " if addresses else ""
+    return _compiled(email + patterns.number)
+
+
+def _counts(match: re.Match[str], before: str, patterns: Patterns) -> bool:
     """Whether something in the form of a personal number is one, given the words around it."""
-    has_unit = len(match[0]) <= _LONGEST_AMOUNT and _ENDS_AMOUNT.match(match.string, match.end())
-    is_amount = match[0].isdigit() and (has_unit or _STARTS_AMOUNT.search(before))
+    is_amount = False
+    if match[0].isdigit():
+        is_short = len(match[0]) <= patterns.longest_amount
+        has_unit = is_short and _compiled(patterns.ends_amount).match(match.string, match.end())
+        is_amount = bool(has_unit or _compiled(patterns.starts_amount).search(before))
     if is_amount or match.lastgroup == "phone_if_announced":
-        return bool(_ANNOUNCES_PHONE.search(before))
+        return bool(_compiled(patterns.announces_phone).search(before))
     return True

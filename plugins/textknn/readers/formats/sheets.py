@@ -12,7 +12,7 @@ from textknn.readers.formats.chunk import CHUNK_BYTES, Chunk, Options
 from textknn.readers.formats.grid import Grid, Row
 from textknn.readers.formats.sparse_sheets import without_long_gaps
 from textknn.readers.limits import Allowance
-from textknn.readers.names import plain_name, rank_of
+from textknn.readers.names import is_unnamed, plain_name, rank_of
 
 log = logging.getLogger(__name__)
 
@@ -56,8 +56,7 @@ def _texts(grid: Grid) -> set[str]:
 def _is_like(grid: Grid, main: Grid) -> bool:
     """Whether a sheet shares the main one's text and most columns. With no header, its width."""
     names, main_names = (
-        {plain_name(name) for name in each.names if not name.startswith("column ")}
-        for each in (grid, main)
+        {plain_name(name) for name in each.names if not is_unnamed(name)} for each in (grid, main)
     )
     if not names and not main_names:
         return len(grid.names) == len(main.names)
