@@ -2,6 +2,7 @@
 
 import json
 from collections import Counter
+from functools import partial
 from typing import TYPE_CHECKING, Any
 
 import click
@@ -32,7 +33,9 @@ def inspect(source: str, set_aside: str | None, as_json: bool, **given: Any) -> 
 
     # What these would report as progress is this command's result.
     for module in ("mapping", "duplicates"):
-        logging.getLogger(f"textknn.readers.{module}").setLevel(logging.WARNING)
+        log = logging.getLogger(f"textknn.readers.{module}")
+        click.get_current_context().call_on_close(partial(log.setLevel, log.level))
+        log.setLevel(logging.WARNING)
     settings = ReadSettings.parse(given)
     if set_aside:
         _write_set_aside(Reading(source, settings, strict=True), set_aside)
