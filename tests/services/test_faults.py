@@ -19,6 +19,7 @@ from tests.fixtures.site import Site
 
 from textknn.settings.site import home
 from textknn.settings.stages import RUN_STAGES
+from textknn.stages import failure
 from textknn.store import champions, corpora
 from textknn.store.database import connect
 
@@ -66,11 +67,14 @@ class Victim:
         site.add_corpus(name, source=folder, engine="local")
         retrain_directly(name)
         with self.at_the_site():
+            failure.record(name, "retrain", "given up", "the disk was full")
             retrain_directly(name)
         unlabelled = {"id": "ticket", "text": rows[0]["text"][4:], "label": None}
         export(folder / "second.jsonl", [*rows[1::2], unlabelled])
         retrain_directly(name, "2999-01-01")
         self.expected = outcome(partial(execute, reference), name) | {"day": None}
+        # This gives `prune` a run to delete.
+        site.sql("UPDATE runs SET started_at = now() - interval '8 days' WHERE key = 'given up'")
         site.sql(TRAPS)
 
     def at_the_site(self):
@@ -105,7 +109,7 @@ class Victim:
         answered = f"SELECT count(*) FROM results WHERE {ours}"
         until(lambda: site.sql(answered) == [(len(self.rows) + 1,)], "the classification")
         ((corpus, run),) = site.sql(f"SELECT corpus_id, run_id FROM champions WHERE {ours}")
-        for table, rows in [("records", len(self.rows) + 1), ("runs", 2), ("decisions", 2)]:
+        for table, rows in [("records", len(self.rows) + 1), ("runs", 3), ("decisions", 2)]:
             assert site.sql(f"SELECT count(*) FROM {table} WHERE corpus_id = {corpus}") == [(rows,)]
         recorded = site.sql(f"SELECT path FROM stages WHERE run_id = {run} AND path IS NOT NULL")
         in_the_lake = {folder.name for folder in site.home.glob(f"lake/**/runs/{run}/*")}
