@@ -3,13 +3,15 @@
 from collections.abc import Iterable
 from typing import BinaryIO
 
-import numpy as np
 import orjson
 import pyarrow as pa
 import pyarrow.compute as pc
 
 from textknn.readers.cells import cell_text, is_text, values_of
 from textknn.text.utf8 import utf8_of
+
+# The bytes that stand in a JSON string as they are.
+_PLAIN_BYTES = bytes(set(range(ord(" "), 256)) - set(b'"\\'))
 
 
 def write_json_lines(file: BinaryIO, batches: Iterable[pa.Table]) -> None:
@@ -52,7 +54,7 @@ def _values(column: pa.ChunkedArray) -> pa.Array | pa.ChunkedArray:
 def _escaped(texts: pa.ChunkedArray) -> pa.ChunkedArray:
     """Backslashes first, as the other escapes add more of them."""
     utf8, _ = utf8_of(texts)
-    special = utf8[(utf8 < ord(" ")) | (utf8 == ord('"')) | (utf8 == ord("\\"))]
-    for character in map(chr, np.unique(special)[::-1]):
+    special = set(utf8.tobytes().translate(None, _PLAIN_BYTES))
+    for character in map(chr, sorted(special, reverse=True)):
         texts = pc.replace_substring(texts, character, orjson.dumps(character)[1:-1])
     return texts
