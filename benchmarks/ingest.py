@@ -4,6 +4,7 @@ python benchmarks/ingest.py CORPORA --against OTHER/.venv/bin/textknn
 """
 
 import argparse
+import csv
 import json
 import os
 import statistics
@@ -36,6 +37,11 @@ def time_ingests(corpora: Path, rows: int, folder: Path) -> dict[str, float]:
     }
     with (corpora / "bulk/test.jsonl").open(encoding="utf-8") as file:
         lines = [next(file) for _ in range(rows)]
+    with (folder / "bulk.csv").open("w", encoding="utf-8", newline="") as file:
+        writer = csv.DictWriter(file, list(json.loads(lines[0])))
+        writer.writeheader()
+        writer.writerows(map(json.loads, lines))
+    seconds["bulk as CSV"] = timed("csv", folder / "bulk.csv")
     source = folder / "source"
     source.mkdir()
     (source / "export.jsonl").write_text("".join(lines[: -2 * NIGHTLY_ROWS]), "utf-8")
@@ -52,7 +58,7 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("corpora", type=Path)
     parser.add_argument("--against", type=Path, help="another checkout's .venv/bin/textknn")
-    parser.add_argument("--rows", type=int, default=500_000, help="how much of bulk to ingest")
+    parser.add_argument("--rows", type=int, default=200_000, help="how much of bulk to ingest")
     parser.add_argument("--runs", type=int, default=3)
     parser.add_argument("--in-this-process", action="store_true", help=argparse.SUPPRESS)
     options = parser.parse_args()
