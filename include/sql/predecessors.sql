@@ -22,12 +22,13 @@ WHERE v.id = ANY(%(versions)s::bigint[]) AND r.own_id
 GROUP BY v.id;
 
 -- name: versions_under_new_names
+-- The first ingest has nothing to continue, and a document is known by its own name.
 SELECT id FROM file_versions v
 WHERE ingest_id = %(ingest)s AND state = 'published' AND texts > 0 AND continues = '{}'
-    AND EXISTS (
-        SELECT FROM file_versions
-        WHERE corpus_id = v.corpus_id AND ingest_id < v.ingest_id AND state = 'published'
+    AND ingest_id > (
+        SELECT min(ingest_id) FROM file_versions WHERE corpus_id = %(corpus)s AND state = 'published'
     )
+    AND name IN (SELECT source_file FROM incoming WHERE id <> file)
     AND NOT EXISTS (
         SELECT FROM file_versions
         WHERE (corpus_id, name, source) = (v.corpus_id, v.name, v.source)

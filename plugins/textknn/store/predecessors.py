@@ -28,7 +28,7 @@ def find(db: Database, corpus: Corpus, ingest: int, gone: Collection[str]) -> No
     if gone:
         moved = db.rows("moved_versions", ingest=ingest, gone=list(gone))
         _note(db, {row["version"]: row["earlier"] for row in moved})
-    if versions := db.column("versions_under_new_names", ingest=ingest):
+    if versions := db.column("versions_under_new_names", corpus=corpus.id, ingest=ingest):
         overlaps = db.all(_Overlap, "new_names_with_known_ids", versions=versions)
         found = {each.version: _predecessor(db, corpus, ingest, each) for each in overlaps}
         _note(db, {version: earlier for version, earlier in found.items() if earlier})
