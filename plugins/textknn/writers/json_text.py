@@ -1,4 +1,4 @@
-"""JSON Lines, and a JSON list. Arrow joins whole columns: orjson row by row is far slower."""
+"""JSON Lines, and a JSON list. orjson writes the values, but Arrow is faster on many short ones."""
 
 from collections.abc import Iterable
 from typing import BinaryIO
@@ -10,6 +10,8 @@ import pyarrow.compute as pc
 from textknn.readers.cells import cell_text, is_text, values_of
 from textknn.text.utf8 import utf8_of
 
+# Texts of this mean size are few enough for a call to orjson each.
+LONG_TEXT_BYTES = 1000
 # The bytes that stand in a JSON string as they are.
 _PLAIN_BYTES = bytes(set(range(ord(" "), 256)) - set(b'"\\'))
 
@@ -40,7 +42,7 @@ def _objects(batch: pa.Table, opening: str, closing: str) -> memoryview:
 
 
 def _values(column: pa.ChunkedArray) -> pa.Array | pa.ChunkedArray:
-    if is_text(column.type):
+    if is_text(column.type) and column.nbytes < LONG_TEXT_BYTES * len(column):
         return pc.binary_join_element_wise('"', _escaped(column.cast(pa.string())), '"', "")
     if pa.types.is_integer(column.type):
         return column.cast(pa.string())
