@@ -13,8 +13,8 @@ install = { index="$(INDEX)"; [ -z "$$index" ] || export UV_DEFAULT_INDEX="$${UV
 
 .PHONY: demo install test test-quick test-slow lint lock
 
-# The shell reads SOURCE and CORPUS from the environment, so any path is safe.
-export SOURCE CORPUS
+# The shell reads SOURCE and CORPUS from the environment, so any path is safe. make passes on those
+# that were given. `export` would also pass the others, as empty, to every program that it starts.
 demo: install  ## The whole job on the demo corpus, or on SOURCE=path as the corpus CORPUS=name
 	@source="$${SOURCE:-$(DEMO)}"; name=demo; \
 	[ -z "$$SOURCE" ] || name="demo-$$(printf %s "$$SOURCE" | cksum | cut -d' ' -f1)"; \
@@ -59,6 +59,5 @@ $(BIN)/uv:
 	@touch $@
 
 # What docker-compose.yaml reads: generated secrets, and the folder of exports, from SOURCES=path.
-export SOURCES
 .env:
 	@$(PYTHON) $(dir $(firstword $(MAKEFILE_LIST)))docker/write_env.py

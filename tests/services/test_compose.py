@@ -22,7 +22,9 @@ def read_compose_file(folder):
     shutil.copy(ROOT / "docker-compose.yaml", folder)
     compose = from_conda_forge("docker-compose", "5") / "bin/docker-compose"
     command = [compose, "config", "--format", "json"]
-    return subprocess.run(command, cwd=folder, capture_output=True, text=True)
+    # A variable of the caller's would win over the same one in .env.
+    environment = {"HOME": str(folder)}
+    return subprocess.run(command, cwd=folder, env=environment, capture_output=True, text=True)
 
 
 @pytest.fixture(scope="module")
