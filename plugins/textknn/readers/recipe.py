@@ -7,6 +7,7 @@ from typing import Any, Literal, NamedTuple
 from pydantic import TypeAdapter
 
 from textknn.errors import InputError
+from textknn.labels import SINGLE, LabelKind
 from textknn.readers.columns import Columns
 from textknn.readers.names import is_unnamed
 
@@ -62,6 +63,7 @@ class Recipe:
     text_files: tuple[TextForm, ...] = ()
     tables: tuple[TableForm, ...] = ()
     legacy: bool = False
+    labels: LabelKind = SINGLE
 
     @property
     def is_settled(self) -> bool:
