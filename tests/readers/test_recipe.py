@@ -80,6 +80,7 @@ def test_the_stored_form_of_a_recipe_never_changes():
             }
         ],
         "legacy": True,
+        "labels": {"several": False, "levels": False},
     }
     texts = TextForm("text files", "class files", ("neg", "pos"))
     recipe = Recipe((texts,), (TableForm(("a", "b"), Columns(("a",), "b"), ","),), legacy=True)
