@@ -46,11 +46,17 @@ RETURNING id;
 -- name: hold
 UPDATE corpora SET held = %(held)s WHERE id = %(corpus)s AND held <> %(held)s;
 
--- name: overlay_version
--- Changes with every correction and erasure.
+-- name: live_version
+-- An erasure moves the model to a new folder. No row is given without a champion.
 SELECT concat_ws(
-    ' ', count(*), sum(extract(epoch FROM corrected_at)),
-    (SELECT count(*) FROM erasures WHERE corpus_id = %(corpus)s)
+    ' ', h.run_id,
+    (SELECT path FROM stages WHERE run_id = h.run_id AND stage = 'build'),
+    (
+        SELECT concat_ws(' ', count(*), sum(extract(epoch FROM corrected_at)))
+        FROM corrections WHERE corpus_id = h.corpus_id
+    ),
+    (SELECT count(*) FROM erasures WHERE corpus_id = h.corpus_id),
+    (SELECT count(*) FROM class_changes WHERE corpus_id = h.corpus_id)
 )
-FROM corrections
-WHERE corpus_id = %(corpus)s;
+FROM champions h
+WHERE h.corpus_id = %(corpus)s;

@@ -9,6 +9,8 @@ from textknn.errors import InputError
 from textknn.knn.model import Model
 from textknn.knn.saved import load_model
 from textknn.readers.schemas import TEXTS
+from textknn.settings.corpus import CorpusSettings
+from textknn.settings.training import AnswerSettings
 from textknn.store import erasures, lake, retention
 from textknn.store.corpora import Corpus, lock
 from textknn.store.database import Database
@@ -17,7 +19,7 @@ from textknn.store.runs import Run, load_run
 CACHED_MODELS = 2
 _stored_model = functools.lru_cache(CACHED_MODELS)(load_model)
 # Models with their corrections and erasures, by folder and by the version of those.
-_overlaid: dict[tuple[str, str], Model] = {}
+_overlaid: dict[tuple[str, str | None], Model] = {}
 
 
 @dataclass(frozen=True)
@@ -47,13 +49,27 @@ def damage(run: Run) -> str | None:
     return None
 
 
+def live_version(db: Database, corpus: Corpus) -> str | None:
+    """A token that changes whenever the live model does. None if there is no champion.
+
+    It is cheap enough to ask for every second. Ask for it before `live_model`, so that a change
+    between the two is seen the next time.
+    """
+    return db.value("live_version", corpus=corpus.id)
+
+
+def live_answer_settings(db: Database, run_id: int, settings: CorpusSettings) -> AnswerSettings:
+    """What a corpus answers with while this run is its champion."""
+    return settings.part(AnswerSettings)
+
+
 def live_model(db: Database, corpus: Corpus) -> tuple[int, Model] | None:
     """The champion's version, and its model with the corrections and erasures made so far."""
     run_id = champion_id(db, corpus)
     if run_id is None:
         return None
     folder = load_run(db, run_id).location("build")
-    key = (folder, db.value("overlay_version", corpus=corpus.id))
+    key = (folder, live_version(db, corpus))
     model = _overlaid.get(key)
     if model is None:
         added = pa.Table.from_pylist(db.rows("corrected_texts", corpus=corpus.id), TEXTS)

@@ -1,0 +1,15 @@
+-- name: todays_labels
+SELECT label, todays_label(
+    %(corpus)s, coalesce((SELECT naming FROM runs WHERE id = %(run)s), 0), label
+) AS today
+FROM unnest(%(labels)s::text[]) label;
+
+-- name: current_naming
+SELECT coalesce(max(number), 0) FROM class_changes WHERE corpus_id = %(corpus)s;
+
+-- name: corpus_label_kind
+SELECT
+    coalesce((recipe #>> '{labels,several}')::boolean, false) AS several,
+    coalesce((recipe #>> '{labels,levels}')::boolean, false) AS levels
+FROM corpora
+WHERE id = %(corpus)s;
