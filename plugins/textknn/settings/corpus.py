@@ -72,6 +72,19 @@ class OperationSettings(Settings):
         title="Settling time",
         description="A file is read once it has not changed for this long.",
     )
+    target_precision: float | None = Field(
+        None,
+        gt=0,
+        lt=1,
+        title="Target precision",
+        description="Answer only from the confidence at which this share of answers is right, "
+        "such as 0.95. Each retraining finds that confidence.",
+    )
+    alert_on_accuracy_fall: bool = Field(
+        False,
+        title="Alert on a fall",
+        description="Call on_failure when live accuracy falls by more than chance explains.",
+    )
     keep_versions: int = Field(
         7,
         ge=1,

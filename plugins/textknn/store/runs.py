@@ -17,7 +17,12 @@ from textknn.store import lake
 from textknn.store.corpora import Corpus, find
 from textknn.store.database import Database
 
-Role = Literal["training", "held_out", "unlabelled"]
+# `near_held_out` is an unlabelled near-duplicate of a held-out text. A `conflicting` text has
+# labels that disagree, and nothing learns from it.
+Role = Literal["training", "held_out", "unlabelled", "near_held_out", "conflicting"]
+# The names of a run's model folders. The live model answers, and has learnt from every label. The
+# scored model has not seen the held-out texts, and gives the metrics.
+LIVE, SCORED = "build", "scored"
 MEMBERS = pa.schema(
     [("text_hash", pa.int64()), ("id", pa.string()), ("label", pa.string()), ("role", pa.string())]
 )
@@ -68,8 +73,29 @@ class Run:
         return self._members.filter(chosen).drop_columns("role")
 
     def count_trained(self, hashes: list[int]) -> int:
-        """How many of these texts the run's model was trained on."""
+        """How many of these texts have the role `training`, and so a row in the matrix."""
         return int(np.isin(hashes, self.members("training")["text_hash"].to_numpy()).sum())
+
+    @property
+    def models(self) -> tuple[str, ...]:
+        """The names of its model folders. A trial, like a run of the first release, has one."""
+        return (LIVE, SCORED) if SCORED in self.paths else (LIVE,)
+
+    @property
+    def scored_model(self) -> str:
+        """The name of the folder with the model that never saw the held-out texts."""
+        return SCORED if SCORED in self.paths else LIVE
+
+    def roles(self, held_out: bool) -> tuple[Role, ...]:
+        """The roles that a model learns from: with the held-out texts, or blind to them."""
+        roles: tuple[Role, ...] = ("training", "held_out") if held_out else ("training",)
+        if self.results["start"].get("self_training"):
+            roles += ("unlabelled", "near_held_out") if held_out else ("unlabelled",)
+        return roles
+
+    def learnt(self, model: str = LIVE) -> pa.Table:
+        """The members that one of its `models` was given to learn from, labelled or not."""
+        return self.members(*self.roles(held_out=model != self.scored_model))
 
     @cached_property
     def _members(self) -> pa.Table:
