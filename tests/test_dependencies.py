@@ -22,6 +22,7 @@ def by_name(lines):
 
 NEEDED = by_name(PROJECT["dependencies"])
 FOR_DEVELOPERS = by_name(PROJECT["optional-dependencies"]["dev"])
+FOR_ENCODERS = by_name(PROJECT["optional-dependencies"]["encoder"])
 LOCKED = by_name((ROOT / "requirements.txt").read_text("utf-8").splitlines())
 
 
@@ -43,12 +44,18 @@ def imports(folder):
 
 @pytest.mark.parametrize(
     ("folder", "declared"),
-    [("plugins", NEEDED), ("dags", NEEDED), ("tests", NEEDED | FOR_DEVELOPERS)],
+    [
+        ("plugins", NEEDED | FOR_ENCODERS),
+        ("dags", NEEDED),
+        ("tests", NEEDED | FOR_ENCODERS | FOR_DEVELOPERS),
+    ],
     ids=["plugins", "dags", "tests"],
 )
 def test_every_imported_library_is_declared(folder, declared):
     # Airflow is a bundle, whose own distribution holds no module.
     providers = packages_distributions() | {"airflow": ["apache-airflow"]}
+    # The encoder's libraries may not be installed. Each has the name of its module.
+    providers |= {name.replace("-", "_"): [name] for name in FOR_ENCODERS}
     packages = {name.partition(".")[0] for _, name in imports(folder)}
     undeclared = {
         package

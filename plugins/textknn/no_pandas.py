@@ -22,3 +22,8 @@ def hide_pandas() -> None:
     program's own frames afterwards.
     """
     sys.meta_path.insert(0, _RefusePandas())
+
+
+def stop_hiding_pandas() -> None:
+    """Undo `hide_pandas`, before the import of a library that looks for pandas or needs it."""
+    sys.meta_path[:] = [finder for finder in sys.meta_path if not isinstance(finder, _RefusePandas)]
