@@ -17,7 +17,7 @@ from textknn.store.ownership import NotOwner
 from textknn.store.runs import MEMBERS, Run
 from textknn.store.text_folders import STORED, TextFolder
 
-# The stages that store a table, each with its schema. `build` stores a model.
+# The stages that store a table, each with its schema. The others store a model.
 TABLES = {"start": MEMBERS, "discover": DROPPED, "matrix": MATRIX, "select": FEATURES}
 
 
@@ -115,7 +115,7 @@ def damaged_runs(db: Database, corpus: Corpus) -> list[Problem]:
 def _read_stage(db: Database, run: Run, stage: str) -> None:
     """Raise LakeDamage unless all that the stage stored can be read."""
     location = run.location(stage)
-    if stage == "build":
+    if stage in run.models:
         with lake.reading():
             load_model(location)
         return
