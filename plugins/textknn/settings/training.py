@@ -111,6 +111,16 @@ class TrainSettings(Settings):
         title="Characters read",
         description="Only the ends of a longer text count. Unset, 2,000 for learned, else all.",
     )
+    self_training: bool = Field(
+        default=True,
+        title="Learn from unlabelled texts",
+        description="Where labels are few, also learn from the surest guesses at unlabelled texts.",
+    )
+    encoder: str | None = Field(
+        default=None,
+        title="Encoder",
+        description="A pretrained model that adds meaning: a Hugging Face name, or a folder.",
+    )
     stop_words: str | None = Field(
         default=None,
         title="Stop words",

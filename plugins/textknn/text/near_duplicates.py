@@ -49,15 +49,20 @@ def held_out(
     if not len(hashes):
         return np.zeros(0, bool)
     order = np.argsort(hashes)
-    ordered = one_array(signatures.cast(pa.binary(SIGNATURE_BYTES))).take(order)
-    minima = np.ndarray((len(hashes), PERMUTATIONS), "<u2", ordered.buffers()[1])
-    groups = _groups(minima)
+    firsts = groups(one_array(signatures).take(order))
     group_is_held = hashes[order] % HELD_OUT_ONE_IN == 0
     if pinned is not None:
-        group_is_held[groups[np.asarray(pinned, bool)[order]]] = False
+        group_is_held[firsts[np.asarray(pinned, bool)[order]]] = False
     held = np.empty(len(hashes), bool)
-    held[order] = group_is_held[groups]
+    held[order] = group_is_held[firsts]
     return held
+
+
+def groups(signatures: pa.Array | pa.ChunkedArray) -> np.ndarray:
+    """The first row of each row's group of near-duplicates. There must be a row at least."""
+    fixed = one_array(signatures.cast(pa.binary(SIGNATURE_BYTES)))
+    start = fixed.offset * SIGNATURE_BYTES
+    return _groups(np.ndarray((len(fixed), PERMUTATIONS), "<u2", fixed.buffers()[1], start))
 
 
 def _groups(minima: np.ndarray) -> np.ndarray:
