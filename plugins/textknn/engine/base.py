@@ -45,6 +45,10 @@ class Dataset(ABC):
     def write(self, folder: str) -> None:
         """Store as `*.parquet` files in a new folder, private to its owner. Durable on return."""
 
+    def spread(self) -> "Dataset":
+        """The same rows, shared among all workers, for slow work on few rows."""
+        return self
+
     def collect(self) -> pa.Table:
         """All rows, in this process's memory."""
         tables = list(self.batches())

@@ -17,7 +17,7 @@ from textknn.engine.base import BatchFunction, Dataset, Engine, gathered, sliced
 from textknn.engine.parquet import parquet_files, read_batches, write_batches
 from textknn.engine.spark_internals import spark_schema
 from textknn.engine.spark_scratch import scratch_folder
-from textknn.engine.spark_session import session
+from textknn.engine.spark_session import programs_session, session
 from textknn.engine.spark_tasks import PACKED, POSITION, Step, keeping_position, run_steps, unpack
 from textknn.errors import InputError
 from textknn.settings.site import SiteSettings
@@ -90,6 +90,10 @@ class SparkDataset(Dataset):
         self.engine.cleanup.callback(frame.unpersist)
         return SparkDataset(self.engine, self.schema, frame, packed=True)
 
+    def spread(self) -> Dataset:
+        workers = self.engine.spark.sparkContext.defaultParallelism
+        return SparkDataset(self.engine, self.schema, self.frame().repartition(workers))
+
     def batches(self) -> Iterator[pa.Table]:
         # Through files, because a collected result would have to fit in the driver's JVM.
         folder = self.engine.scratch()
@@ -108,6 +112,10 @@ class SparkEngine(Engine):
     def __init__(self, partitions: int | None = None) -> None:
         super().__init__(partitions)
         self.site = SiteSettings.load()
+        if running := programs_session():
+            # Its master, and not the setting, says whether executors can reach a local folder.
+            master = running.sparkContext.master
+            self.site = self.site.model_copy(update={"spark_master": master})
         self._session = session()
         self._inputs: dict[str, pa.Schema] = {}
 

@@ -31,16 +31,28 @@ QUOTED_LINES = 20
 LAST_LINES_SECONDS = 5
 
 
-@functools.cache
 def session() -> Future[SparkSession]:
-    """The program's own session if it has one, or else a new one.
+    """The program's own session if it has one, or else ours.
 
     Java takes seconds to start, in which the caller can read its input.
     """
     skip_pandas_check()
-    with suppress(PySparkRuntimeError):
-        running = SparkSession.active()
+    if running := programs_session():
         return in_background(lambda: running)
+    return _our_session()
+
+
+def programs_session() -> SparkSession | None:
+    """The session that the program itself has started. It may stop one and start another."""
+    if _our_session.cache_info().currsize:
+        return None
+    with suppress(PySparkRuntimeError):  # There is none.
+        return SparkSession.active()
+    return None
+
+
+@functools.cache
+def _our_session() -> Future[SparkSession]:
     site = SiteSettings.load()
     conf = configuration(site)
     set_environment(site)
