@@ -1,5 +1,6 @@
 """A chunk of the input's own columns as records: cleaned, hashed, or set aside with a reason."""
 
+from collections.abc import Sequence
 from typing import NamedTuple
 
 import numpy as np
@@ -69,16 +70,11 @@ def convert(
     problems = {} if keep_columns else problems
     ids = as_name(column(columns.id))
     if columns.text:
-        texts, too_long = _joined([table[name] for name in columns.text])
-        texts = clean(texts, settings.drop_lines)
-        hashes, damage = text_hashes(texts), damaged_characters(texts)
-        # A later reason replaces an earlier one.
-        problems |= dict.fromkeys(_undecoded(texts, damage), GARBLED)
-        if chunk.may_be_misread:
-            mojibake = pc.indices_nonzero(pc.match_substring_regex(texts, _MOJIBAKE))
-            problems |= dict.fromkeys(mojibake.to_pylist(), GARBLED)
-        problems |= dict.fromkeys(np.flatnonzero(hashes == BLANK).tolist(), EMPTY)
-        problems |= dict.fromkeys(too_long, TOO_LONG)
+        parts = [table[name] for name in columns.text]
+        texts, hashes, damage, unusable = read_texts(
+            parts, settings.drop_lines, chunk.may_be_misread
+        )
+        problems |= unusable
     else:
         texts, hashes, damage = nothing, np.full(size, BLANK), np.zeros(size)
         problems |= dict.fromkeys(
@@ -109,6 +105,23 @@ def convert(
     for name in _own_names(chunk, columns) if keep_columns else ():
         records = records.append_column(OWN_COLUMN + name, chunk.table[name])
     return Converted(records, int(np.count_nonzero(damage[~aside])), unread)
+
+
+def read_texts(
+    columns: list[pa.ChunkedArray], drop_lines: Sequence[str], may_be_misread: bool = False
+) -> tuple[pa.Array, np.ndarray, np.ndarray, dict[int, str]]:
+    """The cleaned texts, their hashes, their counts of damaged characters, and problems by row."""
+    texts, too_long = _joined(columns)
+    texts = clean(texts, drop_lines)
+    hashes, damage = text_hashes(texts), damaged_characters(texts)
+    # A later reason replaces an earlier one.
+    problems = dict.fromkeys(_undecoded(texts, damage), GARBLED)
+    if may_be_misread:
+        mojibake = pc.indices_nonzero(pc.match_substring_regex(texts, _MOJIBAKE))
+        problems |= dict.fromkeys(mojibake.to_pylist(), GARBLED)
+    problems |= dict.fromkeys(np.flatnonzero(hashes == BLANK).tolist(), EMPTY)
+    problems |= dict.fromkeys(too_long, TOO_LONG)
+    return texts, hashes, damage, problems
 
 
 def _own_names(chunk: Chunk, columns: Columns) -> list[str]:

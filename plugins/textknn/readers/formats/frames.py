@@ -30,13 +30,28 @@ def read_objects(source: Any) -> Iterator[Chunk]:
         return _chunks([_table_of_frame(source.to_frame("text") if source.ndim == 1 else source)])
     if isinstance(source, pa.Array | pa.ChunkedArray):
         return _chunks([pa.table({"text": source})])
+    if isinstance(source, pa.Table):
+        return _chunks([source])
     if hasattr(source, "__arrow_c_stream__"):
-        return _chunks([pa.table(source)])
+        return _chunks(_tables_of_stream(pa.RecordBatchReader.from_stream(source)))
     if isinstance(source, Mapping):
         return _chunks([_table_of_columns(source)])
     if isinstance(source, bytes) or not isinstance(source, Iterable):
         raise InputError(f"a source is a path, a list or a table, not {type(source).__name__}")
     return _chunks(map(table_of, batched(map(_as_record, source), lambda _: 0)))
+
+
+def _tables_of_stream(stream: pa.RecordBatchReader) -> Iterator[pa.Table]:
+    """A stream's batches, with small ones gathered into a chunk's worth."""
+    batches, size = [], 0
+    for batch in stream:
+        batches.append(batch)
+        size += batch.nbytes
+        if size >= CHUNK_BYTES:
+            yield pa.Table.from_batches(batches)
+            batches, size = [], 0
+    if batches:
+        yield pa.Table.from_batches(batches)
 
 
 def _as_record(item: Any) -> Mapping[str, Any]:
