@@ -9,7 +9,16 @@ from textknn.knn.saved import load_model
 from textknn.pipeline.discovery import DROPPED
 from textknn.pipeline.matrix import MATRIX
 from textknn.pipeline.selection import FEATURES
-from textknn.store import corpora, erasures, lake, ownership, retention, runs, text_folders
+from textknn.store import (
+    corpora,
+    erasures,
+    lake,
+    ownership,
+    retention,
+    runs,
+    text_folders,
+    vector_files,
+)
 from textknn.store.corpora import Corpus
 from textknn.store.database import Database, connect
 from textknn.store.lake import LakeDamage
@@ -23,7 +32,7 @@ TABLES = {"start": MEMBERS, "discover": DROPPED, "matrix": MATRIX, "select": FEA
 
 @dataclass(frozen=True)
 class Problem:
-    kind: Literal["owner", "texts", "version"]
+    kind: Literal["owner", "texts", "version", "vectors"]
     location: str
     # What is wrong, worded to follow the location.
     problem: str
@@ -51,6 +60,7 @@ def check(name: str) -> Findings:
         problems += damaged_text_folders(db, corpus).values()
         problems += _misplaced_texts(db, corpus)
         problems += damaged_runs(db, corpus)
+        problems += _damaged_vectors(db, corpus)
         return Findings(
             corpus=name,
             texts=sum(folder.texts for folder in text_folders.named(db, corpus)),
@@ -75,6 +85,11 @@ def _misplaced_texts(db: Database, corpus: Corpus) -> list[Problem]:
     except LakeDamage as damage:
         return [Problem("texts", damage.location, damage.problem)]
     return []
+
+
+def _damaged_vectors(db: Database, corpus: Corpus) -> list[Problem]:
+    corpora.lock(db, corpus, "vectors")
+    return [Problem("vectors", file.location, file.problem) for file in vector_files.damage(corpus)]
 
 
 def damaged_text_folders(db: Database, corpus: Corpus) -> dict[TextFolder, Problem]:

@@ -38,6 +38,8 @@ class Repairs:
     # Texts that only the folder's previous owner knew. They are kept, with no record.
     adopted_texts: int
     retired_versions: list[int]
+    # Their vectors are computed again when they are next needed.
+    deleted_vector_files: int
     champion_before: int | None
     champion: int | None
 
@@ -45,6 +47,7 @@ class Repairs:
 def repair(name: str, by: str, take_over: bool = False) -> Repairs:
     """Make the lake and Postgres agree, in one transaction. Files are deleted only after it.
 
+    Files of vectors are the exception, since a vector can be computed again.
     With `take_over`, this database becomes the folder's owner even if it is an outdated copy.
     """
     with connect() as db:
@@ -67,6 +70,7 @@ def repair(name: str, by: str, take_over: bool = False) -> Repairs:
         champion_before = champions.champion_id(db, corpus)
         retired = _retire_damaged_runs(db, corpus)
         champion = champions.replace_retired(db, corpus, by)
+        deleted_vector_files = sweeping.delete_damaged_vectors(db, corpus)
         db.after_commit(sweeping.sweep, corpus)
         live = erasures.live_ids(db, corpus, lost.tolist())
     return Repairs(
@@ -75,6 +79,7 @@ def repair(name: str, by: str, take_over: bool = False) -> Repairs:
         lost_records=sorted(record for records in live.values() for record in records),
         adopted_texts=adopted,
         retired_versions=retired,
+        deleted_vector_files=deleted_vector_files,
         champion_before=champion_before,
         champion=champion,
     )

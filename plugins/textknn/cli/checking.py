@@ -122,6 +122,11 @@ def _repair_lines(repairs: "Repairs") -> list[str]:
         lines.append(f"Their records: {', '.join(records[:RECORDS_NAMED])}{rest}.")
     if repairs.retired_versions:
         lines.append(f"Versions retired: {', '.join(map(str, repairs.retired_versions))}.")
+    if repairs.deleted_vector_files:
+        lines.append(
+            f"Files of vectors deleted: {repairs.deleted_vector_files:,}. "
+            "Their texts will be encoded again."
+        )
     if repairs.champion != repairs.champion_before:
         lines.append(
             f"The champion is now version {repairs.champion}."

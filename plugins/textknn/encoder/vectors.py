@@ -21,3 +21,11 @@ def to_rows(column: pa.Array | pa.ChunkedArray, dimensions: int) -> np.ndarray:
     """The float32 rows of a column that has no null."""
     numbers = np.frombuffer(b"".join(column.to_pylist()), STORED_NUMBER)
     return numbers.reshape(len(column), dimensions).astype(np.float32)
+
+
+def in_order_of(texts: pa.Table, vectors: pa.Table) -> pa.ChunkedArray:
+    """The vector that has each text's `text_hash`, or null."""
+    import pyarrow.compute as pc
+
+    hashes = vectors["text_hash"].combine_chunks()
+    return vectors[VECTOR.name].take(pc.index_in(texts["text_hash"], value_set=hashes))

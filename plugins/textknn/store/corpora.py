@@ -2,17 +2,17 @@
 
 import uuid
 from dataclasses import dataclass
-from typing import Literal
+from typing import Literal, get_args
 
 from textknn.errors import InputError
 from textknn.settings.corpus import corpus_file
 from textknn.store import lake
 from textknn.store.database import Database
 
-# `records` covers ingest and the lake's text files, `gate` the champion, `answers` the predictions
-# and `owner` the lake's owner mark.
-Lock = Literal["records", "gate", "answers", "owner"]
-LOCKS: tuple[Lock, ...] = ("records", "gate", "answers", "owner")
+# `records` covers ingest and the lake's text files, `gate` the champion, `answers` the predictions,
+# `vectors` the lake's files of vectors, and `owner` the lake's owner mark.
+Lock = Literal["records", "gate", "answers", "vectors", "owner"]
+LOCKS: tuple[Lock, ...] = get_args(Lock)
 
 
 @dataclass(frozen=True)
@@ -69,6 +69,11 @@ def lock(db: Database, corpus: Corpus, *locks: Lock) -> None:
     for name in sorted(locks, key=LOCKS.index):
         db.execute("lock_corpus", corpus=corpus.id, lock=f"textknn {name}")
     check_exists(db, corpus)
+
+
+def try_to_lock(db: Database, corpus: Corpus, name: Lock) -> bool:
+    """Take a lock if it is free, and say whether it was."""
+    return db.value("try_to_lock_corpus", corpus=corpus.id, lock=f"textknn {name}")
 
 
 def exists(db: Database, corpus: Corpus) -> bool:

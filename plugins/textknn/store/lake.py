@@ -1,12 +1,15 @@
 """The lake's folders. Each is written once under a new name, and is real once Postgres names it.
 
+Only `vector_files`, whose vectors can be computed again, does without Postgres's names.
 Nothing here deletes: `sweeping` is the one module that does.
 """
 
 import uuid
 from collections.abc import Iterator
 from contextlib import contextmanager
+from typing import TypeVar
 
+import numpy as np
 import pyarrow as pa
 
 from textknn import filesystem
@@ -18,6 +21,7 @@ from textknn.settings.site import SiteSettings
 
 LAYOUT = "v1"
 HASHES = pa.schema([("text_hash", pa.int64())])
+File = TypeVar("File")
 
 
 class LakeDamage(DamagedFile, InputError):
@@ -86,3 +90,12 @@ def size(folder: str) -> int:
         return sum(file.size for file in filesystem.list_entries(folder))
     except FileNotFoundError:
         raise LakeDamage(folder, "is missing") from None
+
+
+def groups_to_merge(sizes: dict[File, int], small_bytes: int, most_small: int) -> list[list[File]]:
+    """The small files, in groups of about twice `small_bytes`, once there are `most_small`."""
+    small = [file for file, size in sizes.items() if size < small_bytes]
+    if len(small) < most_small:
+        return []
+    groups = np.cumsum([sizes[file] for file in small]) // (2 * small_bytes)
+    return [[small[at] for at in np.flatnonzero(groups == group)] for group in np.unique(groups)]

@@ -51,6 +51,8 @@ def _mask_stored_texts(db: Database, corpus: Corpus) -> None:
     if changed:
         db.execute("drop_word_contexts", corpus=corpus.id, hashes=changed)
         retention.stop_unfinished_runs(db, corpus, "the stored texts were masked during the run")
+        # An encoder reads a text masked, but perhaps by an earlier release that knew fewer forms.
+        sweeping.sweep_vectors(db, corpus, unwanted=changed)
         db.after_commit(sweeping.sweep, corpus)
 
 

@@ -8,10 +8,13 @@ next one, or with `Database.after_commit`.
 """
 
 import re
+from collections.abc import Sequence
 from pathlib import PurePosixPath
 
+import numpy as np
+
 from textknn import filesystem
-from textknn.store import corpora, lake, ownership, text_folders
+from textknn.store import corpora, lake, ownership, text_folders, vector_files
 from textknn.store.corpora import Corpus
 from textknn.store.database import Database
 
@@ -19,11 +22,12 @@ REPORT_NAME = re.compile(r"(\d+)\.html")
 
 
 def sweep(db: Database, corpus: Corpus) -> None:
-    """Delete all of a corpus's folders and reports that Postgres does not name."""
+    """Delete a corpus's folders and reports that Postgres does not name, and needless vectors."""
     corpora.lock(db, corpus, "records")
     sweep_texts(db, corpus)
     _sweep_runs(db, corpus)
     _sweep_reports(db, corpus)
+    sweep_vectors(db, corpus)
 
 
 def sweep_texts(db: Database, corpus: Corpus) -> None:
@@ -61,6 +65,34 @@ def _sweep_reports(db: Database, corpus: Corpus) -> None:
     reported = {int(found[1]) for found in map(REPORT_NAME.fullmatch, names) if found}
     for run_id in reported - set(db.column("runs_with_reports", corpus=corpus.id)):
         filesystem.delete(corpus.report_location(run_id))
+
+
+def sweep_vectors(db: Database, corpus: Corpus, unwanted: Sequence[int] = ()) -> None:
+    """Delete the vectors of unused encoders, of erased texts and of the `unwanted` texts.
+
+    This also merges small files. A vector can be computed again, so it need not wait for a commit.
+    """
+    corpora.lock(db, corpus, "vectors")
+    encoders = vector_files.encoders(corpus)
+    if not encoders:
+        return
+    ownership.confirm(db, corpus)
+    in_use = db.column("encoders_in_use", corpus=corpus.id)
+    known = db.table("known_texts", lake.HASHES, corpus=corpus.id)["text_hash"].to_numpy()
+    kept = known[~np.isin(known, np.array(unwanted, np.int64))]
+    for key in encoders:
+        folder = vector_files.folder_of(corpus, key)
+        for location in vector_files.tidied(folder, kept) if key in in_use else [folder]:
+            filesystem.delete(location)
+
+
+def delete_damaged_vectors(db: Database, corpus: Corpus) -> int:
+    """Delete the files of vectors that cannot be read in full, and say how many there were."""
+    corpora.lock(db, corpus, "vectors")
+    damaged = vector_files.damage(corpus)
+    for file in damaged:
+        filesystem.delete(file.location)
+    return len(damaged)
 
 
 def delete_reports(db: Database, corpus: Corpus, run_ids: list[int]) -> None:

@@ -173,11 +173,6 @@ def compact(db: Database, corpus: Corpus) -> None:
     sizes = {
         folder: lake.size(corpus.location(folder.path)) for folder in text_folders.named(db, corpus)
     }
-    small = [folder for folder, size in sizes.items() if size < SMALL_FILE_BYTES]
-    if len(small) < MOST_SMALL_FILES:
-        return
-    groups = np.cumsum([sizes[folder] for folder in small]) // (2 * SMALL_FILE_BYTES)
-    for group in np.unique(groups):
-        merged = [small[at] for at in np.flatnonzero(groups == group)]
+    for merged in lake.groups_to_merge(sizes, SMALL_FILE_BYTES, MOST_SMALL_FILES):
         tables = (text_folders.read(corpus, folder, STORED) for folder in merged)
         replace(db, corpus, merged, pa.concat_tables(tables))
