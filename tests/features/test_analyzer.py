@@ -2,13 +2,15 @@ from collections import Counter
 from dataclasses import replace
 
 import jieba
+import numpy as np
 import pyarrow as pa
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
 from textknn.errors import InputError
-from textknn.features.analyzer import Analyzer, Counts, Ends
+from textknn.features.analyzer import Analyzer, Counts
+from textknn.features.excerpts import Excerpts
 from textknn.settings.training import TrainSettings
 from textknn.text.personal import mask_text
 
@@ -48,13 +50,36 @@ def test_learned_adds_runs_of_characters_and_marks_the_edges(texts):
 
 
 @pytest.mark.parametrize(("most", "lamps"), [(None, 375), (5000, 1000)])
-def test_of_a_long_text_learned_reads_the_ends(most, lamps):
+def test_of_a_long_text_learned_reads_only_so_much(most, lamps):
     texts = ["甲" * 400 + "，路灯，" * 1000 + "乙" * 100, "小区"]
     found, short = counted(analyzer_for("learned", max_characters=most), texts)
-    assert (found["路灯"], found["c:甲"], found["c:乙"], found["o:甲"]) == (lamps, 400, 100, 60)
+    # Each of the 11 windows may cut one word in two.
+    assert lamps - 11 <= found["路灯"] <= lamps
+    assert (found["c:甲"], found["c:乙"], found["o:甲"]) == (400, 100, 60)
     assert "c:路" not in found
     assert short["小区"] == 1
     assert counted(analyzer_for("knn"), texts)[0]["路灯"] == 1000
+
+
+def places_read(excerpts, *lengths):
+    offsets = np.cumsum([0, *lengths])
+    places = np.concatenate([np.arange(length, dtype=np.uint32) for length in lengths])
+    kept = excerpts.cut(places, offsets)
+    return [part.tolist() for part in np.split(kept, offsets[1:-1])]
+
+
+def test_the_ends_give_way_to_evenly_spread_windows():
+    # Half is read, so the ends halve to 4 and 2. That frees two windows, between gaps of 4.
+    excerpts = Excerpts(head=8, tail=4, least_head=1, least_tail=1, window=3)
+    assert places_read(excerpts, 24, 3) == [[0, 1, 2, 3, 8, 9, 10, 15, 16, 17, 22, 23], [0, 1, 2]]
+
+
+@given(st.lists(st.integers(1, 60_000), min_size=1, max_size=3))
+def test_excerpts_fill_their_length_in_order_and_keep_both_ends(lengths):
+    for length, places in zip(lengths, places_read(Excerpts.of(2000), *lengths), strict=True):
+        assert len(places) == min(length, 2000)
+        assert places == sorted(set(places))
+        assert (places[0], places[-1]) == (0, length - 1)
 
 
 @pytest.mark.parametrize("method", ["learned", "knn"])
@@ -90,11 +115,9 @@ NUMBERS = ["138 1234 5678", "11010519491231002X", "a" * 40 + "@example.com", "�
 
 
 @given(st.lists(st.lists(st.sampled_from(NUMBERS), max_size=20).map("".join), max_size=3))
-def test_a_text_is_masked_before_it_is_cut_to_its_ends(texts):
-    analyzer = replace(analyzer_for("learned"), ends=Ends(head=50, tail=20))
-    masked = [mask_text(text) for text in texts]
-    ends = [text[:50] + text[-20:] if len(text) > 70 else text for text in masked]
-    assert counted(analyzer, texts) == counted(replace(analyzer, ends=None), ends)
+def test_a_text_is_masked_before_it_is_cut_to_excerpts(texts):
+    analyzer = replace(analyzer_for("learned"), excerpts=Excerpts(50, 20, 10, 10, 7))
+    assert counted(analyzer, texts) == counted(analyzer, [mask_text(text) for text in texts])
 
 
 def test_a_long_number_that_nothing_announces_is_no_term():

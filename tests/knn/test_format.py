@@ -31,7 +31,8 @@ PROBES = [
 LEARNED, KNN = {"method": "learned"}, {"method": "knn"}
 RETUNED = [
     ("features.weighting.KIND_WEIGHTS", (1.0, 0.5, 0.5, 0.5), LEARNED),
-    ("features.analyzer.TAIL_DIVISOR", 2, LEARNED),
+    ("features.excerpts.TAIL_DIVISOR", 2, LEARNED),
+    ("features.excerpts.WINDOW", 7, LEARNED),
     ("features.analyzer.WORDS_ONLY", WORDS_ONLY._replace(shortest_word=3), KNN),
     ("features.analyzer.stop_words", lambda: {"小区", "学校"}, KNN),
     *(
@@ -145,8 +146,8 @@ def test_the_names_that_format_2_stores(tmp_path):
         "weights highest": description["tuning"]["calibration"],
         "terms_kept bonus_steepness bonus_weight": description["metric"]["values"],
         "rule sharpness nearest_distance tie_break": description["vote"],
-        "masking ends rules words stop_words": description["analyzer"],
-        "head tail": description["analyzer"]["ends"],
+        "masking excerpts rules words stop_words": description["analyzer"],
+        "head tail least_head least_tail window": description["analyzer"]["excerpts"],
         "shortest_word longest_word character_runs head tail edge_divisor shortest_edge "
         "longest_edge": description["analyzer"]["rules"],
     }

@@ -8,9 +8,9 @@ from typing import NamedTuple
 import numpy as np
 import pyarrow as pa
 
-from textknn.compiled import kernel
 from textknn.errors import InputError
 from textknn.features.counting import WORDS_AND_RUNS, WORDS_ONLY, TermRules, count_terms
+from textknn.features.excerpts import Excerpts
 from textknn.features.rows import Rows
 from textknn.features.terms import Terms
 from textknn.settings.training import TrainSettings
@@ -23,9 +23,6 @@ from textknn.text.personal import are_personal, mask_codes
 from textknn.text.personal_forms import PATTERNS, Patterns
 from textknn.text.segmenter import Segmenter
 from textknn.text.stopwords import stop_words
-
-# Of what is read of a long text, one part in this many comes from its end.
-TAIL_DIVISOR = 6
 
 
 class Counts(NamedTuple):
@@ -55,13 +52,6 @@ def numbered_terms(batch: pa.Table) -> pa.DictionaryArray:
     return terms if isinstance(terms, pa.DictionaryArray) else terms.dictionary_encode()
 
 
-class Ends(NamedTuple):
-    """How many characters are read from the start and from the end of a long text."""
-
-    head: int
-    tail: int
-
-
 @dataclass(frozen=True)
 class Analyzer:
     """Its fields are all that decides a text's terms, beside jieba's dictionary."""
@@ -70,7 +60,7 @@ class Analyzer:
     """The dictionary, beyond jieba's own."""
     stop_words: list[str]
     rules: TermRules
-    ends: Ends | None
+    excerpts: Excerpts | None
     """None if texts are read whole."""
     folding: Folding
     masking: Patterns | None
@@ -86,15 +76,11 @@ class Analyzer:
             dropped = set() if settings.character_runs else set(stop_words())
         if settings.extra_stop_words:
             dropped |= _read_words(settings.extra_stop_words)
-        ends = None
-        if settings.max_characters:
-            tail = settings.max_characters // TAIL_DIVISOR
-            ends = Ends(settings.max_characters - tail, tail)
         return cls(
             words={word: words[word] for word in _impersonal(list(words))},
             stop_words=sorted(map(folding.fold_text, _impersonal(list(dropped)))),
             rules=WORDS_AND_RUNS if settings.character_runs else WORDS_ONLY,
-            ends=ends,
+            excerpts=Excerpts.of(settings.max_characters) if settings.max_characters else None,
             folding=folding,
             masking=PATTERNS,
         )
@@ -112,9 +98,9 @@ class Analyzer:
         codes, offsets = decode(texts)
         # Masking comes first, because the cut could leave half a number, which it would miss.
         if self.masking:
-            codes, offsets = mask_codes(codes, offsets, self.ends, self.masking)
-        if self.ends:
-            codes = codes[: _keep_ends(codes, offsets, self.ends.head, self.ends.tail)]
+            codes, offsets = mask_codes(codes, offsets, self.masking)
+        if self.excerpts:
+            codes = self.excerpts.cut(codes, offsets)
         codes = self.folding.fold(codes)
         word_ends = self.segmenter.ends(codes, offsets)
         rows, terms = count_terms(codes, offsets, word_ends, self.rules)
@@ -136,23 +122,6 @@ class Analyzer:
         if self.masking:
             unwanted |= are_personal(terms.codes, terms.offsets, self.masking)
         return unwanted
-
-
-@kernel
-def _keep_ends(codes: np.ndarray, offsets: np.ndarray, head: int, tail: int) -> int:
-    """In place, take out what lies between each text's head and tail. Returns the new size."""
-    size = start = 0
-    for text in range(1, len(offsets)):
-        stop = offsets[text]
-        head_stop = min(start + head, stop)
-        tail_start = max(stop - tail, head_stop)
-        for source in (codes[start:head_stop], codes[tail_start:stop]):
-            target = codes[size:]
-            for at in range(len(source)):
-                target[at] = source[at]
-            size += len(source)
-        offsets[text], start = size, stop
-    return size
 
 
 def _impersonal(words: list[str]) -> list[str]:

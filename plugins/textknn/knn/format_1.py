@@ -64,12 +64,14 @@ def upgraded(old: Description, arrays: Arrays, folder: str | Path) -> tuple[Desc
 
 def _analyzer(old: Description) -> Description:
     runs, most = old["characters"], old["max_characters"]
-    ends = None
+    excerpts = None
     if most:
-        ends = {"head": most - most // _TAIL_DIVISOR, "tail": most // _TAIL_DIVISOR}
+        head, tail = most - most // _TAIL_DIVISOR, most // _TAIL_DIVISOR
+        # The ends never shrink, which leaves no room for a window.
+        excerpts = {"head": head, "tail": tail, "least_head": head, "least_tail": tail, "window": 1}
     return {
         "masking": None,
-        "ends": ends,
+        "excerpts": excerpts,
         "rules": {"shortest_word": 1 if runs else 2, "character_runs": runs, **_TERM_RULES},
         "words": old["words"],
         "stop_words": old["stop_words"],

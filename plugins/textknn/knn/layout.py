@@ -12,8 +12,9 @@ import numpy as np
 import pyarrow as pa
 
 from textknn.errors import InputError
-from textknn.features.analyzer import Analyzer, Ends
+from textknn.features.analyzer import Analyzer
 from textknn.features.counting import TermRules
+from textknn.features.excerpts import Excerpts
 from textknn.features.rows import Rows
 from textknn.features.terms import Terms
 from textknn.features.weighting import Vocabulary
@@ -55,7 +56,7 @@ def disassembled(model: Model) -> tuple[Description, Arrays]:
         "vote": dataclasses.asdict(voter.vote),
         "analyzer": {
             "masking": analyzer.masking._asdict() if analyzer.masking else None,
-            "ends": analyzer.ends._asdict() if analyzer.ends else None,
+            "excerpts": analyzer.excerpts._asdict() if analyzer.excerpts else None,
             "rules": analyzer.rules._asdict(),
             "words": analyzer.words,
             "stop_words": analyzer.stop_words,
@@ -115,7 +116,7 @@ def assembled(description: Description, arrays: Arrays) -> Model:
             words=analyzer["words"],
             stop_words=analyzer["stop_words"],
             rules=TermRules(**analyzer["rules"]),
-            ends=Ends(**analyzer["ends"]) if analyzer["ends"] else None,
+            excerpts=Excerpts(**analyzer["excerpts"]) if analyzer["excerpts"] else None,
             folding=Folding(**parts["folding"]),
             masking=Patterns(**analyzer["masking"]) if analyzer["masking"] else None,
         ),

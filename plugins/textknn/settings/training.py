@@ -109,7 +109,7 @@ class TrainSettings(Settings):
         ge=1000,
         le=10**9,
         title="Characters read",
-        description="Only the ends of a longer text count. Unset, 2,000 for learned, else all.",
+        description="Of a longer text, excerpts are read. Unset, 2,000 for learned, else all.",
     )
     self_training: bool = Field(
         default=True,

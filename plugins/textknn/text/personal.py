@@ -64,19 +64,10 @@ def mask_text(text: str) -> str:
 
 
 def mask_codes(
-    codes: np.ndarray,
-    offsets: np.ndarray,
-    ends: tuple[int, int] | None = None,
-    patterns: Patterns = PATTERNS,
+    codes: np.ndarray, offsets: np.ndarray, patterns: Patterns = PATTERNS
 ) -> tuple[np.ndarray, np.ndarray]:
-    """`mask` for decoded texts. If there is nothing to replace, it returns the same arrays.
-
-    A caller that will keep only so many characters at the start and the end of each masked text
-    can say so in `ends`. What lies between them may then be left unmasked.
-    """
+    """`mask` for decoded texts. If there is nothing to replace, it returns the same arrays."""
     passages = _passages(codes, offsets, _ROLES)
-    if ends and len(passages):
-        passages = passages[_reaches_ends(passages, offsets, *ends)]
     pieces = []
     growth = np.zeros(len(offsets), np.int64)
     copied = 0
@@ -108,19 +99,6 @@ def are_personal(
     for word, _, _ in _passages(codes, offsets, _ROLES).tolist():
         personal[word] = is_personal(text_of(codes[offsets[word] : offsets[word + 1]]), patterns)
     return personal
-
-
-def _reaches_ends(passages: np.ndarray, offsets: np.ndarray, head: int, tail: int) -> np.ndarray:
-    """Whether each passage could be in its text's head or tail, however much the others shrink."""
-    texts, starts, stops = passages.T
-    lengths_so_far = np.append(0, np.cumsum(stops - starts))
-    # For each passage, the total length of its text's earlier passages, and of its later ones.
-    # Masking can remove no more than that.
-    earlier = lengths_so_far[:-1] - lengths_so_far[np.searchsorted(texts, texts, "left")]
-    later = lengths_so_far[np.searchsorted(texts, texts, "right")] - lengths_so_far[1:]
-    in_head = starts - offsets[texts] - earlier < head
-    in_tail = offsets[texts + 1] - stops - later < tail
-    return in_head | in_tail
 
 
 def _found(
