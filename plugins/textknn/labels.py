@@ -5,7 +5,7 @@ joined by a control character, which no class can hold. People are never shown t
 These spellings are a stored format.
 """
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
 
 LEVEL_SEPARATOR = " > "
@@ -45,6 +45,12 @@ def shown(label: str) -> str:
     return label.replace(SET_SEPARATOR, SHOWN_SET_SEPARATOR)
 
 
+def renamed(label: str, mapping: Mapping[str, str | None]) -> str | None:
+    """A label with its classes under new names. A class that is mapped to None is left out."""
+    names = (mapping.get(name, name) for name in classes_of(label))
+    return label_of(name for name in names if name is not None)
+
+
 def path_of(levels: Iterable[str]) -> str:
     """The class with these names, from the top level down."""
     return LEVEL_SEPARATOR.join(levels)
@@ -53,3 +59,9 @@ def path_of(levels: Iterable[str]) -> str:
 def levels_of(path: str) -> list[str]:
     """The names in a path, from the top level down."""
     return path.split(LEVEL_SEPARATOR)
+
+
+def ancestors_of(path: str) -> list[str]:
+    """A path cut off at each level, from the top level down to the whole path."""
+    levels = levels_of(path)
+    return [path_of(levels[:depth]) for depth in range(1, len(levels) + 1)]

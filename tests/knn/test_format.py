@@ -142,7 +142,7 @@ def test_the_names_that_format_2_stores(tmp_path):
             "terms.codes terms.offsets"
         )
     parts = {
-        "k calibration validation_texts validation_accuracy": description["tuning"],
+        "k calibration validation_texts validation_accuracy set_threshold": description["tuning"],
         "weights highest": description["tuning"]["calibration"],
         "terms_kept bonus_steepness bonus_weight": description["metric"]["values"],
         "rule sharpness nearest_distance tie_break": description["vote"],

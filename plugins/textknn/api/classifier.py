@@ -44,6 +44,20 @@ class Prediction:
     """With `explain`: the likeliest classes, each with its label and confidence."""
     neighbours: Sequence[dict[str, Any]] = ()
     """With `explain`: the nearest training texts, each with id, label, similarity and words."""
+    labels: Sequence[str] = ()
+    """Every class that is given, best first. With single labels it is `label` alone."""
+    confidences: Sequence[float] = ()
+    """The chance that each of `labels` is right."""
+
+    @classmethod
+    def of(cls, answer: dict[str, Any]) -> "Prediction":
+        """From a row of a model's answers."""
+        given = answer["label"] is not None
+        lists = {
+            "labels": [answer["label"]] if given else [],
+            "confidences": [answer["confidence"]] if given else [],
+        }
+        return cls(**lists | answer)
 
 
 class Classifier:
@@ -74,14 +88,14 @@ class Classifier:
         if isinstance(texts, str):
             drop_lines: Sequence[str] = self.model.drop_lines
             if "drop_lines" in settings:
-                drop_lines = self._read_settings(settings).drop_lines
+                drop_lines = self.read_settings(settings).drop_lines
             cleaned = clean(pa.array([texts.encode(errors="replace")], pa.string()), drop_lines)
             (row,) = self.model.answer(cleaned, AnswerSettings.parse(settings)).to_pylist()
-            return Prediction(**row)
+            return Prediction.of(row)
         if isinstance(texts, Sequence) and not texts:
             return []
         pairs = self._answers(texts, settings, keep_columns=True)
-        return [Prediction(**row) for _, answers in pairs for row in answers.to_pylist()]
+        return [Prediction.of(row) for _, answers in pairs for row in answers.to_pylist()]
 
     def classify(self, source: Any, out: str | Path, **settings: Any) -> int:
         """Write a row for each input row, in the format of `out`'s extension. Returns how many."""
@@ -157,20 +171,20 @@ class Classifier:
     ) -> Iterator[tuple[pa.Table, pa.Table]]:
         """Batches of a source's records beside their answers. `how` goes to the Reading."""
         engine_name, partitions = settings.pop("engine", "local"), settings.pop("partitions", None)
-        reading, answering = self._read_settings(settings), AnswerSettings.parse(settings)
-        records = Reading(source, reading, recipe=self._recipe, lenient=True, **how)
+        reading, answering = self.read_settings(settings), AnswerSettings.parse(settings)
+        records = Reading(source, reading, recipe=self.recipe, lenient=True, **how)
         with open_engine(engine_name, partitions) as engine:
             yield from classify_records(records, engine, self.model, answering)
 
     @functools.cached_property
-    def _recipe(self) -> Recipe:
+    def recipe(self) -> Recipe:
         """How the training source was read, so that other sources give the same columns."""
         if self.model.recipe is None:
             # Models from before there were recipes were trained without a text's title.
             return Recipe(legacy=True)
         return Recipe.from_json(self.model.recipe)
 
-    def _read_settings(self, settings: dict[str, Any]) -> ReadSettings:
+    def read_settings(self, settings: dict[str, Any]) -> ReadSettings:
         """Take the settings for reading out of `settings`, and add the model's lines to drop."""
         given = ReadSettings.take(settings)
         return given.model_copy(update={"drop_lines": (*self.model.drop_lines, *given.drop_lines)})

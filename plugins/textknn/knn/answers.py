@@ -3,6 +3,7 @@
 import numpy as np
 import pyarrow as pa
 
+from textknn.labels import SINGLE, LabelKind, label_of
 from textknn.settings.training import AnswerSettings
 
 NO_EVIDENCE = "no known words"
@@ -17,6 +18,7 @@ ANSWERS = pa.schema(
         "unknown_share": pa.float64(),
     }
 )
+SETS = pa.schema({"labels": pa.list_(pa.string()), "confidences": pa.list_(pa.float64())})
 CLASS = pa.struct({"label": pa.string(), "confidence": pa.float64()})
 NEIGHBOUR = pa.struct(
     {
@@ -30,9 +32,17 @@ NEIGHBOUR = pa.struct(
 EXPLANATIONS = pa.schema({"classes": pa.list_(CLASS), "neighbours": pa.list_(NEIGHBOUR)})
 
 
-def answer_schema(settings: AnswerSettings) -> pa.Schema:
-    """The columns of an answer under these settings."""
-    return pa.unify_schemas([ANSWERS, EXPLANATIONS]) if settings.explain else ANSWERS
+def answer_schema(settings: AnswerSettings, kind: LabelKind = SINGLE) -> pa.Schema:
+    """The columns of an answer under these settings, from a model with this kind of labels."""
+    schema = pa.unify_schemas([ANSWERS, SETS]) if kind.several else ANSWERS
+    return pa.unify_schemas([schema, EXPLANATIONS]) if settings.explain else schema
+
+
+def whole_labels(answers: pa.Table) -> pa.Array:
+    """Each answer spelled as one label, as a true label is."""
+    if "labels" not in answers.column_names:
+        return answers["label"].combine_chunks()
+    return pa.array([label_of(names or ()) for names in answers["labels"].to_pylist()], pa.string())
 
 
 def reasons(has_evidence: np.ndarray, answered: np.ndarray, labelled: np.ndarray) -> pa.Array:

@@ -72,16 +72,19 @@ class Calibration:
     highest: float
 
     @classmethod
-    def fit(cls, found: Evidence, right: np.ndarray) -> Self:
-        """The weights of greatest likelihood, drawn toward PRIOR, by Newton's method."""
-        features, prior = _matrix(found, PRIOR), np.array(list(PRIOR.values()))
+    def fit(
+        cls, found: Evidence, right: np.ndarray, assumed: dict[str, float] | None = None
+    ) -> Self:
+        """The weights of greatest likelihood, drawn toward `assumed` or PRIOR, by Newton's method."""
+        assumed = assumed or PRIOR
+        features, prior = _matrix(found, assumed), np.array(list(assumed.values()))
         weights = np.zeros(len(prior))
         for _ in range(NEWTON_STEPS):
             chance = _logistic(features, weights)
             gradient = features.T @ (chance - right) + PRIOR_STRENGTH * (weights - prior)
             hessian = (features.T * chance * (1 - chance)) @ features
             weights -= np.linalg.solve(hessian + PRIOR_STRENGTH * np.eye(len(prior)), gradient)
-        return cls(dict(zip(PRIOR, weights.tolist(), strict=True)), HIGHEST_CONFIDENCE)
+        return cls(dict(zip(assumed, weights.tolist(), strict=True)), HIGHEST_CONFIDENCE)
 
     def confidence(self, found: Evidence) -> np.ndarray:
         """The chance that each answer is right."""

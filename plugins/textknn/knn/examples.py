@@ -26,10 +26,11 @@ def vector_rows(batch: pa.Table) -> Rows:
     return Rows.from_arrow(columns.flatten().to_numpy(), weights)
 
 
-def class_numbers(labels: pa.ChunkedArray, classes: Sequence[str]) -> np.ndarray:
+def class_numbers(labels: pa.ChunkedArray, classes: Sequence[str | None]) -> np.ndarray:
     """Each label's position among the classes."""
+    positions = {name: position for position, name in enumerate(classes)}
     names = labels.combine_chunks().dictionary_encode()
-    numbers = np.array([classes.index(name) for name in names.dictionary.to_pylist()], np.int32)
+    numbers = np.array([positions[name] for name in names.dictionary.to_pylist()], np.int32)
     return numbers[names.indices.to_numpy()]
 
 
@@ -39,11 +40,11 @@ class Examples(NamedTuple):
     hashes: np.ndarray
     ids: pa.Array
     labels: np.ndarray
-    """Positions in the model's list of classes."""
+    """Class numbers. Where a label is a set, its row in the table of sets."""
     rows: Rows
 
     @classmethod
-    def of(cls, batches: Iterable[pa.Table], classes: Sequence[str]) -> "Examples":
+    def of(cls, batches: Iterable[pa.Table], classes: Sequence[str | None]) -> "Examples":
         """From batches in VECTORS."""
         identities, parts = [], []
         for batch in batches:

@@ -5,12 +5,12 @@ from typing import Any
 
 import numpy as np
 
+from textknn import labels
 from textknn.features.terms import WORD
 from textknn.features.weighting import Vocabulary
 from textknn.knn.confidence import DECIMALS
-from textknn.knn.search import Index
-from textknn.knn.vote import as_shares
-from textknn.knn.voter import Votes
+from textknn.knn.naming import Naming
+from textknn.knn.voter import Voter, Votes
 from textknn.text.hashing import BLANK
 from textknn.text.personal import is_personal
 from textknn.text.stopwords import stop_words
@@ -21,32 +21,21 @@ NEIGHBOURS_SHOWN = 5
 WORDS_SHOWN, RUNS_SHOWN = 8, 3
 
 
-def top_classes(
-    votes: Votes, query: int, winner: int, confidence: float, classes: Sequence[str]
-) -> list[dict[str, Any]]:
-    """The winner, then the others, which share the chance that it is wrong."""
-    support = votes.shares[query].copy()
-    if votes.scores is not None:
-        preferences = votes.scores.preferences[query]
-        support[: len(preferences)] += preferences
-    support[winner] = 0
-    chances = np.minimum((1 - confidence) * as_shares(support), confidence)
-    others = [n for n in np.argsort(-support, kind="stable")[: TOP_CLASSES - 1] if support[n]]
-    return [
-        {"label": classes[winner], "confidence": confidence},
-        *({"label": classes[n], "confidence": round(float(chances[n]), DECIMALS)} for n in others),
-    ]
+def top_classes(ranking: list[tuple[int, float]], classes: Sequence[str]) -> list[dict[str, Any]]:
+    """A query's likeliest classes, by name."""
+    return [{"label": classes[n], "confidence": round(chance, DECIMALS)} for n, chance in ranking]
 
 
 def neighbours(
     votes: Votes,
     query: int,
     hidden_terms: np.ndarray | None,
-    index: Index,
+    voter: Voter,
     vocabulary: Vocabulary,
-    classes: Sequence[str],
+    naming: Naming,
 ) -> list[dict[str, Any]]:
     """The most similar of the neighbours, each with its text similarity, without the bonus."""
+    index = voter.index
     terms, weights = votes.vectors.row(query)
     if hidden_terms is not None:
         weights = np.where(np.isin(terms, hidden_terms), 0, weights)
@@ -56,7 +45,7 @@ def neighbours(
         {
             "id": index.ids[number].as_py(),
             "text_hash": int(index.hashes[number]),
-            "label": classes[index.labels[number]],
+            "label": _shown_label(voter, naming, index.labels[number]),
             "similarity": round(min(float(similarity), 1.0), DECIMALS),
             "words": _shared_words(terms, weights * index.weights(number, terms), vocabulary),
         }
@@ -64,6 +53,11 @@ def neighbours(
         # A centre has a blank hash if no text is known that could stand for it.
         if number >= 0 and index.hashes[number] != BLANK
     ]
+
+
+def _shown_label(voter: Voter, naming: Naming, label: int) -> str:
+    """A neighbour's label. It has one, as a text with only retired classes is never found."""
+    return labels.shown(naming.label(voter.classes_of(label)) or "")
 
 
 def _shared_words(terms: np.ndarray, products: np.ndarray, vocabulary: Vocabulary) -> list[str]:

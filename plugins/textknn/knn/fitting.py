@@ -8,6 +8,7 @@ from typing import NamedTuple, Self
 
 import numpy as np
 
+from textknn.features.rows import Rows
 from textknn.features.weighting import Vocabulary, normalise
 from textknn.knn.centroids import grouped
 from textknn.knn.confidence import Calibration, Evidence, evidence
@@ -41,6 +42,8 @@ class Tuning:
     calibration: Calibration
     validation_texts: int
     validation_accuracy: float | None
+    set_threshold: float | None = None
+    """With several labels to a text, the chance at which a class joins the best one."""
 
 
 def metric_class(settings: TrainSettings) -> type[Metric]:
@@ -52,7 +55,12 @@ def embedded(metric: Metric, examples: Examples) -> Examples:
 
 
 def fit_voter(
-    settings: TrainSettings, metric: Metric, parts: Iterable[Examples], width: int, classes: int
+    settings: TrainSettings,
+    metric: Metric,
+    parts: Iterable[Examples],
+    width: int,
+    classes: int,
+    sets: Rows | None = None,
 ) -> Voter:
     """A voter over embedded examples. To be grouped, they must all be in one part."""
     groups = None
@@ -61,7 +69,7 @@ def fit_voter(
         centres, groups = grouped(examples, width, str(settings.grouping), settings.group_size)
         parts = [centres]
     index = functools.reduce(Index.extended, (Index.of(part, width) for part in parts))
-    return Voter(metric, index, classes, Vote.of(str(settings.vote)), groups)
+    return Voter(metric, index, classes, Vote.of(str(settings.vote)), groups, sets)
 
 
 @dataclass(frozen=True)
@@ -83,14 +91,21 @@ class Fitter:
         """The metric that has seen the labels of the `chosen` examples."""
         return self.shared_metric or metric_class(self.training.settings).fit(self.training, chosen)
 
-    def validate(self, held: np.ndarray) -> dict[int, Outcome]:
-        """Answer the `held` examples from the others, once for each k."""
-        training, settings = self.training, self.training.settings
+    def held_out(self, held: np.ndarray) -> tuple[Voter, Examples]:
+        """A voter that has not seen the `held` examples, and those examples as new texts."""
+        training = self.training
         chosen = np.delete(np.arange(len(training.examples.hashes)), held)
         metric = self.metric(chosen)
         others = embedded(metric, training.examples).take(chosen)
-        voter = fit_voter(settings, metric, [others], training.width, training.classes)
-        queries = self._as_unseen(training.examples.take(held))
+        voter = fit_voter(
+            training.settings, metric, [others], training.width, training.classes, training.sets
+        )
+        return voter, self._as_unseen(training.examples.take(held))
+
+    def validate(self, held: np.ndarray) -> dict[int, Outcome]:
+        """Answer the `held` examples from the others, once for each k."""
+        settings = self.training.settings
+        voter, queries = self.held_out(held)
         ks = (settings.k,) if settings.k else K_CHOICES
         widest = voter.votes(queries.rows, max(ks))
         answered = widest.has_neighbour

@@ -48,6 +48,7 @@ def upgraded(old: Description, arrays: Arrays, folder: str | Path) -> tuple[Desc
     description = {
         "format": 2,
         "classes": old["classes"],
+        "labels": {"several": False, "levels": False},
         "settings": settings,
         "tuning": old["tuning"] | {"calibration": calibration},
         "drop_lines": old["drop_lines"],

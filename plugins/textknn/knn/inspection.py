@@ -1,16 +1,19 @@
 """Looking into a model: the words behind each class, and training labels that look wrong."""
 
-from collections.abc import Iterator
-from typing import NamedTuple
+from dataclasses import replace
 
 import numpy as np
+import pyarrow as pa
 
-from textknn.features.rows import chunks
+from textknn.features.rows import Rows, chunks
 from textknn.features.terms import WORD, Terms
 from textknn.features.weighting import Vocabulary
 from textknn.knn.confidence import DECIMALS
+from textknn.knn.label_sets import membership
+from textknn.knn.naming import Naming
 from textknn.knn.vote import Vote
 from textknn.knn.voter import Voter
+from textknn.labels import label_of
 from textknn.threads import in_threads
 
 SUSPECT_NEIGHBOURS = 10
@@ -18,11 +21,15 @@ SUSPECT_MARGIN = 0.5
 # Checking every text against every other is quadratic, so a large corpus is sampled by hash.
 SUSPECT_PAIRS = 4_000_000_000
 SUSPECTS_PER_TASK = 1024
+SUSPECTS = pa.schema(
+    {"text_hash": pa.int64(), "label": pa.string(), "suggested": pa.string(), "score": pa.float64()}
+)
+MAJORITY = 0.5
 
 
 def top_words(
-    voter: Voter, vocabulary: Vocabulary, count: int, masked: bool
-) -> Iterator[list[tuple[str, float]]]:
+    voter: Voter, vocabulary: Vocabulary, naming: Naming, count: int, masked: bool
+) -> dict[str, list[tuple[str, float]]]:
     """For each class: by the metric's term scores, or by mean weight in it less that outside.
 
     If the training texts were not `masked`, no word in ASCII is given. Any could be a piece of a
@@ -39,12 +46,18 @@ def top_words(
     else:
         means = _mean_weights(voter)[words]
         scores = means - (means.sum(axis=1, keepdims=True) - means) / (voter.classes - 1)
-    for column in scores.T:
+    # A class that came with a correction may have no scores, and then gets no list.
+    scored = Naming(naming.names[: scores.shape[1]])
+    if not scored.is_one_to_one:
+        scores = scored.pooled(scores, np.maximum)
+    lists = {}
+    for name, column in zip(scored.classes, scores.T, strict=True):
         best = np.argsort(-column, kind="stable")[:count]
-        yield [
+        lists[name] = [
             (vocabulary.terms.text(words[at]), round(float(column[at]), DECIMALS))
             for at in best[column[best] > 0]
         ]
+    return lists
 
 
 def _has_ascii(terms: Terms) -> np.ndarray:
@@ -54,40 +67,70 @@ def _has_ascii(terms: Terms) -> np.ndarray:
 
 def _mean_weights(voter: Voter) -> np.ndarray:
     """Each term's mean weight in the documents of each class, term by class."""
-    index = voter.index
-    sizes = np.bincount(index.labels, minlength=voter.classes)
-    shares = np.diag(1 / np.maximum(sizes, 1)).astype(np.float32)
-    parts = (shard.dot(shares[index.labels[span]]) for shard, span in index.spans())
+    index, sets = voter.index, voter.label_sets
+    sizes = np.bincount(sets.take(index.labels).columns, minlength=voter.classes)
+    shares = (1 / np.maximum(sizes, 1)).astype(np.float32)
+    parts = (
+        shard.dot(membership(sets, index.labels[span], voter.classes) * shares)
+        for shard, span in index.spans()
+    )
     return np.asarray(sum(parts))
 
 
-class Suspects(NamedTuple):
-    """Documents whose neighbours vote for another class than their own, the likeliest first."""
+def suspects(voter: Voter, naming: Naming, limit: int) -> pa.Table:
+    """Documents whose neighbours vote for other classes than their own, in SUSPECTS.
 
-    documents: np.ndarray
-    suggested: np.ndarray
-    margins: np.ndarray
-    """The suggested class's share of the vote, less that of the document's own."""
-
-
-def suspects(voter: Voter, limit: int) -> Suspects:
-    """There is no class bonus here: the SVM has learned these very labels, right or wrong."""
+    The likeliest come first.
+    """
     if voter.groups is not None:  # A centre is not a text, and has no label to get wrong.
-        return Suspects(np.empty(0, int), np.empty(0, int), np.empty(0))
-    index, vote = voter.index, Vote.of("weighted")
+        return SUSPECTS.empty_table()
+    index = voter.index
     checked = np.sort(np.argsort(index.hashes)[: SUSPECT_PAIRS // index.size])
     vectors = index.vectors(checked)
 
-    def judge(span: slice) -> tuple[np.ndarray, np.ndarray]:
+    def judge(span: slice) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
         documents = checked[span]
-        found = index.search(vectors.part(span), SUSPECT_NEIGHBOURS + 1)
-        others = np.where(found.numbers == documents[:, None], -1, found.numbers)
-        shares = vote.shares(found._replace(numbers=others), index.labels, voter.classes)
-        own_shares = shares[np.arange(len(documents)), index.labels[documents]]
-        return shares.argmax(axis=1), shares.max(axis=1) - own_shares
+        shares = _neighbours_shares(voter, naming, documents, vectors.part(span))
+        own = membership(voter.label_sets, index.labels[documents], voter.classes)
+        margins = _margins(shares, naming.pooled(own, np.logical_or), voter.sets is not None)
+        suggested = shares > MAJORITY
+        suggested[np.arange(len(documents)), shares.argmax(axis=1)] = True
+        doubted = (margins >= SUSPECT_MARGIN) & index.alive[documents]
+        return documents[doubted], suggested[doubted], margins[doubted]
 
     verdicts = in_threads(judge, chunks(len(checked), SUSPECTS_PER_TASK))
-    suggested, margins = map(np.concatenate, zip(*verdicts, strict=True))
-    order = np.lexsort((index.hashes[checked], -margins))
-    order = order[(margins[order] >= SUSPECT_MARGIN) & index.alive[checked[order]]][:limit]
-    return Suspects(checked[order], suggested[order], margins[order].round(DECIMALS))
+    documents, suggested, margins = map(np.concatenate, zip(*verdicts, strict=True))
+    order = np.lexsort((index.hashes[documents], -margins))[:limit]
+    names = np.array(naming.classes, object)
+    columns = [
+        index.hashes[documents[order]],
+        [naming.label(voter.classes_of(label)) for label in index.labels[documents[order]]],
+        [label_of(names[row]) for row in suggested[order]],
+        margins[order].round(DECIMALS),
+    ]
+    return pa.table(columns, schema=SUSPECTS)
+
+
+def _neighbours_shares(
+    voter: Voter, naming: Naming, documents: np.ndarray, vectors: Rows
+) -> np.ndarray:
+    """How the other documents vote on each of these, with a column for each name.
+
+    There is no class bonus here: the SVM has learned these very labels, right or wrong.
+    """
+    found = voter.index.search(vectors, SUSPECT_NEIGHBOURS + 1)
+    others = found._replace(
+        numbers=np.where(found.numbers == documents[:, None], -1, found.numbers)
+    )
+    shares = replace(voter, vote=Vote.of("weighted")).shares(others)
+    return np.minimum(naming.pooled(shares), 1)
+
+
+def _margins(shares: np.ndarray, own: np.ndarray, several: bool) -> np.ndarray:
+    """The greatest share of a class that a document lacks, less the least share of its own.
+
+    In a set a class can also just be missing. Its margin is the vote for it, less that against.
+    """
+    foreign = np.where(own, 0, shares).max(axis=1)
+    margins = foreign - np.where(own, shares, 1).min(axis=1)
+    return np.asarray(np.maximum(margins, 2 * foreign - 1) if several else margins)

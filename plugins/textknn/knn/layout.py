@@ -21,11 +21,14 @@ from textknn.features.weighting import Vocabulary
 from textknn.knn.confidence import Calibration
 from textknn.knn.fitting import Tuning
 from textknn.knn.groups import Groups
+from textknn.knn.label_sets import singletons
 from textknn.knn.methods import METRICS
 from textknn.knn.model import Model
+from textknn.knn.naming import Naming
 from textknn.knn.search import Index
 from textknn.knn.vote import Vote
 from textknn.knn.voter import Voter
+from textknn.labels import LabelKind
 from textknn.text.codes import decode, encode
 from textknn.text.folding import Folding
 from textknn.text.personal_forms import Patterns
@@ -45,7 +48,8 @@ def disassembled(model: Model) -> tuple[Description, Arrays]:
     metric_values = {name: value for name, value in metric.items() if name not in metric_arrays}
     description = {
         "format": FORMAT,
-        "classes": model.classes,
+        "classes": list(model.naming.names),
+        "labels": dataclasses.asdict(model.kind),
         "settings": dict(model.settings),
         "tuning": dataclasses.asdict(model.tuning),
         "drop_lines": model.drop_lines,
@@ -67,12 +71,20 @@ def disassembled(model: Model) -> tuple[Description, Arrays]:
         "terms": model.vocabulary.terms._asdict(),
         "folding": {"sources": analyzer.folding.sources, "targets": analyzer.folding.targets},
         "metric": metric_arrays,
-        **_index_parts(voter.index),
+        "sets": {} if voter.sets is None else voter.sets._asdict(),
+        "corrections": _corrections_part(model.corrections),
+        **_index_parts(voter.index.without_hidden()),
         **_group_parts(voter.groups),
     }
     return description, {
         f"{part}.{field}": array for part in parts for field, array in parts[part].items()
     }
+
+
+def _corrections_part(corrections: dict[int, int]) -> Arrays:
+    if not corrections:
+        return {}
+    return {"hashes": np.array(list(corrections)), "labels": np.array(list(corrections.values()))}
 
 
 def _index_parts(index: Index) -> dict[str, Arrays]:
@@ -123,11 +135,17 @@ def assembled(description: Description, arrays: Arrays) -> Model:
         vocabulary=Vocabulary(
             Terms(**parts["terms"]), parts["model"]["idf"], np.array(description["kind_weights"])
         ),
-        classes=description["classes"],
+        naming=Naming(description["classes"]),
+        kind=LabelKind(**description["labels"]),
         voter=_voter(description, parts),
         tuning=Tuning(**tuning | {"calibration": Calibration(**tuning["calibration"])}),
         text_hashes=parts["model"]["text_hashes"],
+        corrections=_corrections(parts.get("corrections")),
     )
+
+
+def _corrections(part: Arrays | None) -> dict[int, int]:
+    return dict(zip(part["hashes"].tolist(), part["labels"].tolist(), strict=True)) if part else {}
 
 
 def _voter(description: Description, parts: dict[str, Arrays]) -> Voter:
@@ -143,11 +161,13 @@ def _voter(description: Description, parts: dict[str, Arrays]) -> Voter:
         precision=description["precision"],
         **parts["index"],
     )
+    sets = Rows(**parts["sets"]) if description["labels"]["several"] else None
     # Kernels check no bounds.
-    if index.labels.max() >= classes:
+    labels = singletons(classes) if sets is None else sets
+    if index.labels.max() >= labels.height or labels.columns.max() >= classes:
         raise ValueError("the index has more classes")
     groups = None
     if stored := parts.get("groups"):
         ids = encode(**parts["member_ids"])
         groups = Groups(stored["hashes"], ids, stored["centres"], stored.get("lengths"))
-    return Voter(metric, index, classes, Vote(**description["vote"]), groups)
+    return Voter(metric, index, classes, Vote(**description["vote"]), groups, sets)

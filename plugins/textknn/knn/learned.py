@@ -35,7 +35,9 @@ class Learned(Metric):
     @classmethod
     def fit(cls, training: TrainingSet, chosen: np.ndarray) -> Self:
         rows, labels = training.examples.rows, training.examples.labels
-        coefficients, biases = fit_svm(rows, labels, chosen, training.width, training.classes)
+        coefficients, biases = fit_svm(
+            rows, labels, chosen, training.width, training.classes, training.sets
+        )
         squared_norms = np.einsum("tc,tc->t", coefficients, coefficients)
         scale = np.maximum(squared_norms**0.25, np.float32(LEAST_SCALE))
         return cls(coefficients, biases, scale, TERMS_KEPT, BONUS_STEEPNESS, BONUS_WEIGHT)

@@ -25,6 +25,8 @@ class TrainingSet:
     classes: int
     paragraphs: Callable[[], Rows]
     """Counts the terms of each paragraph of those texts, which reads them all again."""
+    sets: Rows | None = None
+    """The classes of each label, if a label is a set. See `knn.label_sets`."""
 
 
 class ClassScores(NamedTuple):

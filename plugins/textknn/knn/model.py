@@ -1,26 +1,34 @@
 """A trained model: everything needed to get from a cleaned text to an answer."""
 
-from collections.abc import Collection, Mapping, Sequence
+from collections.abc import Collection, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
+from functools import cached_property
 from typing import Any, NamedTuple
 
 import numpy as np
 import pyarrow as pa
 
+from textknn.errors import InputError
 from textknn.features.analyzer import Analyzer
 from textknn.features.rows import Rows, chunks
-from textknn.features.terms import WORD
 from textknn.features.weighting import Vocabulary
-from textknn.knn import explanation, inspection
+from textknn.knn import explanation, inspection, overlay
 from textknn.knn.answers import answer_schema, reasons
-from textknn.knn.confidence import DECIMALS, evidence
-from textknn.knn.examples import Examples, vector_table
+from textknn.knn.choosing import choose
+from textknn.knn.confidence import evidence
+from textknn.knn.examples import vector_table
 from textknn.knn.fitting import Tuning
-from textknn.knn.search import Index
-from textknn.knn.voter import Voter
+from textknn.knn.label_sets import classes_in, membership
+from textknn.knn.levels import Tree
+from textknn.knn.naming import Naming
+from textknn.knn.queries import Queries, personal_terms
+from textknn.knn.set_confidence import class_chances
+from textknn.knn.set_verdicts import SetVerdicts
+from textknn.knn.verdicts import Verdicts
+from textknn.knn.voter import Voter, Votes
+from textknn.labels import SINGLE, LabelKind
 from textknn.settings.training import AnswerSettings
 from textknn.text.hashing import text_hashes
-from textknn.text.personal import mask
 
 # Queries are answered a slice at a time, so that no table with a row for each has more cells.
 MOST_CELLS = 1 << 20
@@ -28,15 +36,16 @@ MOST_QUERIES = 1 << 14
 NO_CORRECTION = -1
 
 
-class Queries(NamedTuple):
-    """Texts as a model sees them."""
+class Judged(NamedTuple):
+    """What a model makes of some texts, whatever the settings for answering."""
 
-    weighted: Rows
-    """Their TF-IDF rows."""
-    has_evidence: np.ndarray
-    """Whether each has an informative term that the model knows."""
-    unknown_share: np.ndarray
-    """The share of each one's words that the model does not know."""
+    queries: Queries
+    wide: Votes
+    """With enough neighbours for an explanation, however few of them vote."""
+    verdicts: Verdicts | SetVerdicts
+    """With a column for each of the model's `classes`."""
+    answered: np.ndarray
+    """Whether there is anything to go on."""
 
 
 @dataclass(frozen=True)
@@ -48,15 +57,26 @@ class Model:
     drop_lines: list[str]
     analyzer: Analyzer
     vocabulary: Vocabulary
-    classes: list[str]
+    naming: Naming
     voter: Voter
     tuning: Tuning
     text_hashes: np.ndarray
     """Of every text that it was trained on."""
+    kind: LabelKind = SINGLE
     corrections: dict[int, int] = field(default_factory=dict)
-    """The class that a person gave to a text, by the text's hash."""
+    """The label that a person gave to a text, numbered as in the index, by the text's hash."""
     recipe: Mapping[str, Any] | None = None
     """How the training source was read, as JSON. The model only carries it, for the readers."""
+
+    @property
+    def classes(self) -> list[str]:
+        """The classes that it can answer."""
+        return self.naming.classes
+
+    @cached_property
+    def tree(self) -> Tree | None:
+        """How the classes branch, if they are paths."""
+        return Tree.of(self.classes) if self.kind.levels else None
 
     @property
     def method(self) -> str:
@@ -73,98 +93,104 @@ class Model:
         }
 
     def answer(self, texts: pa.Array | pa.ChunkedArray, settings: AnswerSettings) -> pa.Table:
-        """A row in `answer_schema(settings)` for each cleaned text."""
-        widest_table = max(len(self.classes), self.tuning.k)
-        size = min(MOST_QUERIES, max(1, MOST_CELLS // widest_table))
-        batches = [self._answer(texts[span], settings) for span in chunks(len(texts), size)]
-        return pa.Table.from_batches(batches, answer_schema(settings))
+        """A row in `answer_schema(settings, self.kind)` for each cleaned text."""
+        batches = [self._answer(part, settings) for part in self._slices(texts)]
+        return pa.Table.from_batches(batches, answer_schema(settings, self.kind))
 
-    def _answer(self, texts: pa.Array, settings: AnswerSettings) -> pa.RecordBatch:
-        queries = self._queries(texts)
-        # An explanation shows the same number of neighbours however few of them vote.
+    def chances(self, texts: pa.Array | pa.ChunkedArray) -> np.ndarray:
+        """The chance of each of `classes` for each cleaned text.
+
+        With single labels a row sums to 1, and its greatest is the answer's. A text that gives
+        nothing to go on has equal chances then, and with several labels it has none.
+        """
+        classes = len(self.classes)
+        without_answer = 0 if self.kind.several else 1 / classes
+        parts = [
+            np.where(judged.answered[:, None], judged.verdicts.probabilities(), without_answer)
+            for judged in map(self._judged, self._slices(texts))
+        ]
+        return np.concatenate([np.empty((0, classes)), *parts])
+
+    def _slices(self, texts: pa.Array | pa.ChunkedArray) -> Iterator[pa.Array]:
+        widest_table = max(self.voter.classes, self.voter.label_sets.height, self.tuning.k)
+        size = min(MOST_QUERIES, max(1, MOST_CELLS // widest_table))
+        return (texts[span] for span in chunks(len(texts), size))
+
+    def _judged(self, texts: pa.Array) -> Judged:
+        queries = Queries.of(texts, self.analyzer, self.vocabulary)
         wide = self.voter.votes(queries.weighted, max(self.tuning.k, explanation.NEIGHBOURS_SHOWN))
         votes = self.voter.narrowed(wide, self.tuning.k)
-        winners = votes.winners
-        confidence = self.tuning.calibration.confidence(evidence(votes))
+        verdicts: Verdicts | SetVerdicts
+        if (threshold := self.tuning.set_threshold) is None:
+            verdicts = Verdicts.of(votes, self.tuning.calibration.confidence(evidence(votes)))
+        else:
+            verdicts = SetVerdicts(class_chances(votes, self.tuning.calibration), threshold)
         answered = queries.has_evidence & votes.has_neighbour
         if self.corrections:
             hashes = text_hashes(texts).tolist()
             given = np.array([self.corrections.get(text, NO_CORRECTION) for text in hashes])
-            corrected = given != NO_CORRECTION
-            winners[corrected] = given[corrected]
-            confidence[corrected] = 1
-            answered |= corrected
-        labelled = answered & (confidence >= settings.min_confidence)
+            corrected = np.flatnonzero(given != NO_CORRECTION)
+            classes = membership(self.voter.label_sets, given[corrected], self.voter.classes)
+            verdicts = verdicts.corrected(corrected, classes)
+            answered[corrected] = True
+        if not self.naming.is_one_to_one:
+            verdicts = verdicts.renamed(self.naming)
+        return Judged(queries, wide, verdicts, answered)
+
+    def _answer(self, texts: pa.Array, settings: AnswerSettings) -> pa.RecordBatch:
+        queries, wide, verdicts, answered = self._judged(texts)
+        choice = choose(verdicts, answered, settings.min_confidence, self.classes, self.tree)
         columns = [
-            pa.array(self.classes).take(pa.array(winners, mask=~labelled)),
-            pa.array(confidence, mask=~answered),
-            reasons(queries.has_evidence, answered, labelled),
+            choice.label,
+            pa.array(choice.confidence, mask=~answered),
+            reasons(queries.has_evidence, answered, choice.labelled),
             queries.unknown_share,
+            *choice.lists,
         ]
         if settings.explain:
             top_classes: list[Any] = [[]] * len(texts)
             neighbours: list[Any] = [[]] * len(texts)
-            hidden = self._personal_terms(texts, queries.weighted)
+            hidden = personal_terms(texts, queries.weighted, self.analyzer, self.vocabulary)
+            rankings = verdicts.ranked(explanation.TOP_CLASSES)
             for at in np.flatnonzero(answered).tolist():
-                top_classes[at] = explanation.top_classes(
-                    votes, at, winners[at], float(confidence[at]), self.classes
-                )
+                top_classes[at] = explanation.top_classes(rankings[at], self.classes)
                 neighbours[at] = explanation.neighbours(
-                    wide, at, hidden.get(at), self.voter.index, self.vocabulary, self.classes
+                    wide, at, hidden.get(at), self.voter, self.vocabulary, self.naming
                 )
             columns += [top_classes, neighbours]
-        return pa.record_batch(columns, schema=answer_schema(settings))
+        return pa.record_batch(columns, schema=answer_schema(settings, self.kind))
 
-    def _queries(self, texts: pa.Array | pa.ChunkedArray) -> Queries:
-        counts = self.analyzer.count(texts)
-        columns = self.vocabulary.numbers(counts.terms)
-        kinds, informative = counts.terms.traits()
-        is_known, is_word = columns >= 0, informative & (kinds == WORD)
-        # One product counts, for each text, the terms that pass each of these three tests.
-        tests = np.column_stack([informative & is_known, is_word & ~is_known, is_word])
-        totals = counts.rows.dot(tests.astype(np.float32)).astype(np.float64)
-        known_terms, unknown_words, words = totals.T
-        return Queries(
-            weighted=self.vocabulary.weighted(counts.rows.renumbered(columns)),
-            has_evidence=known_terms > 0,
-            unknown_share=(unknown_words / np.maximum(words, 1)).round(DECIMALS),
-        )
+    def renamed(self, mapping: Mapping[str, str | None]) -> "Model":
+        """Answering under new names, with nothing fitted again.
 
-    def _personal_terms(self, texts: pa.Array, weighted: Rows) -> dict[int, np.ndarray]:
-        """For each text with personal numbers, the known terms that it has only from them.
-
-        Only a model that does not mask has any. They include pieces, such as the 5678 of
-        138-1234-5678, which cannot be told from other words once they are out of the text.
+        Classes that get the same name are merged, and one that gets None is retired. A class that
+        is not in `mapping` keeps its name.
         """
-        if self.analyzer.masking:
-            return {}
-        masked = mask(texts)
-        pairs = zip(texts.to_pylist(), masked.to_pylist(), strict=True)
-        changed = [at for at, (before, after) in enumerate(pairs) if before != after]
-        if not changed:
-            return {}
-        harmless = self.vocabulary.known(self.analyzer.count(masked.take(changed)))
-        return {
-            at: np.setdiff1d(weighted.row(at)[0], harmless.row(number)[0])
-            for number, at in enumerate(changed)
-        }
+        naming = self.naming.renamed(mapping)
+        if not naming.classes:
+            raise InputError("Every class of the model is retired, so it has nothing to answer.")
+        voter, corrections = overlay.without_retired(self.voter, self.corrections, naming)
+        return replace(self, naming=naming, voter=voter, corrections=corrections)
 
     def overlaid(self, added: pa.Table, removed: Sequence[int]) -> "Model":
         """With corrected texts as neighbours, and without erased ones, in the same metric.
 
-        `added` has each corrected text's hash, id, text and label. The result is not for saving.
+        `added` has each corrected text's hash, id, text and label.
         """
         gone = np.append(np.array(removed, np.int64), added["text_hash"].to_numpy())
         voter = self._with_groups_left(gone, added)
-        index = voter.index.hiding(gone)
-        classes = self.classes + sorted(set(added["label"].to_pylist()) - set(self.classes))
-        corrections = {}
+        naming = self.naming.extended(classes_in(added["label"].to_pylist()))
+        voter = replace(voter, index=voter.index.hiding(gone), classes=len(naming.names))
+        hidden = set(gone.tolist())
+        corrections = {text: n for text, n in self.corrections.items() if text not in hidden}
         if added.num_rows:
-            examples = Examples.of([vector_table(added, self._vectors(added))], classes)
-            index = index.extended(Index.of(examples, self.vocabulary.size))
-            corrections = dict(zip(examples.hashes.tolist(), examples.labels.tolist(), strict=True))
-        voter = replace(voter, index=index, classes=len(classes))
-        return replace(self, classes=classes, voter=voter, corrections=corrections)
+            vectors = vector_table(added, self._vectors(added))
+            voter, given = overlay.with_corrections(voter, vectors, naming)
+            corrections |= given
+        trained = self.text_hashes[~np.isin(self.text_hashes, gone[: len(removed)])]
+        return replace(
+            self, naming=naming, voter=voter, corrections=corrections, text_hashes=trained
+        )
 
     def without(
         self,
@@ -202,23 +228,14 @@ class Model:
 
     def _vectors(self, texts: pa.Table) -> Rows:
         """The column `text`, in the space where neighbours are found."""
-        return self.voter.metric.embed(self._queries(texts["text"]).weighted)
+        queries = Queries.of(texts["text"], self.analyzer, self.vocabulary)
+        return self.voter.metric.embed(queries.weighted)
 
     def top_features(self, count: int) -> dict[str, list[tuple[str, float]]]:
         """The words that speak most for each class."""
-        best = inspection.top_words(self.voter, self.vocabulary, count, bool(self.analyzer.masking))
-        # A class that came with a correction may have no list.
-        return dict(zip(self.classes, best, strict=False))
+        masked = bool(self.analyzer.masking)
+        return inspection.top_words(self.voter, self.vocabulary, self.naming, count, masked)
 
     def suspects(self, limit: int) -> pa.Table:
         """Training texts whose neighbours suggest another label, the likeliest first."""
-        found, index = inspection.suspects(self.voter, limit), self.voter.index
-        names = pa.array(self.classes)
-        return pa.table(
-            {
-                "text_hash": index.hashes[found.documents],
-                "label": names.take(index.labels[found.documents]),
-                "suggested": names.take(found.suggested),
-                "score": found.margins,
-            }
-        )
+        return inspection.suspects(self.voter, self.naming, limit)

@@ -14,6 +14,7 @@ import pyarrow as pa
 from textknn.features.rows import Rows, chunks
 from textknn.knn.examples import Examples
 from textknn.knn.scoring import Documents, Neighbours, document_weights, search_shard
+from textknn.text.hashing import BLANK
 
 __all__ = ["SHARD_ROWS", "Index", "Neighbours"]
 
@@ -72,8 +73,20 @@ class Index:
         )
 
     def hiding(self, hashes: np.ndarray) -> "Index":
-        """In which these texts are never found. It copies no vectors, but cannot be saved."""
+        """In which these texts are never found. It copies no vectors."""
         return replace(self, alive=self.alive & ~np.isin(self.hashes, hashes))
+
+    def without_hidden(self) -> "Index":
+        """With nothing left of the hidden documents: no vector, hash or id."""
+        if self.alive.all():
+            return self
+        ids = zip(self.ids.to_pylist(), self.alive.tolist(), strict=True)
+        return replace(
+            self,
+            shards=[shard.only(self.alive[span]) for shard, span in self.spans()],
+            hashes=np.where(self.alive, self.hashes, BLANK),
+            ids=pa.array([name if alive else "" for name, alive in ids], self.ids.type),
+        )
 
     def without(self, hashes: np.ndarray) -> "Index":
         """With the vectors of these texts emptied. Every document keeps its number."""

@@ -9,6 +9,7 @@ import numpy as np
 
 from textknn.compiled import AHEAD, kernel, prefetch
 from textknn.features.rows import Rows
+from textknn.knn.label_sets import singletons
 
 EPOCHS = 3
 TOLERANCE = 0.1  # A dual variable with a smaller gradient is left as it is.
@@ -25,23 +26,28 @@ def fit_svm(
     chosen: np.ndarray,
     width: int,
     classes: int,
+    sets: Rows | None = None,
 ) -> tuple[np.ndarray, np.ndarray]:
-    """Coefficients (term by class) and biases, from the `chosen` rows."""
+    """Coefficients (term by class) and biases, from the `chosen` rows.
+
+    A label is a class, or else a row of `sets`, which has its classes.
+    """
+    own_classes = (singletons(classes) if sets is None else sets).take(labels)
     # NumPy gives large arrays huge pages, which speeds up random access. Numba does not.
     log_ratios = np.zeros((classes, width), np.float32)
     coefficients = np.zeros((width, classes), np.float32)
-    _fill_log_ratios(rows, labels, chosen, log_ratios)
-    class_sizes = np.bincount(labels[chosen], minlength=classes)
-    costs = len(chosen) / classes / np.maximum(class_sizes, 1)
+    _fill_log_ratios(rows, own_classes, chosen, log_ratios)
+    class_sizes = np.bincount(own_classes.take(chosen).columns, minlength=classes)
+    costs = class_sizes.sum() / classes / np.maximum(class_sizes, 1)
     shuffle = np.random.default_rng(0)
     order = np.concatenate([shuffle.permutation(chosen) for _ in range(EPOCHS)])
-    biases = _descend(rows, labels, order, log_ratios, costs, coefficients)
+    biases = _descend(rows, own_classes, order, log_ratios, costs, coefficients)
     return coefficients, biases
 
 
 @kernel
 def _fill_log_ratios(
-    rows: Rows, labels: np.ndarray, chosen: np.ndarray, log_ratios: np.ndarray
+    rows: Rows, own_classes: Rows, chosen: np.ndarray, log_ratios: np.ndarray
 ) -> None:
     """Fill in R = |ln P(term | class) - ln P(term | other classes)|, class by term.
 
@@ -53,13 +59,16 @@ def _fill_log_ratios(
     documents, squares = np.zeros(width, np.float32), np.zeros(width, np.float32)
     class_entries, all_entries = np.ones(classes), classes
     for row in chosen:
-        class_documents = log_ratios[labels[row]]
-        class_entries[labels[row]] += offsets[row + 1] - offsets[row]
         all_entries += offsets[row + 1] - offsets[row]
         for at in range(offsets[row], offsets[row + 1]):
-            class_documents[terms[at]] += 1
             documents[terms[at]] += 1
             squares[terms[at]] += values[at] * values[at]
+        for own in range(own_classes.offsets[row], own_classes.offsets[row + 1]):
+            label = own_classes.columns[own]
+            class_documents = log_ratios[label]
+            class_entries[label] += offsets[row + 1] - offsets[row]
+            for at in range(offsets[row], offsets[row + 1]):
+                class_documents[terms[at]] += 1
     ratio_if_absent = np.empty(TABULATED_COUNTS)
     for label in range(classes):
         share, ratios = class_entries[label] / all_entries, log_ratios[label]
@@ -83,7 +92,7 @@ def _fill_log_ratios(
 @kernel
 def _descend(
     rows: Rows,
-    labels: np.ndarray,
+    own_classes: Rows,
     order: np.ndarray,
     log_ratios: np.ndarray,
     costs: np.ndarray,
@@ -98,13 +107,16 @@ def _descend(
     offsets, all_terms, all_values = rows
     classes, width = log_ratios.shape
     biases = np.full(classes, FIRST_BIAS, np.float32)
-    duals = np.zeros((len(labels), classes), np.float32)
+    duals = np.zeros((len(offsets) - 1, classes), np.float32)
+    is_own = np.empty(classes, np.bool_)
     decisions, direction = np.empty(classes, np.float32), np.empty(width, np.float32)
     for row in order:
         terms = all_terms[offsets[row] : offsets[row + 1]]
         values = all_values[offsets[row] : offsets[row + 1]]
         for label in range(classes):
-            decisions[label] = biases[label]
+            decisions[label], is_own[label] = biases[label], False
+        for own in range(own_classes.offsets[row], own_classes.offsets[row + 1]):
+            is_own[own_classes.columns[own]] = True
         for at in range(len(terms)):
             coming = np.int64(terms[min(at + AHEAD, len(terms) - 1)]) * classes
             prefetch(coefficients, coming)
@@ -113,7 +125,7 @@ def _descend(
             for label in range(classes):
                 decisions[label] += value * coefficients[term, label]
         for label in range(classes):
-            y, ridge = (1, 0.5 / costs[label]) if label == labels[row] else (-1, 0.5)
+            y, ridge = (1, 0.5 / costs[label]) if is_own[label] else (-1, 0.5)
             gradient = y * decisions[label] - 1 + ridge * duals[row, label]
             if gradient > -TOLERANCE and (gradient < TOLERANCE or duals[row, label] == 0):
                 continue

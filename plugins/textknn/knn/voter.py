@@ -7,6 +7,7 @@ import numpy as np
 
 from textknn.features.rows import Rows
 from textknn.knn.groups import Groups
+from textknn.knn.label_sets import singletons
 from textknn.knn.metric import ClassScores, Metric
 from textknn.knn.search import Index, Neighbours
 from textknn.knn.vote import Vote
@@ -39,6 +40,17 @@ class Voter:
     vote: Vote
     groups: Groups | None = None
     """Set if the index holds the centres of groups, and not the texts themselves."""
+    sets: Rows | None = None
+    """The classes of each of the index's labels, if a label is a set. See `knn.label_sets`."""
+
+    @property
+    def label_sets(self) -> Rows:
+        """The classes of each of the index's labels, whichever kind they are."""
+        return singletons(self.classes) if self.sets is None else self.sets
+
+    def classes_of(self, label: int) -> list[int]:
+        """The classes of one of the index's labels."""
+        return [label] if self.sets is None else list(self.sets.row(label)[0])
 
     def votes(self, weighted: Rows, k: int) -> Votes:
         """Find the k nearest neighbours of each TF-IDF row, and count their votes."""
@@ -47,13 +59,16 @@ class Voter:
         bonus = np.zeros((weighted.height, self.classes), np.float32)
         if scores is not None:
             bonus[:, : scores.bonus.shape[1]] = scores.bonus
-        found = self.index.search(vectors, k, bonus)
-        return Votes(vectors, found, self._shares(found), scores)
+        found = self.index.search(vectors, k, bonus if self.sets is None else None)
+        return Votes(vectors, found, self.shares(found), scores)
 
     def narrowed(self, votes: Votes, k: int) -> Votes:
         """What a smaller k would have given."""
         found = votes.found.first(k)
-        return votes._replace(found=found, shares=self._shares(found))
+        return votes._replace(found=found, shares=self.shares(found))
 
-    def _shares(self, found: Neighbours) -> np.ndarray:
+    def shares(self, found: Neighbours) -> np.ndarray:
+        """Each class's share of the vote of these neighbours, query by class."""
+        if self.sets is not None:
+            return self.vote.set_shares(found, self.index.labels, self.sets, self.classes)
         return self.vote.shares(found, self.index.labels, self.classes)

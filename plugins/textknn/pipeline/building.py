@@ -1,6 +1,8 @@
 """Building a model. The workers weigh the texts; the driver fits on a bounded sample of them."""
 
 from collections.abc import Iterable, Iterator, Sequence
+from concurrent.futures import Future
+from functools import partial
 from typing import NamedTuple
 
 import numpy as np
@@ -11,10 +13,21 @@ from textknn.features.analyzer import Analyzer, Counts
 from textknn.features.rows import Rows
 from textknn.features.weighting import Vocabulary
 from textknn.knn.examples import VECTOR, VECTORS, Examples, vector_rows, vector_table
-from textknn.knn.fitting import Fitter, embedded, fit_voter, metric_class, tune, validation_folds
+from textknn.knn.fitting import (
+    Fitter,
+    Tuning,
+    embedded,
+    fit_voter,
+    metric_class,
+    tune,
+    validation_folds,
+)
 from textknn.knn.metric import Metric, TfIdf, TrainingSet
 from textknn.knn.model import Model
+from textknn.knn.naming import Naming
 from textknn.knn.search import SHARD_ROWS
+from textknn.knn.set_fitting import tune_sets, validate_sets
+from textknn.labels import SINGLE, LabelKind
 from textknn.pipeline.classes import Classes, count_classes
 from textknn.pipeline.matrix import labelled
 from textknn.settings.training import TrainSettings
@@ -31,12 +44,16 @@ class Sample(NamedTuple):
 
     classes: Classes
     shares: np.ndarray
+    """Of each label's texts. A set of classes gets the share of its smallest."""
 
     @classmethod
     def of(cls, classes: Classes) -> "Sample":
-        cells = classes.sizes.sum() * len(classes.names)
+        cells = classes.texts * len(classes.names)
         share = min(SAMPLE_ENTRIES / max(classes.entries, 1), SAMPLE_CELLS / cells)
-        return cls(classes, np.maximum(share, SAMPLE_CLASS_TEXTS / classes.sizes))
+        smallest = np.minimum.reduceat(
+            classes.sizes[classes.sets.columns], classes.sets.offsets[:-1]
+        )
+        return cls(classes, np.maximum(share, SAMPLE_CLASS_TEXTS / smallest))
 
     @property
     def is_whole(self) -> bool:
@@ -51,17 +68,18 @@ def build_model(
     settings: TrainSettings,
     drop_lines: Sequence[str] = (),
     classes: Classes | None = None,
+    kind: LabelKind = SINGLE,
 ) -> Model:
     """The model of a matrix and its selected features. `classes` are counted unless given."""
     settings, classes = settings.resolved(), classes or count_classes(matrix)
-    vocabulary = Vocabulary.of(features, int(classes.sizes.sum()), metric_class(settings).idf_power)
+    sets = classes.sets_for(kind)
+    vocabulary = Vocabulary.of(features, classes.texts, metric_class(settings).idf_power)
     sample = Sample.of(classes)
     fitter = Fitter.of(
-        _training_set(texts, matrix, sample, analyzer, vocabulary, settings), vocabulary
+        _training_set(texts, matrix, sample, analyzer, vocabulary, settings, sets), vocabulary
     )
     hashes = fitter.training.examples.hashes
-    folds = in_threads(fitter.validate, validation_folds(len(hashes)))
-    tuning = in_background(lambda: tune(list(folds)))
+    tuning = _tuning(fitter)
     metric = fitter.metric(np.arange(len(hashes)))
     parts: Iterable[Examples]
     if sample.is_whole:
@@ -72,19 +90,30 @@ def build_model(
         vectors = matrix.map(_vectors, VECTORS, vocabulary, metric).batches()
         # Groups reach across the whole corpus, so it cannot be taken a shard at a time.
         pieces = _shard_sized(vectors) if settings.grouping == "none" else [vectors]
-        parts = (Examples.of(piece, classes.names) for piece in pieces)
+        parts = (Examples.of(piece, classes.labels) for piece in pieces)
         hashes = matrix.select("text_hash").collect()["text_hash"].to_numpy()
-    voter = fit_voter(settings, metric, parts, vocabulary.size, len(classes.names))
+    voter = fit_voter(settings, metric, parts, vocabulary.size, len(classes.names), sets)
     return Model(
         settings=settings.model_dump(),
         drop_lines=list(drop_lines),
         analyzer=analyzer,
         vocabulary=vocabulary,
-        classes=classes.names,
+        naming=Naming(classes.names),
+        kind=kind,
         voter=voter,
         tuning=tuning.result(),
         text_hashes=np.sort(hashes),
     )
+
+
+def _tuning(fitter: Fitter) -> Future[Tuning]:
+    """Start on the validation folds, beside whatever this thread does next."""
+    folds = validation_folds(len(fitter.training.examples.hashes))
+    if fitter.training.sets is not None:
+        set_outcomes = in_threads(partial(validate_sets, fitter), folds)
+        return in_background(lambda: tune_sets(list(set_outcomes)))
+    outcomes = in_threads(fitter.validate, folds)
+    return in_background(lambda: tune(list(outcomes)))
 
 
 def _training_set(
@@ -94,6 +123,7 @@ def _training_set(
     analyzer: Analyzer,
     vocabulary: Vocabulary,
     settings: TrainSettings,
+    sets: Rows | None,
 ) -> TrainingSet:
     """The sampled texts, brought to this process as TF-IDF rows."""
 
@@ -104,8 +134,9 @@ def _training_set(
 
     sampled = matrix.map(_sampled, matrix.schema, sample)
     weighted = sampled.map(_vectors, VECTORS, vocabulary, TfIdf())
-    examples = Examples.of(weighted.batches(), sample.classes.names)
-    return TrainingSet(settings, examples, vocabulary.size, len(sample.classes.names), paragraphs)
+    examples = Examples.of(weighted.batches(), sample.classes.labels)
+    classes = len(sample.classes.names)
+    return TrainingSet(settings, examples, vocabulary.size, classes, paragraphs, sets)
 
 
 def _shard_sized(batches: Iterable[pa.Table]) -> Iterator[Iterable[pa.Table]]:

@@ -7,33 +7,59 @@ import pyarrow as pa
 
 from textknn.engine.base import Dataset
 from textknn.errors import InputError
+from textknn.features.rows import Rows
 from textknn.knn.examples import class_numbers
+from textknn.knn.label_sets import classes_in, sets_of
+from textknn.labels import LabelKind, shown
 from textknn.readers.limits import check_classes
 
 _SIZES = pa.schema({"label": pa.string(), "texts": pa.int64(), "entries": pa.int64()})
 
 
 class Classes(NamedTuple):
+    """A label is one class or a set of them. With single labels, `labels` and `names` are equal."""
+
     names: list[str]
     sizes: np.ndarray
+    """The number of texts that have each class."""
+    labels: list[str]
+    sets: Rows
+    """The classes of each label."""
+    texts: int
     entries: int
     """The number of non-zero cells in the matrix."""
 
     def numbers(self, labels: pa.ChunkedArray) -> np.ndarray:
-        return class_numbers(labels, self.names)
+        """Each label's position in `labels`."""
+        return class_numbers(labels, self.labels)
+
+    def sets_for(self, kind: LabelKind) -> Rows | None:
+        """The table of sets that a model of this kind needs. One with single labels needs none."""
+        if kind.several:
+            return self.sets
+        if self.labels != self.names:
+            raise InputError(f"Some texts have several labels, but the corpus has {kind}.")
+        return None
 
 
 def count_classes(matrix: Dataset) -> Classes:
     """Raises InputError unless there is something to learn."""
-    sizes = matrix.select("label", "counts").map(_sizes, _SIZES).sum_by("label").collect()
-    rows = sorted(zip(*sizes.to_pydict().values(), strict=True))
+    counted = matrix.select("label", "counts").map(_sizes, _SIZES).sum_by("label").collect()
+    rows = sorted(zip(*counted.to_pydict().values(), strict=True))
     if not rows:
         raise InputError("There are no labelled texts to train on.")
-    if len(rows) == 1:
-        raise InputError(f"There is only one class, {rows[0][0]!r}. Training needs two or more.")
-    names, texts, entries = zip(*rows, strict=True)
-    check_classes(len(names), sum(texts))
-    return Classes(list(names), np.array(texts), sum(entries))
+    labels, texts, entries = zip(*rows, strict=True)
+    names = classes_in(labels)
+    if len(names) == 1:
+        raise InputError(f"There is only one class, {names[0]!r}. Training needs two or more.")
+    if len(labels) == 1:
+        raise InputError(
+            f"Every text has the labels {shown(labels[0])}, so there is nothing to learn."
+        )
+    sets = sets_of(labels, {name: number for number, name in enumerate(names)})
+    sizes = np.bincount(sets.columns, np.repeat(texts, np.diff(sets.offsets))).astype(np.int64)
+    check_classes(len(names), int(sizes.sum()))
+    return Classes(names, sizes, list(labels), sets, sum(texts), sum(entries))
 
 
 def _sizes(batch: pa.Table) -> pa.Table:

@@ -14,7 +14,7 @@ TEXT = pa.schema({"text": pa.string()})
 
 def classify_texts(texts: Dataset, model: Model, settings: AnswerSettings) -> Dataset:
     """Each text's hash, and its answer."""
-    schema = answer_schema(settings).insert(0, texts.schema.field("text_hash"))
+    schema = answer_schema(settings, model.kind).insert(0, texts.schema.field("text_hash"))
     return texts.select("text_hash", "text").map(_keyed_answers, schema, model, settings)
 
 
@@ -22,7 +22,8 @@ def classify_records(
     records: Iterable[pa.Table], engine: Engine, model: Model, settings: AnswerSettings
 ) -> Iterator[tuple[pa.Table, pa.Table]]:
     """Batches of records beside their answers, in order."""
-    return engine.stream(records, TEXT, _answers, answer_schema(settings), model, settings)
+    schema = answer_schema(settings, model.kind)
+    return engine.stream(records, TEXT, _answers, schema, model, settings)
 
 
 def _answers(batch: pa.Table, model: Model, settings: AnswerSettings) -> pa.Table:

@@ -8,6 +8,7 @@ from textknn.errors import InputError
 from textknn.features.analyzer import Counts, numbered_terms
 from textknn.features.selection import chi_square, information_gain
 from textknn.features.terms import Terms
+from textknn.knn.label_sets import pairs
 from textknn.pipeline.classes import Classes, count_classes
 from textknn.settings.training import TrainSettings
 from textknn.text.hash_table import key_table, look_up
@@ -30,7 +31,7 @@ def select_features(
     The matrix's `classes` are counted here unless they are given.
     """
     settings, classes = settings.resolved(), classes or count_classes(matrix)
-    least = settings.min_df or (1 if classes.sizes.sum() < SMALL_CORPUS else 2)
+    least = settings.min_df or (1 if classes.texts < SMALL_CORPUS else 2)
     sums = matrix.select("terms").map(_frequencies, _FREQUENCIES).sum_by("term")
     terms = sums.map(_frequent, _FREQUENCIES, least).collect()
     if not terms.num_rows:
@@ -76,9 +77,13 @@ def _class_table(
 
 
 def _cells(batch: pa.Table, table: np.ndarray, classes: Classes) -> pa.Table:
-    """How many of a batch's texts are in each cell, which is numbered term * classes + class."""
+    """How many of a batch's texts are in each cell, which is numbered term * classes + class.
+
+    A text with several classes counts once for each.
+    """
     counts = Counts.from_arrow(batch)
     rows = counts.rows.renumbered(look_up(table, counts.terms.keys()))
     labels = np.repeat(classes.numbers(batch["label"]), np.diff(rows.offsets))
-    cells = rows.columns.astype(np.int64) * len(classes.names) + labels
+    entries, own_classes = pairs(classes.sets, labels)
+    cells = rows.columns[entries].astype(np.int64) * len(classes.names) + own_classes
     return pa.table(list(np.unique(cells, return_counts=True)), schema=_CELLS)

@@ -1,5 +1,7 @@
 """The columns of a file of predictions."""
 
+from collections.abc import Collection, Sequence
+
 import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
@@ -24,11 +26,19 @@ def output_rows(records: pa.Table, answers: pa.Table) -> pa.Table:
         for name in records.column_names
         if name.startswith(OWN_COLUMN)
     ]
-    # Spreadsheets and SQL take Label and label for one name.
-    taken = {name.lower() for name in columns}
-    for name in own:
-        shown = name
-        while shown.lower() in taken or (shown != name and (shown in own or shown in columns)):
-            shown = f"input_{shown}"
+    for name, shown in zip(own, own_column_names(own, columns), strict=True):
         columns[shown] = records[OWN_COLUMN + name]
     return pa.table(columns)
+
+
+def own_column_names(own: Sequence[str], answer_columns: Collection[str]) -> list[str]:
+    """What the input's own columns are called beside the answers: `input_` marks a clash."""
+    # Spreadsheets and SQL take Label and label for one name.
+    taken = {name.lower() for name in answer_columns}
+    names: list[str] = []
+    for name in own:
+        shown = name
+        while shown.lower() in taken or (shown != name and (shown in own or shown in names)):
+            shown = f"input_{shown}"
+        names.append(shown)
+    return names
