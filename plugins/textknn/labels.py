@@ -1,7 +1,7 @@
 """How a label is spelled, so that it is one string in every table, model and column.
 
-A class with levels is a *path*, such as `供水 > 漏水`. A text's several classes are a *set*, and are
-joined by a control character, which no class can hold. People are never shown that character.
+A class with levels is a *path*, such as `供水 > 漏水`. A text's several classes are a *set*, and
+are joined by a control character, which no class can hold. People are never shown that character.
 These spellings are a stored format.
 """
 

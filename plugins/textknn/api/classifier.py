@@ -53,7 +53,7 @@ class Prediction:
     def of(cls, answer: dict[str, Any]) -> "Prediction":
         """From a row of a model's answers."""
         given = answer["label"] is not None
-        lists = {
+        lists: dict[str, Any] = {
             "labels": [answer["label"]] if given else [],
             "confidences": [answer["confidence"]] if given else [],
         }

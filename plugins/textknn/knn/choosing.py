@@ -6,7 +6,7 @@ from typing import NamedTuple
 import numpy as np
 import pyarrow as pa
 
-from textknn.knn.levels import Tree, level_confidence, set_level_confidence
+from textknn.knn.levels import NO_NODE, Tree, level_confidence
 from textknn.knn.set_verdicts import SetVerdicts
 from textknn.knn.verdicts import Verdicts
 from textknn.labels import ancestors_of
@@ -36,14 +36,33 @@ def choose(
     return _choose_one(verdicts, answered, least, classes, tree)
 
 
+def candidates(
+    verdicts: Verdicts | SetVerdicts, answered: np.ndarray, classes: list[str], tree: Tree | None
+) -> list[dict[str, float]]:
+    """For each query, the confidence of each class that it may get, and of the nodes above."""
+    queries, chosen = np.nonzero(verdicts.chosen() & answered[:, None])
+    if tree is None:
+        names, nodes = classes, chosen[:, None]
+        confidence = verdicts.chances()[queries, chosen, None]
+    else:
+        names, nodes = tree.nodes, tree.ancestors[chosen]
+        confidence = level_confidence(tree, verdicts, queries, chosen)
+    rows: list[dict[str, float]] = [{} for _ in answered]
+    for query, line, chances in zip(queries, nodes.tolist(), confidence.tolist(), strict=True):
+        on_path = zip(line, chances, strict=True)
+        rows[query] |= {names[node]: chance for node, chance in on_path if node != NO_NODE}
+    return rows
+
+
 def _choose_one(
     verdicts: Verdicts, answered: np.ndarray, least: float, classes: list[str], tree: Tree | None
 ) -> Choice:
     """The winner if it has the `least` confidence. In a tree, its deepest level that has."""
     names, winners, confidence = classes, verdicts.winners, verdicts.confidence
     if tree is not None:
-        names = tree.nodes
-        winners, confidence = tree.deepest_sure(winners, level_confidence(tree, verdicts), least)
+        queries = np.arange(len(winners))
+        names, by_level = tree.nodes, level_confidence(tree, verdicts, queries, winners)
+        winners, confidence = tree.deepest_sure(winners, by_level, least)
     labelled = answered & (confidence >= least)
     return Choice(pa.array(names).take(pa.array(winners, mask=~labelled)), confidence, labelled)
 
@@ -55,7 +74,7 @@ def _choose_several(
     queries, chosen = np.nonzero(verdicts.chosen() & answered[:, None])
     names, chances = classes, verdicts.table[queries, chosen]
     if tree is not None:
-        names, by_level = tree.nodes, set_level_confidence(tree, verdicts, queries, chosen)
+        names, by_level = tree.nodes, level_confidence(tree, verdicts, queries, chosen)
         chosen, chances = tree.deepest_sure(chosen, by_level, least)
     given = np.flatnonzero(chances >= least)
     if tree is not None:

@@ -75,7 +75,7 @@ class Calibration:
     def fit(
         cls, found: Evidence, right: np.ndarray, assumed: dict[str, float] | None = None
     ) -> Self:
-        """The weights of greatest likelihood, drawn toward `assumed` or PRIOR, by Newton's method."""
+        """The likeliest weights, drawn toward `assumed` or else PRIOR, by Newton's method."""
         assumed = assumed or PRIOR
         features, prior = _matrix(found, assumed), np.array(list(assumed.values()))
         weights = np.zeros(len(prior))

@@ -54,7 +54,16 @@ class Tree(NamedTuple):
         return line[deepest], confidence[deepest]
 
 
-def level_confidence(tree: Tree, verdicts: Verdicts) -> np.ndarray:
+def level_confidence(
+    tree: Tree, verdicts: Verdicts | SetVerdicts, queries: np.ndarray, classes: np.ndarray
+) -> np.ndarray:
+    """For pairs of a query and a class chosen for it, the confidence at each level of its path."""
+    if isinstance(verdicts, SetVerdicts):
+        return _any_class_under(tree, verdicts, queries, classes)
+    return np.asarray(_the_class_under(tree, verdicts)[queries])
+
+
+def _the_class_under(tree: Tree, verdicts: Verdicts) -> np.ndarray:
     """The chance that each query belongs under each node of its winner's path, query by level."""
     rivals, confidence = verdicts.rivals(), verdicts.confidence[:, None]
     levels = range(tree.depth)
@@ -62,7 +71,7 @@ def level_confidence(tree: Tree, verdicts: Verdicts) -> np.ndarray:
     return as_confidence(confidence + (1 - confidence) * np.column_stack(kin_shares), confidence)
 
 
-def set_level_confidence(
+def _any_class_under(
     tree: Tree, verdicts: SetVerdicts, queries: np.ndarray, classes: np.ndarray
 ) -> np.ndarray:
     """For pairs of a query and a class, the chance of any class under each node of the path."""

@@ -14,7 +14,7 @@ from textknn.features.rows import Rows, chunks
 from textknn.features.weighting import Vocabulary
 from textknn.knn import explanation, inspection, overlay
 from textknn.knn.answers import answer_schema, reasons
-from textknn.knn.choosing import choose
+from textknn.knn.choosing import candidates, choose
 from textknn.knn.confidence import evidence
 from textknn.knn.examples import vector_table
 from textknn.knn.fitting import Tuning
@@ -110,6 +110,14 @@ class Model:
             for judged in map(self._judged, self._slices(texts))
         ]
         return np.concatenate([np.empty((0, classes)), *parts])
+
+    def candidates(self, texts: pa.Array | pa.ChunkedArray) -> list[dict[str, float]]:
+        """For each cleaned text, all that some `min_confidence` gives, with its confidence."""
+        return [
+            row
+            for judged in map(self._judged, self._slices(texts))
+            for row in candidates(judged.verdicts, judged.answered, self.classes, self.tree)
+        ]
 
     def _slices(self, texts: pa.Array | pa.ChunkedArray) -> Iterator[pa.Array]:
         widest_table = max(self.voter.classes, self.voter.label_sets.height, self.tuning.k)

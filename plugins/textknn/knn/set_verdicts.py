@@ -24,7 +24,11 @@ class SetVerdicts(NamedTuple):
     def confidence(self) -> np.ndarray:
         return np.asarray(self.table.max(axis=1))
 
+    def chances(self) -> np.ndarray:
+        return self.table
+
     def probabilities(self) -> np.ndarray:
+        """The chances as they are, as they have no sum to meet."""
         return self.table
 
     def chosen(self) -> np.ndarray:

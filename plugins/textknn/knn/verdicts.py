@@ -62,6 +62,10 @@ class Verdicts(NamedTuple):
         left_over = np.maximum(1 - table.sum(axis=1, keepdims=True), 0)
         return as_shares(table + left_over * as_shares(room))
 
+    def chosen(self) -> np.ndarray:
+        """Whether each class is each query's answer."""
+        return np.asarray(self.winners[:, None] == np.arange(self.support.shape[1]))
+
     def ranked(self, count: int) -> list[list[tuple[int, float]]]:
         """For each query, its likeliest classes that have any support, with their chances."""
         rivals, chances = self.rivals(), self.chances()
