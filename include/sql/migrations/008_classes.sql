@@ -86,10 +86,9 @@ CREATE TABLE renamed_labels (
     today text COLLATE "C",
     -- Today's classes in the stored order, and where each first stands in the stored label.
     classes text[] NOT NULL,
-    positions integer[] NOT NULL
+    positions integer[] NOT NULL,
+    PRIMARY KEY (corpus_id, naming, label)
 );
--- A large set would be too long for a B-tree.
-CREATE INDEX ON renamed_labels USING hash (label);
 
 -- Adds to `renamed_labels` what it lacks for these labels.
 CREATE FUNCTION note_renamed_labels(corpus integer, under_naming integer, labels text[])
@@ -149,3 +148,121 @@ SELECT
     k.corrected_by, k.corrected_at
 FROM corrections k
 LEFT JOIN renamed_labels n ON (n.corpus_id, n.naming, n.label) = (k.corpus_id, k.naming, k.label);
+
+-- For a corpus of sets, an answer's `label` joins its classes best first, and this has their
+-- confidences in that order.
+ALTER TABLE predictions ADD COLUMN confidences double precision[];
+
+-- The standing answers under today's names. `label` and `confidence` are those of the best class.
+CREATE VIEW named_predictions AS
+SELECT
+    p.corpus_id, p.text_hash, p.batch_id, b.run_id, b.classified_at,
+    CASE WHEN n.label IS NULL THEN split_part(p.label, chr(31), 1) ELSE n.classes[1] END AS label,
+    CASE
+        WHEN n.label IS NULL OR n.positions[1] = 1 THEN p.confidence
+        ELSE p.confidences[n.positions[1]]
+    END AS confidence,
+    coalesce(n.classes, string_to_array(p.label, chr(31)), '{}') AS labels,
+    CASE
+        WHEN p.label IS NULL THEN '{}'
+        WHEN n.label IS NULL THEN coalesce(p.confidences, ARRAY[p.confidence])
+        ELSE ARRAY(SELECT coalesce(p.confidences[place], p.confidence) FROM unnest(n.positions) place)
+    END AS confidences,
+    n.label IS NOT NULL AND n.today IS NULL AS is_retired,
+    p.confidence AS stored_confidence, p.reason, p.explanation
+FROM predictions p
+LEFT JOIN batches b ON b.id = p.batch_id
+LEFT JOIN renamed_labels n
+    ON n.corpus_id = p.corpus_id AND n.naming = b.naming AND n.label = p.label COLLATE "C";
+
+-- The live records, with any label that a person gave: the correction, or else the source's.
+CREATE VIEW named_live_records AS
+SELECT
+    r.corpus_id, r.id, r.own_id, r.text_hash, r.date, r.ingest_id,
+    CASE WHEN k.text_hash IS NULL THEN r.label ELSE k.label END AS label,
+    r.source_label, k.corrected_at
+FROM named_records r
+LEFT JOIN named_corrections k ON k.corpus_id = r.corpus_id AND k.text_hash = r.text_hash
+WHERE r.until = date '9999-12-31';
+
+-- The live records that a model is to answer. `named_live_records` has the same with a null label,
+-- but the planner cannot tell how many they are there.
+CREATE VIEW unlabelled_records AS
+SELECT corpus_id, id, text_hash, date, ingest_id FROM live_records r
+WHERE label IS NULL
+    AND NOT EXISTS (SELECT FROM corrections WHERE corpus_id = r.corpus_id AND text_hash = r.text_hash)
+UNION ALL
+SELECT r.corpus_id, r.id, r.text_hash, r.date, r.ingest_id FROM live_records r
+JOIN renamed_labels n ON n.corpus_id = r.corpus_id AND n.naming = 0 AND n.label = r.label
+WHERE n.today IS NULL
+    AND NOT EXISTS (SELECT FROM corrections WHERE corpus_id = r.corpus_id AND text_hash = r.text_hash)
+UNION ALL
+SELECT corpus_id, r.id, text_hash, r.date, r.ingest_id FROM live_records r
+JOIN corrections k USING (corpus_id, text_hash)
+WHERE (corpus_id, k.naming, k.label) IN (
+    SELECT corpus_id, naming, label FROM renamed_labels WHERE today IS NULL
+);
+
+-- The answers that no longer stand: those whose classes are all retired, and those that a merge
+-- or a retirement shaped before it was undone, once the champion is free of it.
+CREATE VIEW outdated_answers AS
+SELECT p.corpus_id, p.text_hash
+FROM renamed_labels n
+JOIN batches b USING (corpus_id, naming)
+JOIN predictions p ON p.corpus_id = n.corpus_id AND p.batch_id = b.id AND n.label = p.label COLLATE "C"
+WHERE n.today IS NULL
+UNION ALL
+SELECT p.corpus_id, p.text_hash
+FROM class_changes change
+JOIN class_changes undo ON undo.corpus_id = change.corpus_id AND undo.undoes = change.number
+CROSS JOIN int4range(change.number, undo.number) AS while_it_stood
+JOIN champions h ON h.corpus_id = change.corpus_id
+JOIN runs champion ON champion.id = h.run_id AND NOT while_it_stood @> champion.naming
+JOIN batches b ON b.corpus_id = change.corpus_id
+JOIN runs r ON r.id = b.run_id AND (while_it_stood @> b.naming OR while_it_stood @> r.naming)
+JOIN named_predictions p ON p.corpus_id = b.corpus_id AND p.batch_id = b.id
+WHERE change.kind = 'retire' OR change.kind = 'merge' AND EXISTS (
+    SELECT FROM unnest(p.labels) class WHERE starts_with(class || ' > ', change.new_name || ' > ')
+);
+
+-- The texts that the next classification answers. One may be listed more than once.
+CREATE VIEW unanswered_texts AS
+SELECT corpus_id, text_hash FROM (
+    SELECT corpus_id, text_hash FROM unlabelled_records r
+    WHERE NOT EXISTS (SELECT FROM predictions WHERE corpus_id = r.corpus_id AND text_hash = r.text_hash)
+    UNION ALL
+    SELECT corpus_id, text_hash FROM outdated_answers JOIN unlabelled_records USING (corpus_id, text_hash)
+) wanted
+WHERE NOT EXISTS (
+    SELECT FROM lost_texts WHERE corpus_id = wanted.corpus_id AND text_hash = wanted.text_hash
+);
+
+-- In a corpus of sets, two labels for one text are both its own.
+CREATE OR REPLACE VIEW conflicts AS
+SELECT c.name AS corpus, r.text_hash, r.id, r.label, r.file, r."row"
+FROM named_records r
+JOIN corpora c ON c.id = r.corpus_id
+JOIN (
+    SELECT corpus_id, text_hash FROM named_records
+    WHERE until = date '9999-12-31' AND source_label IS NOT NULL
+    GROUP BY corpus_id, text_hash HAVING min(label) <> max(label)
+) disputed USING (corpus_id, text_hash)
+LEFT JOIN corrections k USING (corpus_id, text_hash)
+WHERE r.until = date '9999-12-31' AND r.label IS NOT NULL AND k.label IS NULL
+    AND (c.recipe #>> '{labels,several}')::boolean IS NOT TRUE;
+
+-- A text counts under each class of its answer, so for sets a day's shares add up to more than 1.
+CREATE OR REPLACE VIEW class_drift AS
+SELECT corpus, day, class AS label, sum(texts)::bigint AS texts, sum(texts)::float8 / of_day AS share
+FROM (
+    SELECT
+        c.name AS corpus, s.day, s.texts, sum(s.texts) OVER (PARTITION BY c.name, s.day) AS of_day,
+        coalesce(n.classes, string_to_array(s.label, chr(31))) COLLATE "default" AS classes
+    FROM drift_sums s
+    JOIN batches b ON b.id = s.batch_id
+    JOIN corpora c ON c.id = b.corpus_id
+    LEFT JOIN renamed_labels n
+        ON n.corpus_id = c.id AND n.naming = b.naming AND n.label = s.label COLLATE "C"
+) answers
+LEFT JOIN unnest(classes) class ON true
+GROUP BY corpus, day, class, of_day;

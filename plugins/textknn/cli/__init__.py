@@ -24,6 +24,7 @@ COMMANDS = {
     "check": "checking",
     "words": "words",
     "review": "review",
+    "classes": "classes",
     "inspect": "reading",
     "train": "models",
     "classify": "models",

@@ -3,6 +3,7 @@
 import click
 
 from textknn.cli.corpora import corpus_option, opened, user
+from textknn.labels import shown
 
 new_classes_option = click.option(
     "--new-classes", is_flag=True, help="Allow labels that the corpus has never had."
@@ -38,12 +39,10 @@ def export(out: str, name: str, limit: int) -> None:
 def import_(file: str, name: str, new_classes: bool) -> None:
     """Apply a filled-in spreadsheet: all of its corrections, or none."""
     from textknn.cli.sheets import read_corrections
-    from textknn.store.review import check_known, correct
+    from textknn.store.review import correct
 
     with opened(name) as (db, corpus):
-        labels = read_corrections(db, corpus, file)
-        if not new_classes:
-            check_known(db, corpus, labels.values())
+        labels = read_corrections(db, corpus, file, new_classes)
         count = correct(db, corpus, labels, user())
     click.echo(f"Labels corrected: {count:,}")
 
@@ -54,14 +53,13 @@ def import_(file: str, name: str, new_classes: bool) -> None:
 @corpus_option
 @new_classes_option
 def correct_one(record: str, label: str, name: str, new_classes: bool) -> None:
-    """Give one record a label."""
-    from textknn.store.review import check_known, correct, hashes_of
+    """Give one record a label. Divide several classes by |, and levels by >."""
+    from textknn.store.review import correct, hashes_of, spelled
 
     with opened(name) as (db, corpus):
-        if not new_classes:
-            check_known(db, corpus, [label])
+        label = spelled(db, corpus, [label], new_classes=new_classes)[label]
         correct(db, corpus, {hashes_of(db, corpus, [record])[record]: label}, user())
-    click.echo(f"{record} is now {label}.")
+    click.echo(f"{record} is now {shown(label)}.")
 
 
 @review.command()

@@ -6,6 +6,7 @@ from dataclasses import asdict
 import pyarrow as pa
 
 from textknn.errors import InputError
+from textknn.labels import shown
 from textknn.readers.tables import read_table
 from textknn.store import review
 from textknn.store.corpora import Corpus
@@ -36,6 +37,8 @@ def write_queue(db: Database, corpus: Corpus, path: str, limit: int) -> int:
         {
             **asdict(doubt),
             "text": doubt.excerpt,
+            "label": doubt.label and shown(doubt.label),
+            "suggested": doubt.suggested and shown(doubt.suggested),
             "key": "t" + doubt.text_hash.to_bytes(8, signed=True).hex(),
         }
         for doubt in doubts
@@ -43,7 +46,7 @@ def write_queue(db: Database, corpus: Corpus, path: str, limit: int) -> int:
     return write_table(path, [pa.Table.from_pylist(rows, SHEET)])
 
 
-def read_corrections(db: Database, corpus: Corpus, path: str) -> dict[int, str]:
+def read_corrections(db: Database, corpus: Corpus, path: str, new_classes: bool) -> dict[int, str]:
     """The filled-in labels by text hash. A row with no key is found by its id."""
     table = read_table(path)
     if ANSWER not in table.column_names or not {"key", "id"} & set(table.column_names):
@@ -54,13 +57,15 @@ def read_corrections(db: Database, corpus: Corpus, path: str) -> dict[int, str]:
     rows = [{name: (cell or "").strip() for name, cell in row.items()} for row in table.to_pylist()]
     rows = [row for row in rows if row[ANSWER]]
     hashes = review.hashes_of(db, corpus, [row.get("id", "") for row in rows if not row.get("key")])
+    spelled = review.spelled(db, corpus, (row[ANSWER] for row in rows), new_classes=new_classes)
     labels: dict[int, str] = {}
     for row in rows:
         text_hash = _hash_of_key(row["key"], path) if row.get("key") else hashes[row.get("id", "")]
-        if labels.setdefault(text_hash, row[ANSWER]) != row[ANSWER]:
+        label = spelled[row[ANSWER]]
+        if labels.setdefault(text_hash, label) != label:
             raise InputError(
                 f"{path} gives the text of {row.get('id') or row['key']} two labels: "
-                f"{labels[text_hash]} and {row[ANSWER]}."
+                f"{shown(labels[text_hash])} and {shown(label)}."
             )
     return labels
 

@@ -10,6 +10,7 @@ import click
 from textknn.errors import InputError
 
 if TYPE_CHECKING:
+    from textknn.health.answering import Answering
     from textknn.health.description import Health
     from textknn.store.overview import Holdings
 
@@ -22,6 +23,7 @@ RUN_FIELDS = ("id", "key", "day", "status", "outcome", "reason", "accuracy", "ap
 @click.option("--json", "as_json", is_flag=True, help="Print JSON.")
 def status(name: str | None, as_json: bool) -> None:
     """Show corpora, what is wrong with them, their champions and their last runs."""
+    from textknn.health.answering import answering
     from textknn.health.description import describe
     from textknn.installation.run_states import ask_private_airflow
     from textknn.store import overview
@@ -33,28 +35,28 @@ def status(name: str | None, as_json: bool) -> None:
             raise InputError(f"There is no corpus {name!r}.")
         runs = {summary.name: Window(LAST_RUNS) for summary in summaries}
         corpora = [
-            (health, overview.holdings(db, health.summary.name))
+            (health, overview.holdings(db, health.summary.name), answering(db, health))
             for health in describe(db, summaries, ask_private_airflow, runs)
         ]
     if as_json:
-        states = [_as_json(health, holdings) for health, holdings in corpora]
+        states = [_as_json(*corpus) for corpus in corpora]
         click.echo(json.dumps(states, ensure_ascii=False, default=str, indent=2))
     elif not corpora:
         click.echo("There are no corpora yet. Add one with `textknn corpus add`.")
     else:
-        paragraphs = ["\n".join(_lines(health, holdings)) for health, holdings in corpora]
+        paragraphs = ["\n".join(_lines(*corpus)) for corpus in corpora]
         if problem := corpora[0][0].airflow_problem:
             paragraphs.append(f"Airflow could not be asked about the runs: {problem}")
         click.echo("\n\n".join(paragraphs))
 
 
-def _as_json(health: "Health", holdings: "Holdings") -> dict[str, Any]:
+def _as_json(health: "Health", holdings: "Holdings", answers: "Answering") -> dict[str, Any]:
     """One corpus. `problem` is why it is not scheduled, and `held` the hold after a rollback."""
     summary = health.summary
-    unscheduled = [each.message for each in health.problems if each.kind in ("removed", "broken")]
+    live = answers.live
     return {
         "name": summary.name,
-        "problem": next(iter(unscheduled), None),
+        "problem": health.unscheduled,
         "problems": [asdict(problem) for problem in health.problems],
         "held_files": [asdict(file) for file in health.held_files],
         "airflow_problem": health.airflow_problem,
@@ -65,11 +67,14 @@ def _as_json(health: "Health", holdings: "Holdings") -> dict[str, Any]:
         "rollback_target": summary.previous,
         "accuracy": summary.accuracy,
         "macro_f1": summary.macro_f1,
+        "threshold": asdict(answers.threshold) if answers.threshold else None,
+        "live_accuracy": asdict(live) | {"accuracy": live.accuracy} if live else None,
+        "accuracy_fall": str(answers.fall) if answers.fall else None,
         "runs": [{field: getattr(run, field) for field in RUN_FIELDS} for run in health.runs],
     }
 
 
-def _lines(health: "Health", holdings: "Holdings") -> Iterator[str]:
+def _lines(health: "Health", holdings: "Holdings", answers: "Answering") -> Iterator[str]:
     """One corpus, in words."""
     from textknn.cli.summary import held_file_lines
 
@@ -89,12 +94,28 @@ def _lines(health: "Health", holdings: "Holdings") -> Iterator[str]:
         )
     else:
         yield "  No champion yet"
+    yield from _answering_lines(answers)
     if summary.held:
         yield "  Held after a rollback, until `textknn rollback --resume`"
     for run in health.runs:
         accuracy = "" if run.accuracy is None else f"{run.accuracy:.2%}"
         reason = _first_line(run.reason or "")
         yield f"  run {run.id:<5} {run.day}  {run.result:<9} {accuracy:>7}  {reason}".rstrip()
+
+
+def _answering_lines(answers: "Answering") -> Iterator[str]:
+    """The threshold and live accuracy. A target that is not reached is among the problems."""
+    if answers.threshold and answers.threshold.outcome == "reached":
+        yield f"  Target precision: {answers.threshold}"
+    if live := answers.live:
+        parts = [str(live)]
+        if unanswered := live.records - live.answered:
+            parts.append(f"{unanswered:,} more had no answer")
+        if live.corrections:
+            parts.append(f"{live.corrections:,} of the labels are corrections")
+        yield f"  Live accuracy: {'; '.join(parts)}"
+    if answers.fall:
+        yield f"  Live accuracy has fallen: {answers.fall}"
 
 
 def _first_line(message: str) -> str:

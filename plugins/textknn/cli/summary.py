@@ -5,6 +5,7 @@ from typing import Any
 
 from textknn.cli.files import CHANGES_IN_WORDS
 from textknn.health.held_files import accept_command
+from textknn.knn.target_precision import Threshold
 from textknn.store.runs import describe_applied
 
 LISTED_CLASSES = 30
@@ -16,15 +17,16 @@ def describe(summary: Summary) -> str:
     """The text that `textknn run` prints for what `store.summary.of` gave."""
     heading = "Corpus {corpus}, run {run_id} for {day}: {status}".format(**summary)
     if summary["status"] == "finished":
-        lines = [heading, *_ingest(summary), *_model(summary), "", *_classes(summary)]
-        return "\n".join(lines)
+        lines = [heading, *_ingest(summary), *_model(summary), *_look_alikes(summary)]
+        return "\n".join([*lines, "", *_classes(summary)])
     lines = [f"{heading}, {summary['reason']}" if summary["reason"] else heading, *_ingest(summary)]
     if summary["status"] == "skipped" and summary["champion"]:
         lines.append(
             "The champion is still version {champion}: accuracy {accuracy:.2%}, "
             "macro-F1 {macro_f1:.2%}".format(**summary)
         )
-    return "\n".join(lines)
+        lines += _threshold(summary)
+    return "\n".join([*lines, *_look_alikes(summary)])
 
 
 def held_file_lines(corpus: str, file: str, reason: str) -> Iterator[str]:
@@ -67,6 +69,7 @@ def _model(summary: Summary) -> Iterator[str]:
         "recall {macro_recall:.2%}, F1 {macro_f1:.2%}",
     ):
         yield line.format(**summary)
+    yield from _threshold(summary)
     decision = "promoted" if summary["promoted"] else "not promoted"
     yield f"  Gate         {decision}: {summary['reason']}"
     if not summary["champion"]:
@@ -74,6 +77,21 @@ def _model(summary: Summary) -> Iterator[str]:
         yield "               textknn rollback --corpus {corpus} --to {run_id} --resume".format(
             **summary
         )
+
+
+def _threshold(summary: Summary) -> Iterator[str]:
+    if threshold := summary["threshold"]:
+        yield f"  Precision    {Threshold(**threshold)}"
+
+
+def _look_alikes(summary: Summary) -> Iterator[str]:
+    """Each class that seems to have been renamed, with the command that says so."""
+    for pair in summary["look_alikes"]:
+        yield (
+            "  Classes      {stopped} stopped arriving around {since}, as {started} started, and "
+            "their texts are alike".format(**pair)
+        )
+        yield f"               If they are one class: {pair['command']}"
 
 
 def _classes(summary: Summary) -> Iterator[str]:

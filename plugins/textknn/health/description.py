@@ -13,13 +13,20 @@ from textknn.installation.run_states import DagRun, RunKey, RunStates
 from textknn.settings.corpus import CorpusSettings, corpus_file, corpus_names, load_corpus
 from textknn.settings.dags import DAG_KINDS
 from textknn.settings.site import dag_id
-from textknn.store import corpora, outcomes, overview
+from textknn.store import champions, corpora, outcomes, overview
 from textknn.store.corpora import Corpus
 from textknn.store.database import Database, Window
 from textknn.store.overview import CorpusSummary, RunLine
 
 ProblemKind = Literal[
-    "removed", "broken", "no_data", "ingest_failed", "retrain_failed", "classify_failed", "stale"
+    "removed",
+    "broken",
+    "no_data",
+    "ingest_failed",
+    "retrain_failed",
+    "classify_failed",
+    "stale",
+    "imprecise",
 ]
 TITLES: dict[ProblemKind, str] = {
     "removed": "Removed",
@@ -29,6 +36,7 @@ TITLES: dict[ProblemKind, str] = {
     "retrain_failed": "Retraining failed",
     "classify_failed": "Classification failed",
     "stale": "Stale model",
+    "imprecise": "Target precision",
 }
 LAST_RUN = Window(1)
 
@@ -56,6 +64,12 @@ class Health:
     runs: list[RunLine]
     # Why Airflow could not be asked. The rest is then as far as Postgres knows.
     airflow_problem: str | None
+
+    @property
+    def unscheduled(self) -> str | None:
+        """Why the corpus's file cannot be read, if it cannot."""
+        reasons = (each.message for each in self.problems if each.kind in ("removed", "broken"))
+        return next(reasons, None)
 
 
 def describe(
@@ -115,7 +129,7 @@ def _problems(
         return [Problem("broken", str(error)), *others]
     if corpus is None or not summary.has_records:
         return [Problem("no_data", f"no record has gone in from {settings.source}"), *failures]
-    return [*failures, *_stale(db, corpus, settings)]
+    return [*failures, *_stale(db, corpus, settings), *_imprecise(db, summary, settings)]
 
 
 def _failures(
@@ -155,3 +169,10 @@ def _stale(db: Database, corpus: Corpus, settings: CorpusSettings) -> Iterator[P
     waiting_since = overview.labels_waiting_since(db, corpus)
     if waiting_since and (wait := staleness(waiting_since, settings, datetime.now(UTC))):
         yield Problem("stale", wait)
+
+
+def _imprecise(db: Database, summary: CorpusSummary, settings: CorpusSettings) -> Iterator[Problem]:
+    """The problem of a champion that has not been shown to reach the target precision."""
+    threshold = champions.threshold(db, summary.champion, settings) if summary.champion else None
+    if threshold and threshold.outcome != "reached":
+        yield Problem("imprecise", str(threshold))

@@ -3,11 +3,15 @@
 import copy
 import logging
 import pkgutil
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from textknn.errors import InputError
+from textknn.settings.corpus import load_corpus
 from textknn.settings.dags import corpus_and_kind
 from textknn.settings.site import SiteSettings
+
+if TYPE_CHECKING:
+    from textknn.health.live_accuracy import Fall
 
 log = logging.getLogger(__name__)
 
@@ -19,6 +23,14 @@ class FilesHeld(InputError):
         reasons = "; ".join(f"{held['file']}: {held['reason']}" for held in files)
         super().__init__(f"Held back from {corpus}: {reasons}")
         self.corpus, self.files = corpus, files
+
+
+class AccuracyFell(InputError):
+    """What `on_failure` gets as the cause when live accuracy has fallen. It is never raised."""
+
+    def __init__(self, corpus: str, fall: "Fall") -> None:
+        super().__init__(f"The live accuracy of {corpus} has fallen: {fall}")
+        self.corpus, self.fall = corpus, fall
 
 
 def notify(context: Any) -> None:
@@ -38,13 +50,36 @@ def notify_of_held_files(corpus: str, context: Any) -> None:
     with ingest.unalerted(corpus) as files:
         if not files:
             return
-        cause = FilesHeld(corpus, files)
-        try:
-            notify({**context, "exception": cause, "reason": str(cause)})
-        except Exception as error:
-            log.exception("on_failure could not be told of the held files: %s", error)
-        else:
-            ingest.mark_alerted(corpus, [held["file"] for held in cause.files])
+        if _told(context, FilesHeld(corpus, files), "the held files"):
+            ingest.mark_alerted(corpus, [held["file"] for held in files])
+
+
+def notify_of_accuracy_fall(corpus: str, context: Any) -> None:
+    """Send one alert for a fall in live accuracy. If that fails, the next ingest will."""
+    if not (SiteSettings.load().on_failure and load_corpus(corpus).alert_on_accuracy_fall):
+        return
+    from textknn.health.live_accuracy import DAYS_NEEDED, fall
+    from textknn.store import corpora, live_accuracy
+    from textknn.store.database import connect
+
+    with connect() as db:
+        stored = corpora.find(db, corpus)
+        live_accuracy.lock_alert(db, stored)
+        days = live_accuracy.last_days(db, stored, DAYS_NEEDED)
+        # The days of an earlier alert are left out, so only a further fall raises another.
+        found = fall(days, after=live_accuracy.alerted_until(db, stored))
+        if found and _told(context, AccuracyFell(corpus, found), "the fall in accuracy"):
+            live_accuracy.mark_alerted(db, stored, found.recent.last_day)
+
+
+def _told(context: Any, cause: InputError, subject: str) -> bool:
+    """Whether `on_failure` took an alert that is no task's failure. Its own error is logged."""
+    try:
+        notify({**context, "exception": cause, "reason": str(cause)})
+    except Exception as error:
+        log.exception("on_failure could not be told of %s: %s", subject, error)
+        return False
+    return True
 
 
 def record_task_failure(context: Any) -> None:

@@ -8,7 +8,6 @@ from textknn.engine import open_engine
 from textknn.errors import InputError, Skip
 from textknn.pipeline.classification import classify_texts
 from textknn.settings.corpus import CorpusSettings, load_corpus
-from textknn.settings.training import AnswerSettings
 from textknn.store import champions, lake, outcomes, predictions, texts
 from textknn.store.corpora import Corpus, lock, lookup
 from textknn.store.database import Database, connect
@@ -69,8 +68,9 @@ def _store_batch(
     live = champions.live_model(db, corpus)
     assert live is not None
     run_id, model = live
+    answering = champions.live_answer_settings(db, run_id, settings)
     folders = texts.folders_by_id(db, corpus, wanted["text_file_id"].unique().to_pylist())
     with lake.reading(), open_engine(settings.engine) as engine:
         dataset = texts.dataset(engine, folders, wanted.select(["text_hash"]))
-        answers = classify_texts(dataset, model, settings.part(AnswerSettings))
+        answers = classify_texts(dataset, model, answering)
         return predictions.store_batch(db, corpus, run_id, key, answers.batches())

@@ -8,17 +8,18 @@ import pyarrow as pa
 from textknn.errors import InputError
 from textknn.knn.model import Model
 from textknn.knn.saved import load_model
+from textknn.knn.target_precision import Threshold
 from textknn.readers.schemas import TEXTS
 from textknn.settings.corpus import CorpusSettings
 from textknn.settings.training import AnswerSettings
-from textknn.store import erasures, lake, retention
+from textknn.store import erasures, lake, naming, retention, thresholds
 from textknn.store.corpora import Corpus, lock
 from textknn.store.database import Database
 from textknn.store.runs import Run, load_run
 
 CACHED_MODELS = 2
 _stored_model = functools.lru_cache(CACHED_MODELS)(load_model)
-# Models with their corrections and erasures, by folder and by the version of those.
+# Live models, by folder and by `live_version`.
 _overlaid: dict[tuple[str, str | None], Model] = {}
 
 
@@ -42,7 +43,8 @@ def damage(run: Run) -> str | None:
     """What is wrong with a version's model or its list of texts. An outage raises its error."""
     try:
         with lake.reading():
-            load_model(run.location("build"))
+            for name in run.models:
+                load_model(run.location(name))
             run.members("training")
     except lake.LakeDamage as error:
         return f"{error.location} {error.problem.rstrip('.')}"
@@ -58,31 +60,60 @@ def live_version(db: Database, corpus: Corpus) -> str | None:
     return db.value("live_version", corpus=corpus.id)
 
 
+def threshold(db: Database, run_id: int, settings: CorpusSettings) -> Threshold | None:
+    """The confidence from which a version's answers have the corpus's target precision, if any."""
+    if settings.target_precision is None:
+        return None
+    return thresholds.for_target(db, run_id, settings.target_precision)
+
+
 def live_answer_settings(db: Database, run_id: int, settings: CorpusSettings) -> AnswerSettings:
-    """What a corpus answers with while this run is its champion."""
-    return settings.part(AnswerSettings)
+    """What a corpus answers with while this run is its champion.
+
+    The least confidence is the higher of its own and the one that its target precision needs.
+    """
+    answering = settings.part(AnswerSettings)
+    needed = threshold(db, run_id, settings)
+    if needed is None or needed.min_confidence <= answering.min_confidence:
+        return answering
+    return answering.model_copy(update={"min_confidence": needed.min_confidence})
 
 
 def live_model(db: Database, corpus: Corpus) -> tuple[int, Model] | None:
-    """The champion's version, and its model with the corrections and erasures made so far."""
+    """The champion's version, and its model after all class changes, corrections and erasures."""
+    version = live_version(db, corpus)
     run_id = champion_id(db, corpus)
     if run_id is None:
         return None
     folder = load_run(db, run_id).location("build")
-    key = (folder, live_version(db, corpus))
-    model = _overlaid.get(key)
+    model = _overlaid.get((folder, version))
     if model is None:
-        added = pa.Table.from_pylist(db.rows("corrected_texts", corpus=corpus.id), TEXTS)
-        removed = erasures.erased_hashes(db, corpus)
-        with lake.reading():
-            model = _stored_model(folder)
-        if added.num_rows or removed:
-            model = model.overlaid(added, removed)
-        # The oldest go, to leave room for this one.
-        for old in list(_overlaid)[: 1 - CACHED_MODELS]:
-            _overlaid.pop(old, None)
-        _overlaid[key] = model
+        model = _made_live(db, corpus, run_id, folder)
+        # A correction that came meanwhile is in the model, and its undo brings `version` back.
+        if live_version(db, corpus) == version:
+            _remember((folder, version), model)
     return run_id, model
+
+
+def _remember(key: tuple[str, str | None], model: Model) -> None:
+    """Cache a live model. The oldest go, to leave room for it."""
+    for old in list(_overlaid)[: 1 - CACHED_MODELS]:
+        _overlaid.pop(old, None)
+    _overlaid[key] = model
+
+
+def _made_live(db: Database, corpus: Corpus, run_id: int, folder: str) -> Model:
+    """A run's stored model, under today's names, with the corrections and without erased texts."""
+    with lake.reading():
+        model = _stored_model(folder)
+    new_names = naming.renamed(db, corpus, model.classes, run_id)
+    added = pa.Table.from_pylist(db.rows("corrected_texts", corpus=corpus.id), TEXTS)
+    removed = erasures.erased_hashes(db, corpus)
+    if new_names:
+        model = model.renamed(new_names)
+    if added.num_rows or removed:
+        model = model.overlaid(added, removed)
+    return model
 
 
 def roll_back(db: Database, corpus: Corpus, by: str, to: int | None = None) -> int:

@@ -24,6 +24,11 @@ def current(db: Database, corpus: Corpus) -> int:
     return db.value("current_naming", corpus=corpus.id)
 
 
+def lock(db: Database, corpus: Corpus) -> None:
+    """Keep corrections and changes of classes apart until the transaction ends. Take it last."""
+    db.execute("lock_corpus", corpus=corpus.id, lock="textknn names")
+
+
 def label_kind(db: Database, corpus: Corpus) -> LabelKind:
     """What the corpus's labels are like, by its recipe."""
     (kind,) = db.all(LabelKind, "corpus_label_kind", corpus=corpus.id)

@@ -6,7 +6,9 @@ from datetime import date
 
 import orjson
 import pyarrow as pa
+import pyarrow.compute as pc
 
+from textknn.labels import SET_SEPARATOR
 from textknn.store.corpora import Corpus
 from textknn.store.database import Database
 
@@ -52,7 +54,19 @@ def store_batch(
 def _stored_form(answers: pa.Table) -> pa.Table:
     """The answers, with any explanation as one column of JSON."""
     rows = answers.select(ANSWER_COLUMNS)
+    if "labels" in answers.column_names:
+        rows = _with_sets(rows, answers)
     if not set(EXPLANATION_COLUMNS) <= set(answers.column_names):
         return rows
     explanations = answers.select(EXPLANATION_COLUMNS).to_pylist()
     return rows.append_column("explanation", pa.array(map(orjson.dumps, explanations), pa.string()))
+
+
+def _with_sets(rows: pa.Table, answers: pa.Table) -> pa.Table:
+    """With all of an answer's classes in `label`, best first, and their confidences as an array."""
+    joined = pc.binary_join(answers["labels"], SET_SEPARATOR)
+    label = pc.if_else(pc.is_valid(answers["label"]), joined, None)
+    numbers = pc.binary_join(answers["confidences"].cast(pa.list_(pa.string())), ",")
+    array_literal = pc.binary_join_element_wise("{", numbers, "}", "")
+    rows = rows.drop_columns("label").append_column("label", label)
+    return rows.append_column("confidences", array_literal)

@@ -4,8 +4,10 @@ from dataclasses import asdict, dataclass
 from datetime import date
 from typing import Any
 
-from textknn.store import champions, evaluation, files, ingests
-from textknn.store.corpora import lookup
+from textknn.knn.target_precision import Threshold
+from textknn.settings.corpus import load_corpus
+from textknn.store import champions, evaluation, files, ingests, look_alikes, thresholds
+from textknn.store.corpora import Corpus, lookup
 from textknn.store.database import Database, connect
 
 FACTS = (
@@ -38,6 +40,7 @@ def of(corpus: str, key: str) -> dict[str, Any] | None:
         champion = champions.champion_id(db, stored)
         shown = champion if run.status == "skipped" and champion else run.id
         account = ingests.last(db, stored)
+        threshold = _threshold(db, stored, shown, is_champion=shown == champion)
         return {
             "corpus": corpus,
             "run_id": run.id,
@@ -51,9 +54,21 @@ def of(corpus: str, key: str) -> dict[str, Any] | None:
             "overrides": run.overrides or {},
             "documents": run.documents,
             **_figures(db, shown),
+            "threshold": asdict(threshold) if threshold else None,
+            "look_alikes": [
+                asdict(pair) | {"since": pair.since.isoformat()}
+                for pair in look_alikes.find(db, stored, run.day)
+            ],
             "ingest": asdict(account) if account else None,
             "held": [{"file": each.name, "reason": each.reason} for each in files.held(db, stored)],
         }
+
+
+def _threshold(db: Database, corpus: Corpus, run_id: int, is_champion: bool) -> Threshold | None:
+    """What a champion answers by, for the corpus's target of today. Else what the run found."""
+    if is_champion:
+        return champions.threshold(db, run_id, load_corpus(corpus.name))
+    return thresholds.stored(db, run_id)
 
 
 def _figures(db: Database, run_id: int) -> dict[str, Any]:

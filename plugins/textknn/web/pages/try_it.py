@@ -10,7 +10,6 @@ from fastapi.responses import HTMLResponse
 
 from textknn.errors import InputError
 from textknn.settings.corpus import load_corpus
-from textknn.settings.training import AnswerSettings
 from textknn.store import champions, texts
 from textknn.store.corpora import Corpus
 from textknn.store.database import connect
@@ -61,7 +60,8 @@ def explain(corpus: Corpus, text: str) -> dict[str, Any]:
         if live is None:
             raise InputError("This corpus has no model yet.")
         version, model = live
-        explained = AnswerSettings(min_confidence=settings.min_confidence, explain=True)
+        answering = champions.live_answer_settings(db, version, settings)
+        explained = answering.model_copy(update={"explain": True})
         [answer] = model.answer(cleaned, explained).to_pylist()
         hashes = [neighbour["text_hash"] for neighbour in answer["neighbours"] or ()]
         excerpts = texts.excerpts(db, corpus, hashes)
@@ -71,6 +71,7 @@ def explain(corpus: Corpus, text: str) -> dict[str, Any]:
     new_words = {fold_text(word) for word in model.analyzer.words}
     tokens = model.analyzer.segmenter.cut(whole[:SEGMENTED_CHARACTERS])
     return answer | {
+        "labels": answer.get("labels"),
         "version": version,
         "excerpts": {text_hash: _masked(start) for text_hash, start in excerpts.items()},
         "tokens": [(token, fold_text(token) in new_words) for token in tokens],

@@ -1,0 +1,42 @@
+"""How the answers that records had compare with the labels that came later."""
+
+from dataclasses import dataclass
+from datetime import date
+from typing import Literal
+
+from textknn.store.corpora import Corpus
+from textknn.store.database import Database
+
+
+@dataclass(frozen=True)
+class LiveDay:
+    """The records of one day that got their label in one way, after a model had seen them."""
+
+    day: date
+    label_from: Literal["source", "correction"]
+    records: int
+    # Those that the model gave a label, and those that it gave the right one.
+    answered: int
+    correct: int
+
+
+def last_days(db: Database, corpus: Corpus, days: int) -> list[LiveDay]:
+    """So many days, up to the latest that has such a record. The oldest come first."""
+    last_day = db.value("last_live_day", corpus=corpus.id)
+    if last_day is None:
+        return []
+    return db.all(LiveDay, "live_days", name=corpus.name, last_day=last_day, days=days)
+
+
+def lock_alert(db: Database, corpus: Corpus) -> None:
+    """Keep other tasks from sending an alert on a fall until the transaction ends."""
+    db.execute("lock_corpus", corpus=corpus.id, lock="textknn fall")
+
+
+def alerted_until(db: Database, corpus: Corpus) -> date | None:
+    """The last day that an alert on a fall has covered."""
+    return db.value("fall_alerted_until", corpus=corpus.id)
+
+
+def mark_alerted(db: Database, corpus: Corpus, until: date) -> None:
+    db.execute("set_fall_alerted_until", corpus=corpus.id, day=until)

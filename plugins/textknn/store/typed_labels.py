@@ -1,0 +1,53 @@
+"""From what a person typed to a class or a label, spelled as it is stored."""
+
+import re
+import unicodedata
+from collections.abc import Collection, Iterable
+
+from textknn.errors import InputError
+from textknn.labels import LabelKind, levels_of, path_of, shown
+
+MAX_NAME_LENGTH = 200
+# A Chinese keyboard gives the full-width forms.
+_BETWEEN_CLASSES = re.compile("[|｜]")
+_BETWEEN_LEVELS = re.compile("[>＞]")
+
+
+def typed_classes(typed: str, kind: LabelKind, known: Collection[str]) -> list[str]:
+    """The classes in a label. In a corpus of sets, `|` divides them."""
+    if not kind.several or typed.strip() in known:
+        return [typed_class(typed, kind, known)]
+    parts = [part for part in _BETWEEN_CLASSES.split(shown(typed)) if part.strip()]
+    return [typed_class(part, kind, known) for part in parts or [""]]
+
+
+def typed_class(typed: str, kind: LabelKind, known: Collection[str]) -> str:
+    """A known class as it is, or else a name that a class may have. `>` divides its levels."""
+    name = typed.strip()
+    if name in known:
+        return name
+    if not 0 < len(name) <= MAX_NAME_LENGTH:
+        raise InputError(f"A label has 1 to {MAX_NAME_LENGTH} characters: {name[:40]!r}")
+    if any(_is_unwritable(character) for character in name):
+        raise InputError(f"A label cannot hold a control character: {name[:40]!r}")
+    if kind.several and _BETWEEN_CLASSES.search(name):
+        raise InputError(f"{name} is not one class: in this corpus, | divides a text's classes.")
+    if not kind.levels:
+        return name
+    levels = [level.strip() for level in _BETWEEN_LEVELS.split(name)]
+    if not all(levels):
+        raise InputError(f"A level of {name} has no name.")
+    return path_of(levels)
+
+
+def with_parents(classes: Iterable[str], kind: LabelKind) -> set[str]:
+    """The classes and, in a corpus with levels, every path above one of them."""
+    if not kind.levels:
+        return set(classes)
+    paths = map(levels_of, classes)
+    return {path_of(levels[: depth + 1]) for levels in paths for depth in range(len(levels))}
+
+
+def _is_unwritable(character: str) -> bool:
+    """A control character other than a tab or a line break, or the stand-in for a bad byte."""
+    return unicodedata.category(character) in ("Cc", "Cs") and character not in "\t\r\n"
