@@ -12,6 +12,8 @@ COPY --chown=airflow:root include /tmp/textknn/include
 COPY --chown=airflow:root dags /tmp/textknn/dags
 COPY --chown=airflow:root dags /opt/airflow/dags
 
-RUN pip install --no-cache-dir -c /tmp/textknn/requirements.txt /tmp/textknn \
+# Build with `--build-arg EXTRAS=[encoder]` for --encoder. Torch adds several gigabytes.
+ARG EXTRAS=""
+RUN pip install --no-cache-dir -c /tmp/textknn/requirements.txt "/tmp/textknn$EXTRAS" \
     && python -m textknn.services.warm_up \
     && mkdir -p "$TEXTKNN_HOME"

@@ -3,6 +3,7 @@
 PYTHON ?= $(shell for name in python3 python3.13 python3.12 python3.11; do \
 	$$name -c 'import sys; sys.exit(sys.version_info < (3, 11))' 2>/dev/null && echo $$name && break; done)
 BIN := .venv/bin
+WORKERS ?= 2
 DEMO := plugins/textknn/demo/hotline.csv
 
 # uv installs in a tenth of pip's time. It is told of pip's mirror, and pip takes over if it fails.
@@ -11,7 +12,10 @@ install = { index="$(INDEX)"; [ -z "$$index" ] || export UV_DEFAULT_INDEX="$${UV
 	UV_SYSTEM_CERTS=1 $(BIN)/uv pip install --quiet --compile-bytecode -p .venv -c requirements.txt -e '$(1)'; } \
 	|| $(BIN)/python -m pip install -c requirements.txt -e '$(1)'
 
-.PHONY: demo install test test-quick test-slow lint lock
+# A file's tests share servers, so each file stays in one worker. WORKERS=0 runs them in turn.
+PYTEST := $(BIN)/pytest -n $(WORKERS) --dist loadfile --no-loadscope-reorder
+
+.PHONY: demo install install-encoder test test-quick test-slow lint lock
 
 # The shell reads SOURCE and CORPUS from the environment, so any path is safe. make passes on those
 # that were given. `export` would also pass the others, as empty, to every program that it starts.
@@ -22,14 +26,16 @@ demo: install  ## The whole job on the demo corpus, or on SOURCE=path as the cor
 
 install: .venv/.installed
 
+install-encoder: .venv/.encoder  ## Also the libraries that --encoder needs
+
 test: .venv/.dev  ## Everything but the slow suites, with real Spark, Postgres and Airflow tasks
-	$(BIN)/pytest -m "not slow"
+	$(PYTEST) -m "not slow"
 
 test-quick: .venv/.dev  ## What needs no service
 	$(BIN)/pytest -n auto --maxprocesses 4 --dist loadfile -m "not (slow or spark or postgres or airflow or corpora)"
 
-test-slow: .venv/.dev  ## The scheduler, faults, HDFS, a cluster and a browser
-	$(BIN)/pytest -m slow
+test-slow: .venv/.dev .venv/.encoder  ## The scheduler, faults, HDFS, a cluster, a browser and encoders
+	$(PYTEST) -m slow
 
 lint: .venv/.dev
 	$(BIN)/ruff check .
@@ -38,7 +44,7 @@ lint: .venv/.dev
 	$(BIN)/lint-imports
 
 lock: $(BIN)/uv  ## Pin anew what pyproject.toml asks for
-	UV_SYSTEM_CERTS=1 $(BIN)/uv pip compile --quiet --universal --python-version 3.11 --extra dev \
+	UV_SYSTEM_CERTS=1 $(BIN)/uv pip compile --quiet --universal --python-version 3.11 --all-extras \
 		--no-annotate --custom-compile-command "make lock" -o requirements.txt pyproject.toml
 
 $(BIN)/uv:
@@ -56,6 +62,13 @@ $(BIN)/uv:
 
 .venv/.dev: .venv/.installed
 	@$(call install,.[dev])
+	@touch $@
+
+# By pip, which takes torch's CPU build from any index or folder of wheels that it is set up to use.
+# uv would always fetch the gigabytes of the CUDA build.
+.venv/.encoder: .venv/.installed
+	@$(BIN)/python -m pip install --quiet -c requirements.txt torch
+	@$(BIN)/python -m pip install --quiet -c requirements.txt -e '.[encoder]'
 	@touch $@
 
 # What docker-compose.yaml reads: generated secrets, and the folder of exports, from SOURCES=path.

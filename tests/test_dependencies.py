@@ -66,7 +66,7 @@ def test_every_imported_library_is_declared(folder, declared):
 
 
 def test_the_lock_pins_everything_declared_within_its_range():
-    for name, requirement in (NEEDED | FOR_DEVELOPERS).items():
+    for name, requirement in (NEEDED | FOR_ENCODERS | FOR_DEVELOPERS).items():
         assert locked_version(name) in requirement.specifier, name
     assert not any(requirement.url for requirement in LOCKED.values())
 

@@ -47,6 +47,16 @@ class Encoder:
         identity = f"{self.revision} {self.most_tokens}"
         return hashlib.sha256(identity.encode()).hexdigest()[:KEY_DIGITS]
 
+    def problem(self) -> str | None:
+        """Why it cannot be used here, as far as can be told without torch or the network."""
+        try:
+            locating.require_extra()
+            if locating.is_folder(self.revision):
+                locating.find_folder(self.name, self.revision)
+        except InputError as error:
+            return str(error)
+        return None
+
     def load(self) -> None:
         """Load it now and not at the first text. Raises InputError if it is missing or changed."""
         network.load(self.name, self.revision)

@@ -3,17 +3,14 @@
 import hashlib
 import importlib.util
 from collections.abc import Iterator
-from contextlib import contextmanager, suppress
 from pathlib import Path
 
+from textknn.encoder import hub
+from textknn.encoder.hub import CONFIG_FILE, MODULES_FILE
 from textknn.errors import InputError
 from textknn.settings.site import home
 
 DIGEST_PREFIX = "sha256:"
-# sentence-transformers lists a model's steps, with its pooling, in this file.
-MODULES_FILE = "modules.json"
-# A model that transformers alone has saved has this one.
-CONFIG_FILE = "config.json"
 
 
 def require_extra() -> None:
@@ -33,8 +30,8 @@ def pin(name_or_folder: str) -> tuple[str, str]:
             )
         return str(folder.resolve()), _digest(folder)
     if folder.exists() or name_or_folder.startswith(("/", ".", "~")):
-        raise InputError(f"The encoder {name_or_folder} is not a folder")
-    return name_or_folder, _commit(name_or_folder)
+        raise InputError(f"The encoder {name_or_folder} is not a folder that exists")
+    return name_or_folder, hub.commit(name_or_folder)
 
 
 def is_folder(revision: str) -> bool:
@@ -81,62 +78,3 @@ def _visible_files(folder: Path) -> Iterator[str]:
             yield from (f"{entry.name}/{name}" for name in _visible_files(entry))
         else:
             yield entry.name
-
-
-def _commit(name: str) -> str:
-    """The commit in Hugging Face's cache on this machine, or else the newest.
-
-    So an encoder stays the same from night to night, and its stored vectors stay of use.
-    """
-    from huggingface_hub import resolve_revision
-    from huggingface_hub.errors import RevisionResolutionError
-
-    with naming_hub_errors(name):
-        with suppress(RevisionResolutionError):
-            return resolve_revision(name, local_files_only=True).resolved
-        return resolve_revision(name).resolved
-
-
-def fetch_list_of_modules(name: str, revision: str) -> None:
-    """Make sure that the cache has the model's MODULES_FILE, if the model has one.
-
-    Reading from the cache alone, sentence-transformers takes a file that was never downloaded for
-    one that does not exist, and would pool in another way than the model's own.
-    """
-    from huggingface_hub import (
-        errors,
-        get_cached_repo_tree,
-        hf_hub_download,
-        try_to_load_from_cache,
-    )
-
-    # The cache has two ways of knowing, without the network, that there is no such file.
-    if try_to_load_from_cache(name, MODULES_FILE, revision=revision) is not None:
-        return
-    with suppress(errors.CachedRepoTreeNotFoundError):
-        if all(file.path != MODULES_FILE for file in get_cached_repo_tree(name, revision=revision)):
-            return
-    with naming_hub_errors(name), suppress(errors.RemoteEntryNotFoundError):
-        hf_hub_download(name, MODULES_FILE, revision=revision)
-
-
-@contextmanager
-def naming_hub_errors(name: str) -> Iterator[None]:
-    """Turn Hugging Face's refusals into InputError, and its outages into ConnectionError."""
-    from huggingface_hub import errors
-
-    try:
-        yield
-    except (errors.HFValidationError, errors.RepositoryNotFoundError):
-        raise InputError(
-            f"The encoder {name} is neither a folder nor a model on Hugging Face that is open to "
-            "you. A private or gated one needs HF_TOKEN"
-        ) from None
-    except errors.RevisionNotFoundError:
-        raise InputError(
-            f"Hugging Face no longer has the revision of {name} that the model was trained with"
-        ) from None
-    except (errors.RevisionResolutionError, errors.LocalEntryNotFoundError) as error:
-        raise ConnectionError(
-            f"The encoder {name} is not on this machine, and Hugging Face did not give it: {error}"
-        ) from None

@@ -2,17 +2,20 @@
 
 import functools
 import logging
+import re
+import sys
 import threading
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
+from logging.handlers import BufferingHandler
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 
 from textknn import threads
-from textknn.encoder import locating
-from textknn.errors import InputError
+from textknn.encoder import hub, locating
+from textknn.errors import InputError, raise_any_outage
 from textknn.no_pandas import stop_hiding_pandas
 
 log = logging.getLogger(__name__)
@@ -21,6 +24,8 @@ log = logging.getLogger(__name__)
 KEPT_NETWORKS = 2
 CPU_BATCH_TEXTS = 16
 GPU_BATCH_TEXTS = 128
+# A row of the report that transformers logs on loading. Sentence vectors never use BERT's pooler.
+MISSING_WEIGHT = re.compile(r"^(?!\S*pooler\.)(\S.*?) *\|.*MISSING", re.MULTILINE)
 # Torch spreads one batch over all cores, and a tokenizer is not safe in threads. So one thread at
 # a time loads or encodes.
 _TURN = threading.Lock()
@@ -52,18 +57,20 @@ def load(name: str, revision: str) -> Network:
 def _load_once(name: str, revision: str) -> Network:
     locating.require_extra()
     if locating.is_folder(revision):
-        return _open(str(locating.find_folder(name, revision)), local_files_only=True)
+        return _open(name, str(locating.find_folder(name, revision)))
+    if snapshot := hub.cached_snapshot(name, revision):
+        # A download may have been cut short. Any other fault will show again below.
+        with suppress(InputError):
+            return _open(name, str(snapshot))
     if Path(name).is_dir():
         raise InputError(f"The folder {Path(name).resolve()} hides the encoder of that name")
-    locating.fetch_list_of_modules(name, revision)
-    # If the cache lacks a file, it is downloaded. Any other fault shows again in that attempt.
-    with suppress(InputError):
-        return _open(name, revision=revision, local_files_only=True)
     log.info("Downloading the encoder %s", name)
-    return _open(name, revision=revision)
+    hub.fetch_list_of_modules(name, revision)
+    return _open(name, name, revision=revision, cache_folder=hub.cache_folder())
 
 
-def _open(name: str, **source: Any) -> Network:
+def _open(name: str, source: str, **options: Any) -> Network:
+    """Load the encoder `name` from a folder, or else from Hugging Face."""
     stop_hiding_pandas()
     import torch
     from sentence_transformers import SentenceTransformer
@@ -71,30 +78,53 @@ def _open(name: str, **source: Any) -> Network:
     # Torch knows neither of a container's quota, nor that Spark runs a worker on each core.
     torch.set_num_threads(min(torch.get_num_threads(), threads.CORES))
     try:
-        with _quiet_libraries():
+        with _held_back_output() as warnings:
             model = SentenceTransformer(
-                name, trust_remote_code=False, model_kwargs={"dtype": torch.float32}, **source
+                source,
+                trust_remote_code=False,
+                local_files_only=Path(source).is_dir(),
+                model_kwargs={"dtype": torch.float32},
+                **options,
             )
+            _check_whole(model, warnings)
             return Network(model)
     except (MemoryError, torch.OutOfMemoryError):
         raise
     except Exception as error:
+        hub.raise_if_not_given(name, error)
+        if not isinstance(error, FileNotFoundError):
+            raise_any_outage(error)
         # The libraries raise errors of many kinds for files that are missing or of no use.
         problem = f"The encoder {name} cannot be loaded: {' '.join(str(error).split())}"
         raise InputError(problem) from error
 
 
-@contextmanager
-def _quiet_libraries() -> Iterator[None]:
-    """Hold back the progress bars and the table of weights that loading prints."""
-    from transformers.utils import logging as library_log
+def _check_whole(model: Any, warnings: list[logging.LogRecord]) -> None:
+    """transformers makes up what a model's files lack, and the vectors would then mean nothing."""
+    for warning in warnings:
+        if missing := MISSING_WEIGHT.search(warning.getMessage()):
+            raise ValueError(f"its files lack weights, such as {missing[1]}")
+    special_tokens = getattr(model.tokenizer, "all_special_tokens", ())
+    if set(model.tokenizer.get_vocab()) <= set(special_tokens):
+        raise ValueError("its files lack the tokenizer's vocabulary")
 
-    verbosity, had_bars = library_log.get_verbosity(), library_log.is_progress_bar_enabled()
-    library_log.set_verbosity_error()
-    library_log.disable_progress_bar()
+
+@contextmanager
+def _held_back_output() -> Iterator[list[logging.LogRecord]]:
+    """Turn off the progress bars of transformers, and collect its warnings instead of printing."""
+    from transformers.utils import logging as library
+
+    collector = BufferingHandler(capacity=sys.maxsize)
+    verbosity, had_bars = library.get_verbosity(), library.is_progress_bar_enabled()
+    library.set_verbosity_warning()
+    library.disable_progress_bar()
+    library.disable_default_handler()
+    library.add_handler(collector)
     try:
-        yield
+        yield collector.buffer
     finally:
-        library_log.set_verbosity(verbosity)
+        library.get_logger().removeHandler(collector)
+        library.enable_default_handler()
+        library.set_verbosity(verbosity)
         if had_bars:
-            library_log.enable_progress_bar()
+            library.enable_progress_bar()
