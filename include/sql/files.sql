@@ -42,6 +42,11 @@ SELECT * FROM (
 ) versions
 ORDER BY id;
 
+-- name: versions_have_sets
+SELECT EXISTS (
+    SELECT FROM file_rows WHERE version = ANY(%(versions)s::bigint[]) AND strpos(label, chr(31)) > 0
+);
+
 -- name: add_versions
 INSERT INTO file_versions (corpus_id, ingest_id, source, state, name, stamp)
 SELECT %(corpus)s, %(ingest)s, %(source)s, %(state)s, name, stamp

@@ -37,14 +37,26 @@ WHERE id LIKE '%%.0' AND id ~ '^[0-9]+[.]0$'
     AND EXISTS (SELECT FROM records WHERE corpus_id = %(corpus)s AND id = left(i.id, -2))
     AND NOT EXISTS (SELECT FROM records WHERE corpus_id = %(corpus)s AND id = i.id);
 
+-- name: unite_rows_of_one_record
+-- In a corpus of sets, a file may have a row for each of a record's classes.
+UPDATE incoming i SET label = united.label
+FROM (
+    SELECT file, id, text_hash, date, label_union(label) AS label FROM incoming
+    WHERE problem IS NULL
+    GROUP BY file, id, text_hash, date
+    HAVING min(label) <> max(label)
+) united
+WHERE i.file = united.file AND i.id = united.id AND i.problem IS NULL
+    AND (i.text_hash, i.date) IS NOT DISTINCT FROM (united.text_hash, united.date);
+
 -- name: files_replacing_classes
 -- For each file with a class that is new: how many labelled records its rows are for, and how many
--- of those it would move to a new class.
+-- of those it would leave with none but new classes.
 SELECT
     i.source_file AS name, count(*) AS known,
-    count(*) FILTER (WHERE i.label <> ALL(%(classes)s::text[])) AS relabelled,
-    min(i.label) FILTER (WHERE i.label <> ALL(%(classes)s::text[])) AS example
+    count(*) FILTER (WHERE is_new) AS relabelled, min(i.label) FILTER (WHERE is_new) AS example
 FROM incoming i
+CROSS JOIN LATERAL (SELECT NOT string_to_array(i.label, chr(31)) && %(classes)s::text[]) c (is_new)
 JOIN live_records r ON r.corpus_id = %(corpus)s AND r.id = i.id AND r.label IS NOT NULL
 WHERE i.problem IS NULL AND i.source_file = ANY(%(names)s::text[])
     AND r.text_hash = coalesce(i.text_hash, r.text_hash)

@@ -11,7 +11,7 @@ WHERE c.id = %(corpus)s;
 -- name: last_ingest
 SELECT
     files, held, read, kept, duplicate, conflicting, unlabelled, label_rows, set_aside,
-    added, changed, labelled, relabelled, removed, replaced, waiting_labels
+    added, changed, labelled, lost_label, relabelled, removed, replaced, waiting_labels
 FROM ingests
 WHERE corpus_id = %(corpus)s
 ORDER BY id DESC
@@ -29,7 +29,8 @@ WITH labelled_texts AS (
 ), standing AS (
     SELECT
         min(t.copies) AS copies,
-        (min(r.label) <> max(r.label)) IS TRUE AS conflicting,
+        (min(r.label) <> max(r.label)) IS TRUE
+            AND NOT (SELECT several_labels FROM corpora WHERE id = %(corpus)s) AS conflicting,
         bool_or(r.ingest_id < %(ingest)s) IS TRUE AS known
     FROM labelled_texts t
     LEFT JOIN live_records r
@@ -52,7 +53,7 @@ UPDATE ingests SET
         FROM standing
     ),
     waiting_labels = (SELECT count(*) FROM waiting_labels WHERE corpus_id = %(corpus)s),
-    added = %(added)s, changed = %(changed)s, labelled = %(labelled)s,
+    added = %(added)s, changed = %(changed)s, labelled = %(labelled)s, lost_label = %(lost_label)s,
     relabelled = %(relabelled)s, removed = %(removed)s, replaced = %(replaced)s
 WHERE id = %(ingest)s;
 

@@ -78,11 +78,11 @@ SELECT EXISTS (SELECT FROM news);
 -- Rows shift as a file is edited, so a placed row with a blank finds its label by its text.
 UPDATE news n SET label = r.label
 FROM (
-    SELECT source_file, text_hash, min(label) AS label FROM records
+    SELECT source_file, text_hash, label_union(label) AS label FROM records
     WHERE corpus_id = %(corpus)s AND until = end_of_time() AND NOT own_id AND label IS NOT NULL
         AND text_hash IN (SELECT text_hash FROM news WHERE NOT own_id AND label IS NULL)
     GROUP BY source_file, text_hash
-    HAVING min(label) = max(label)
+    HAVING min(label) = max(label) OR (SELECT several_labels FROM corpora WHERE id = %(corpus)s)
 ) r
 WHERE n.label IS NULL AND NOT n.own_id AND n.source_file = r.source_file
     AND n.text_hash = r.text_hash;

@@ -102,11 +102,6 @@ def test_bad_json_lines_are_set_aside_with_their_line(tmp_path):
     ]
 
 
-def test_several_labels_are_set_aside(tmp_path):
-    source = save(tmp_path, {"a.txt": "__label__a 路灯\n__label__a __label__b 井盖\n"})
-    assert records(source, "problem") == [None, "several labels"]
-
-
 @pytest.mark.parametrize("name", ["a.csv", "a.jsonl", "a.json"])
 def test_chunk_edges_change_nothing(tmp_path, monkeypatch, name):
     content = {"csv": delimited(), "jsonl": json_lines(objects()), "json": json.dumps(objects())}

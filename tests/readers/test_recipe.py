@@ -3,6 +3,7 @@
 import errno
 import io
 import json
+import re
 from typing import NamedTuple
 
 import pyarrow as pa
@@ -56,8 +57,8 @@ def later(folder, first, files, **options):
     return ingest(folder, files, ingest(folder, first, **options).recipe, **options)
 
 
-def kinds(result):
-    return {name: refusal.kind for name, refusal in result.refused.items()}
+def own_outputs(result):
+    return {name for name, reason in result.refused.items() if "textknn wrote it" in reason}
 
 
 def test_a_recipe_is_printed_for_people(tmp_path):
@@ -65,6 +66,7 @@ def test_a_recipe_is_printed_for_people(tmp_path):
         "Text files: a text on each line, labelled by the file's name",
         "Tables with a header, separated by ',': "
         "text = 留言主题 + 留言详情, label = 一级分类, id = 编号, date = (none)",
+        "Labels: one label to a text",
     ]
 
 
@@ -75,12 +77,20 @@ def test_the_stored_form_of_a_recipe_never_changes():
         "tables": [
             {
                 "names": ["a", "b"],
-                "columns": {"text": ["a"], "label": "b", "id": None, "date": None},
+                "columns": {
+                    "text": ["a"],
+                    "label": "b",
+                    "id": None,
+                    "date": None,
+                    "lower_levels": [],
+                    "indicators": [],
+                },
                 "separator": ",",
             }
         ],
         "legacy": True,
         "labels": {"several": False, "levels": False},
+        "label_separators": [],
     }
     texts = TextForm("text files", "class files", ("neg", "pos"))
     recipe = Recipe((texts,), (TableForm(("a", "b"), Columns(("a",), "b"), ","),), legacy=True)
@@ -145,7 +155,7 @@ def test_a_file_of_another_form_is_refused_and_changes_nothing(tmp_path, case):
     files, name, content = MISFITS[case]
     first = ingest(tmp_path, files)
     second = ingest(tmp_path, files | {name: content}, first.recipe)
-    assert kinds(second) == {name: "misfit"}
+    assert list(second.refused) == [name]
     assert (second.rows, second.recipe) == (first.rows, first.recipe)
 
 
@@ -162,10 +172,8 @@ def test_a_new_class_of_the_same_kind_fits(tmp_path):
 def test_tables_named_as_classes_take_only_more_classes(tmp_path):
     first = {"供水.csv": "内容\n停水了\n", "交通.csv": "内容\n堵车了\n"}
     result = later(tmp_path, first, {"噪音.csv": "内容\n太吵了\n", "new01.csv": "内容\n路灯\n"})
-    assert (result.rows, kinds(result)) == (
-        [("噪音.csv:2", "太吵了", "噪音")],
-        {"new01.csv": "misfit"},
-    )
+    assert result.rows == [("噪音.csv:2", "太吵了", "噪音")]
+    assert "its name is not that of a class" in result.refused["new01.csv"]
 
 
 def test_one_row_with_no_header_is_read_as_the_rows_before_it(tmp_path):
@@ -188,9 +196,8 @@ UNREADABLE = {
 def test_an_unreadable_file_stops_no_other_and_adds_no_form(tmp_path, name):
     content, cause = UNREADABLE[name]
     result = ingest(tmp_path / "a", EXPORT | {name: content})
-    assert kinds(result) == {name: "unreadable"}
-    with pytest.raises(InputError, match=cause):
-        raise InputError(result.refused[name].reason)
+    assert list(result.refused) == [name]
+    assert re.search(cause, result.refused[name])
     alone = ingest(tmp_path / "b", EXPORT)
     assert (result.rows, result.recipe) == (alone.rows, alone.recipe)
 
@@ -229,7 +236,7 @@ def test_answers_are_known_as_our_own_output(tmp_path, suffix, files):
     table = read_table(tmp_path / f"out{suffix}")
     resaved = workbook(data=[table.column_names, *(list(r.values()) for r in table.to_pylist())])
     result = later(tmp_path / "in", files, {f"a{suffix}": content, "b.xlsx": resaved})
-    assert kinds(result) == {f"a{suffix}": "own_output", "b.xlsx": "own_output"}
+    assert own_outputs(result) == {f"a{suffix}", "b.xlsx"}
 
 
 def test_the_review_queue_is_known_as_our_own_output(tmp_path):
@@ -238,7 +245,7 @@ def test_the_review_queue_is_known_as_our_own_output(tmp_path):
     row = {"id": "1", "text": "路灯", "label": "城建", "correct_label": "交通"}
     write_table(tmp_path / "queue.csv", [pa.Table.from_pylist([row], SHEET)])
     result = ingest(tmp_path, {"queue.csv": (tmp_path / "queue.csv").read_bytes()})
-    assert (kinds(result), result.recipe) == ({"queue.csv": "own_output"}, Recipe())
+    assert (own_outputs(result), result.recipe) == ({"queue.csv"}, Recipe())
 
 
 def test_learning_from_our_own_output_warns(tmp_path, caplog):

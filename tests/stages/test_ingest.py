@@ -38,6 +38,7 @@ def test_the_account_adds_up_and_names_what_was_set_aside(tickets):
         "added": 13,
         "changed": 0,
         "labelled": 0,
+        "lost_label": 0,
         "relabelled": 0,
         "removed": 0,
         "replaced": 0,

@@ -15,17 +15,7 @@ $$;
 -- The set of all the classes in some labels. Nulls are skipped, and a lone label costs no call.
 CREATE AGGREGATE label_union(text) (SFUNC = united_labels, STYPE = text, PARALLEL = SAFE);
 
--- In a corpus of sets, a text's records add up to its set, and so never conflict.
-CREATE OR REPLACE VIEW conflicts AS
-SELECT c.name AS corpus, r.text_hash, r.id, r.label, r.file, r."row"
-FROM live_records r
-JOIN corpora c ON c.id = r.corpus_id AND NOT c.several_labels
-JOIN (
-    SELECT corpus_id, text_hash FROM live_records
-    GROUP BY corpus_id, text_hash HAVING min(label) <> max(label)
-) disputed USING (corpus_id, text_hash)
-LEFT JOIN corrections k USING (corpus_id, text_hash)
-WHERE r.label IS NOT NULL AND k.label IS NULL;
+ALTER TABLE ingests ADD COLUMN lost_label bigint NOT NULL DEFAULT 0;
 
 -- The ranges that a source in Postgres has been cut into, each of which is ingested as a file.
 CREATE TABLE increments (

@@ -2,12 +2,14 @@
 
 import json
 from collections import Counter
+from dataclasses import asdict
 from functools import partial
 from typing import TYPE_CHECKING, Any
 
 import click
 
 from textknn.cli.options import settings_options
+from textknn.labels import classes_of, shown
 from textknn.settings.reading import ReadSettings
 
 if TYPE_CHECKING:
@@ -32,7 +34,7 @@ def inspect(source: str, set_aside: str | None, as_json: bool, **given: Any) -> 
     from textknn.readers.reading import Reading
 
     # What these would report as progress is this command's result.
-    for module in ("mapping", "duplicates"):
+    for module in ("mapping", "labelling", "duplicates"):
         log = logging.getLogger(f"textknn.readers.{module}")
         click.get_current_context().call_on_close(partial(log.setLevel, log.level))
         log.setLevel(logging.WARNING)
@@ -43,12 +45,14 @@ def inspect(source: str, set_aside: str | None, as_json: bool, **given: Any) -> 
     classes: Counter[str] = Counter()
     examples: list[dict[str, Any]] = []
     for texts in distinct(reading):
-        classes.update(texts["label"].drop_null().to_pylist())
+        for label, count in Counter(texts["label"].drop_null().to_pylist()).items():
+            classes.update(dict.fromkeys(classes_of(label), count))
         examples = examples or texts.select(["id", "label", "text"]).slice(0, EXAMPLES).to_pylist()
     if as_json:
         result = {
             "mappings": [{"file": file, "read_as": how} for how, file in reading.mappings.items()],
             **reading.account.counts(),
+            "labels": asdict(reading.recipe.labels),
             "classes": dict(classes.most_common()),
             "items_set_aside": [item._asdict() for item in reading.account.items],
             "conflicts": [conflict.ids_by_label for conflict in reading.account.conflicts],
@@ -77,12 +81,14 @@ def _show(reading: "Reading", classes: Counter[str], examples: list[dict[str, An
     for how, file in reading.mappings.items():
         click.echo(f"{file}: {how}")
     click.echo(account.summary())
+    if classes:
+        click.echo(f"Labels: {reading.recipe.labels_in_words()}")
     sizes = [f"{count:>7,}  {label}" for label, count in classes.most_common()]
     _section(f"Classes: {len(classes):,}", sizes, len(classes))
     _section("Set aside", account.items, account.set_aside)
     _section("One text under several labels", account.conflicts, len(account.conflicts))
     starts = [
-        f"{row['id']}  [{row['label'] or 'no label'}]  {row['text'][:EXAMPLE_CHARACTERS]!r}"
+        f"{row['id']}  [{shown(row['label'] or 'no label')}]  {row['text'][:EXAMPLE_CHARACTERS]!r}"
         for row in examples
     ]
     _section("First texts", starts, len(starts))

@@ -4,6 +4,7 @@ from collections.abc import Collection, Iterator
 
 from textknn.ingestion.reused_ids import reusing_ids
 from textknn.ingestion.staging import Delivery, Staged
+from textknn.labels import shown
 from textknn.settings.corpus import CorpusSettings
 from textknn.store import files
 from textknn.store.corpora import Corpus
@@ -46,7 +47,7 @@ def _changing_labels(settings: CorpusSettings, delivery: Delivery, staged: Stage
             yield (
                 file.name,
                 f"it would relabel {file.relabelled:,} records with classes that the corpus does "
-                f"not have, such as {file.example!r}",
+                f"not have, such as {shown(file.example or '')!r}",
             )
     if delivery.reread and settings.label_column != "none":
         for name in staged.rows.losing_labels(delivery.reread.values()):

@@ -8,7 +8,7 @@ from typing import Any
 from textknn.errors import InputError
 from textknn.ingestion import arrivals, publishing
 from textknn.settings.corpus import CorpusSettings
-from textknn.store import files, records
+from textknn.store import files, naming, records
 from textknn.store.corpora import Corpus, lock
 from textknn.store.database import Database
 from textknn.store.files import FileVersion
@@ -49,8 +49,10 @@ def find_versions(
 
 
 def withdraw(db: Database, corpus: Corpus, versions: Sequence[FileVersion], by: str) -> Changes:
-    """Leave the records as if the published versions had never come, and dismiss the held ones."""
-    lock(db, corpus, "records")
+    """Leave the records as if the published versions had never come, and dismiss the held ones.
+
+    The versions are from `find_versions`, which has taken the lock.
+    """
     published = [each.id for each in versions if each.state == "published"]
     dismissed = [each.id for each in versions if each.state == "held"]
     if not published and not dismissed:
@@ -94,7 +96,13 @@ def accept(
     # Only each file's last withdrawal is undone, since an earlier one had its own reason.
     by_time = sorted(withdrawn, key=attrgetter("decided_at"))
     last = {each.name: each.decided_at for each in by_time}
-    restored = [each.id for each in withdrawn if each.decided_at == last[each.name]]
+    coming_back = [each for each in withdrawn if each.decided_at == last[each.name]]
+    if not naming.label_kind(db, corpus).several and files.have_sets(db, coming_back):
+        raise InputError(
+            f"{versions[0].name} gives texts several labels, and the corpus now has one to a text. "
+            "First allow several with --label-separator, and let an ingest run."
+        )
+    restored = [each.id for each in coming_back]
     with records.revising(db, corpus, restored) as changes:
         files.decide(db, restored, "published", by)
     return changes
@@ -124,14 +132,7 @@ def _accept_held(
         raise InputError(f"{name} can't be read, and stays held: {reason}")
     for version in outcome.published.values():
         files.note_acceptance(db, version, reading, by)
-    account = outcome.account
-    return Changes(
-        added=account.added,
-        changed=account.changed,
-        labelled=account.labelled,
-        relabelled=account.relabelled,
-        removed=account.removed,
-    )
+    return outcome.account
 
 
 def _by_path(versions: Sequence[FileVersion]) -> dict[str, list[FileVersion]]:

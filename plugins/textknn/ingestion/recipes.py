@@ -1,13 +1,14 @@
 """A corpus's recipe: settled by its first files, and again only when the user changes a setting."""
 
 import logging
+from dataclasses import replace
 
 from textknn.ingestion.arrivals import reading_digest
 from textknn.readers.reading import released_recipe
 from textknn.readers.recipe import Recipe
 from textknn.settings.corpus import CorpusSettings
 from textknn.settings.reading import ReadSettings
-from textknn.store import files
+from textknn.store import files, naming
 from textknn.store.corpora import Corpus
 from textknn.store.database import Database
 
@@ -30,6 +31,10 @@ def current(db: Database, corpus: Corpus, settings: CorpusSettings) -> Recipe:
 
 def store(db: Database, corpus: Corpus, settings: CorpusSettings, recipe: Recipe) -> None:
     """Keep a recipe, and print it if it is new."""
+    # Versions that the source no longer has stay as they were read, and may hold sets.
+    if naming.label_kind(db, corpus).several and not recipe.labels.several:
+        still_several = files.have_sets(db, files.versions(db, corpus, "published"))
+        recipe = replace(recipe, labels=replace(recipe.labels, several=still_several))
     settled = files.StoredRecipe(recipe.to_json(), _settled_under(settings))
     if settled != files.stored_recipe(db, corpus):
         log.info("The source is read as follows, from now on:\n%s", recipe)

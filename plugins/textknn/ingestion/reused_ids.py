@@ -1,11 +1,13 @@
 """Finding the files that would put other texts under ids that are in use."""
 
+import functools
 import itertools
 import os
 from collections.abc import Callable, Collection, Iterable
 from difflib import SequenceMatcher
 from typing import NamedTuple
 
+import numpy as np
 import pyarrow as pa
 
 from textknn.ingestion.staging import Delivery, Staged
@@ -35,20 +37,21 @@ def is_edit(old: str, new: str) -> bool:
     blocks = SequenceMatcher(None, old, new, autojunk=False).get_matching_blocks()
     shorter = min(len(old), len(new))
     shared = sum(block.size for block in blocks if block.size >= min(LEAST_RUN, shorter))
-    return shared >= EDIT_OVERLAP * shorter > 0
+    return shorter > 0 and shared >= EDIT_OVERLAP * shorter
 
 
 def reusing_ids(
     db: Database, corpus: Corpus, source: str, delivery: Delivery, staged: Staged, held: set[str]
 ) -> dict[str, str]:
     """The reason to hold each such file. Those that are `held` already claim no id."""
-
-    def excerpts_of(hashes: Collection[int]) -> dict[int, str]:
-        return _staged_excerpts(staged, hashes) | texts.excerpts(db, corpus, list(hashes))
-
     disputed = staged.rows.disputed_rows(source, delivery.stamps, delivery.reread)
     if not disputed.num_rows:
         return {}
+    in_staging = _StagedExcerpts(staged, disputed["text_hash"].to_numpy())
+
+    def excerpts_of(hashes: Collection[int]) -> dict[int, str]:
+        return in_staging.of(hashes) | texts.excerpts(db, corpus, list(hashes))
+
     sizes = staged.rows.texts_in(disputed["source_file"].unique().to_pylist())
     # A large file can overwrite all of a small corpus with a small share of its own rows.
     if live := overview.holdings(db, corpus.name).records:
@@ -106,11 +109,24 @@ def _other_texts(
     return round(len(replacements) * len(others) / len(sample)), next(iter(others), None)
 
 
-def _staged_excerpts(staged: Staged, hashes: Collection[int]) -> dict[int, str]:
-    """As much of some staged texts as Postgres keeps of a stored one."""
-    excerpts: dict[int, str] = {}
-    for batch in staged.texts:
-        found = batch.filter(texts.among(batch, list(hashes)))
-        cut = texts.excerpts_of(found["text"])
-        excerpts.update(zip(found["text_hash"].to_pylist(), cut.to_pylist(), strict=True))
-    return excerpts
+class _StagedExcerpts:
+    """As much of some staged texts as Postgres keeps of a stored one. They are read only once."""
+
+    def __init__(self, staged: Staged, hashes: np.ndarray) -> None:
+        self._staged, self._wanted = staged, hashes
+
+    @functools.cached_property
+    def _by_hash(self) -> pa.Table:
+        found = (batch.filter(texts.among(batch, self._wanted)) for batch in self._staged.texts)
+        parts = (
+            pa.table({"hash": part["text_hash"], "excerpt": texts.excerpts_of(part["text"])})
+            for part in found
+        )
+        return pa.concat_tables(parts).sort_by("hash").combine_chunks()
+
+    def of(self, hashes: Collection[int]) -> dict[int, str]:
+        """The excerpts of those of the texts that are staged."""
+        staged, wanted = self._by_hash["hash"].to_numpy(), np.array(list(hashes))
+        places = np.searchsorted(staged, wanted).clip(max=len(staged) - 1)
+        found = self._by_hash.take(places[staged[places] == wanted])
+        return dict(zip(found["hash"].to_pylist(), found["excerpt"].to_pylist(), strict=True))

@@ -8,6 +8,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from textknn.ingestion import arrivals, recipes
+from textknn.labels import classes_of
 from textknn.readers.reading import Reading
 from textknn.readers.recipe import Recipe
 from textknn.settings.corpus import CorpusSettings
@@ -44,7 +45,7 @@ class Staged:
     # Why the readers refused each of some files. Their rows may be among the others.
     refused: dict[str, str]
     recipe: Recipe
-    # The labels that the corpus had before.
+    # The classes that the corpus had before.
     classes: list[str]
 
 
@@ -57,7 +58,8 @@ def stage(
     erased = pa.array(erasures.erased_hashes(db, corpus), pa.int64())
     blocked = pa.array(rows.blocked_ids(delivery.reread.values()), pa.string())
     recipe = recipes.current(db, corpus, settings)
-    classes = review.known_labels(db, corpus)
+    labels = review.known_labels(db, corpus)
+    classes = sorted({name for label in labels for name in classes_of(label)})
     # If the recipe is to be settled again, the files that are in already settle it.
     new = [name for name in delivery.stamps if name not in delivery.reread]
     for names in filter(None, (list(delivery.reread), new)):
@@ -68,10 +70,10 @@ def stage(
             usable = pc.and_(pc.is_null(problems), pc.is_valid(records["text_hash"]))
             texts.append(records.select(TEXT_COLUMNS).filter(usable))
         recipe = reading.recipe
-        refused |= {name: refusal.reason for name, refusal in reading.refused.items()}
+        refused |= reading.refused
     if moving := delivery.stamps.keys() - arrivals.unchanged(settings, delivery.stamps).keys():
         raise OSError(f"{min(moving)} changed while it was read. Nothing was stored.")
-    rows.finish()
+    rows.finish(recipe.labels)
     return Staged(rows, texts, refused, recipe, classes)
 
 

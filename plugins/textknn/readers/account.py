@@ -47,9 +47,8 @@ class Account:
     items: list[SetAside] = field(default_factory=list)
     conflicts: list[Conflict] = field(default_factory=list)
 
-    def add(self, records: pa.Table, damaged: int) -> None:
+    def add(self, records: pa.Table) -> None:
         self.read += records.num_rows
-        self.damaged += damaged
         if records["problem"].null_count < records.num_rows:
             self.add_set_aside(records)
 

@@ -3,9 +3,11 @@
 import datetime
 import json
 import math
+import re
 from collections.abc import Iterable, Mapping, Sequence
 from typing import Any
 
+import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
@@ -17,7 +19,9 @@ from textknn.text.utf8 import one_array
 # A Chinese Excel takes the full-width signs too.
 FORMULA_START = "[\\s\u3000\xa0]*[=+\\-@＝＋－＠]|[\t\r]"
 # The start of an object, or of a list of objects or of lists.
-JSON_OBJECT = r'^\[*\{["}]|^\[\['
+JSON_OBJECT = re.compile(r'\[*\{["}]|\[\[')
+# How Label Studio writes several classes in one cell. Python would write it with single quotes.
+CHOICES = re.compile(r"""\{\s*["']choices["']\s*:\s*(\[.*\])\s*\}""", re.DOTALL)
 _NOT_A_VALUE = pa.array(["", "#N/A", "#NAME?", "#REF!", "#VALUE!", "#DIV/0!", "NaN", "NULL", r"\N"])
 
 
@@ -29,6 +33,10 @@ def cell_text(value: Any) -> str | None:
         if math.isnan(value):
             return None
         return str(int(value)) if value.is_integer() else repr(float(value))
+    if isinstance(value, set | frozenset):
+        value = sorted(value, key=str)
+    elif isinstance(value, np.ndarray):
+        value = value.tolist()
     if isinstance(value, bool | list | tuple | dict):
         return json.dumps(value, ensure_ascii=False, default=str)
     if isinstance(value, bytes):
@@ -40,7 +48,9 @@ def column_of(values: Sequence[Any]) -> pa.Array:
     """In the values' own type where they share one, and otherwise as text."""
     kinds = set(map(type, values)) - {type(None)}
     # Arrow would take these mixtures, but drop the times and turn true into 1.
-    if not ({datetime.date, datetime.datetime} <= kinds or {bool, float} <= kinds):
+    is_lossy = {datetime.date, datetime.datetime} <= kinds or {bool, float} <= kinds
+    # Beside lists, it might take a string for a list of its characters.
+    if not is_lossy and (str not in kinds or len(kinds) == 1):
         try:
             return pa.array(values, pa.string() if kinds <= {str} else None)
         except (pa.ArrowException, OverflowError, TypeError, UnicodeEncodeError):

@@ -5,7 +5,9 @@ from dataclasses import dataclass
 from typing import Literal
 
 from textknn.errors import InputError
+from textknn.labels import path_of
 from textknn.readers.dates import day_of
+from textknn.readers.indicators import are_indicators, guess_indicators
 from textknn.readers.names import (
     EXACT,
     USUAL,
@@ -35,16 +37,33 @@ LabelNeed = Literal["needed", "stored", "optional"]
 
 @dataclass(frozen=True)
 class Columns:
-    """With no text, the table gives late labels to the records that have its ids."""
+    """With no text, the table gives late labels to the records that have its ids.
+
+    `lower_levels` are the columns of the levels under `label`. `indicators` stand in for `label`
+    in a table that has a 0/1 column for each class.
+    """
 
     text: tuple[str, ...]
     label: str | None = None
     id: str | None = None
     date: str | None = None
+    lower_levels: tuple[str, ...] = ()
+    indicators: tuple[str, ...] = ()
+
+    @property
+    def levels(self) -> tuple[str, ...]:
+        """The columns whose cells name classes, from the top level down."""
+        return (self.label, *self.lower_levels) if self.label else ()
+
+    @property
+    def has_labels(self) -> bool:
+        return bool(self.label or self.indicators)
 
     def __str__(self) -> str:
-        text = " + ".join(self.text)
-        roles = {"text": text, "label": self.label, "id": self.id, "date": self.date}
+        text, label = " + ".join(self.text), path_of(self.levels)
+        if self.indicators:
+            label = f"a 0/1 column for each of {len(self.indicators):,} classes"
+        roles = {"text": text, "label": label, "id": self.id, "date": self.date}
         return ", ".join(f"{role} = {name or '(none)'}" for role, name in roles.items())
 
 
@@ -62,14 +81,14 @@ def choose_columns(
     """
     names = list(shapes)
     text = tuple(_required(given, names, "text") for given in settings.text_column)
-    label = _given_label(settings.label_column, names, need, path_labels)
+    labels = _given_labels(settings.label_columns, names, need, path_labels)
     id, date = (
         _required(given, names, role) if _names_column(given, names) else None
         for given, role in ((settings.id_column or "", "id"), (settings.date_column or "", "date"))
     )
 
     def free() -> Shapes:
-        return without(shapes, *text, label, id, date)
+        return without(shapes, *text, *labels, id, date)
 
     if not text:
         text = (_text(free(), names),)
@@ -77,8 +96,13 @@ def choose_columns(
         text = (*titles[:1], *text) if joins_title else text
     id = id if settings.id_column else guess_id(free())
     date = date if settings.date_column else guess_date(free())
-    label = label if settings.label_column else guess_label(free(), names, need)
-    return Columns(text, label, id, date)
+    if are_indicators(labels, shapes):
+        return Columns(text, None, id, date, indicators=labels)
+    if settings.label_column:
+        return Columns(text, next(iter(labels), None), id, date, lower_levels=labels[1:])
+    if indicators := guess_indicators(free()):
+        return Columns(text, None, id, date, indicators=indicators)
+    return Columns(text, guess_label(free(), names, need), id, date)
 
 
 def without(shapes: Shapes, *taken: str | None) -> Shapes:
@@ -98,11 +122,24 @@ def _required(given: str, names: Sequence[str], role: str) -> str:
     )
 
 
+def _given_labels(
+    given: Sequence[str], names: Sequence[str], need: LabelNeed, path_labels: Collection[str]
+) -> tuple[str, ...]:
+    """The columns that the settings name. A table that has one of several must have them all."""
+    found = tuple(filter(None, (_given_label(name, names, need, path_labels) for name in given)))
+    if found and len(found) < len(given):
+        if need == "optional":
+            return ()
+        for name in given:
+            _given_label(name, names, "needed", path_labels)
+    return found
+
+
 def _given_label(
-    given: str | None, names: Sequence[str], need: LabelNeed, path_labels: Collection[str]
+    given: str, names: Sequence[str], need: LabelNeed, path_labels: Collection[str]
 ) -> str | None:
     """One corpus has exports with its label column and exports without, under one setting."""
-    if not given or not _names_column(given, names):
+    if not _names_column(given, names):
         return None
     if given in path_labels:
         return given
@@ -123,7 +160,8 @@ def _surest(ranks: dict[str, int]) -> list[str]:
 
 def _ambiguous(role: str, candidates: Sequence[str], names: Sequence[str]) -> InputError:
     doubt = f"the {role} could be {' or '.join(candidates)}" if candidates else f"no {role} column"
-    return InputError(f"{doubt}. {listed(names)}. Choose with --{role}-column")
+    advice = ", which can be repeated for levels" if role == "label" else ""
+    return InputError(f"{doubt}. {listed(names)}. Choose with --{role}-column{advice}")
 
 
 def text_candidates(shapes: Shapes) -> list[str]:

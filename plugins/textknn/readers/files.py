@@ -12,6 +12,7 @@ from urllib.parse import unquote
 import pyarrow as pa
 
 from textknn.errors import InputError
+from textknn.labels import path_of
 from textknn.readers import layout as suffixes
 from textknn.readers.archives import is_archive, members_of, opened
 from textknn.readers.fitting import misfit
@@ -24,7 +25,15 @@ from textknn.readers.formats.plain import form_of, read_fasttext, read_lines
 from textknn.readers.formats.sheets import is_workbook, read_workbook
 from textknn.readers.formats.text_file import START_BYTES, TextFile
 from textknn.readers.formats.web_tables import is_web_page, read_web_table
-from textknn.readers.layout import Layout, folder_label, is_plain_text, stem_of, suffix_of
+from textknn.readers.labels import as_level
+from textknn.readers.layout import (
+    Layout,
+    folder_label,
+    folder_path,
+    is_plain_text,
+    stem_of,
+    suffix_of,
+)
 from textknn.readers.limits import MAX_ARCHIVE_DEPTH, Allowance
 from textknn.readers.recipe import Place, Recipe, TextForm
 from textknn.readers.shapes import mostly
@@ -81,14 +90,22 @@ class Folder:
                 yield from (self._placed(chunk, file.name, path) for chunk in chunks)
             else:
                 document = read_document(stream, path, self.options.settings.encoding)
-                document.label = self._unless_turned_off(self.layout.document_label(file.name))
+                document.label = self._as_asked(self.layout.document_label(file.name), file.name)
                 if document.text.strip():
                     document.text_form = self._text_form(file.name, is_document=True)
                 yield document
 
-    def _unless_turned_off(self, label: str | None) -> str | None:
-        """A label that comes from a path, or None under `--label-column none`."""
-        return None if self.options.settings.label_column == "none" else label
+    def _as_asked(self, label: str | None, name: str) -> str | None:
+        """The label that a text file's path suggests, unless `--label-column` asks for another."""
+        settings = self.options.settings
+        if settings.label_column == "none":
+            return None
+        if not settings.has_levels:
+            return label
+        folder, asked = posixpath.dirname(name), settings.label_columns
+        above = folder_path(folder) if "folders" in asked else as_level(folder_label(folder) or "")
+        own = as_level(label or "") if "file" in asked else None
+        return path_of(filter(None, (above, own))) or None
 
     def _text_form(self, name: str, is_document: bool) -> TextForm:
         """The form that a file which is no table is taken in, if the recipe allows it."""
@@ -106,7 +123,7 @@ class Folder:
         """The chunk, with all that its file's path and neighbours say about it."""
         folder = posixpath.dirname(name)
         chunk.file = f"{path}/{chunk.file}" if chunk.file else path
-        chunk.path_labels |= {"folder": folder_label(folder), "file": stem_of(name)}
+        chunk.path_labels |= _path_labels(name)
         if chunk.columns:
             chunk.text_form = self._text_form(name, is_document=False)
         # A header shows that the table stands on its own.
@@ -188,8 +205,14 @@ class Folder:
             return read_json(text, expects_lines=True)
         if form != "prose" or (settings.text_column and layout.by_line and b"\t" in text.start):
             return read_delimited(text, options, "" if form == "delimited" else "\t")
-        label = self._unless_turned_off(layout.line_label(name))
+        label = self._as_asked(layout.line_label(name), name)
         return read_lines(text, label, options.keep_blank) if layout.by_line else None
+
+
+def _path_labels(name: str) -> dict[str, str | None]:
+    """What each of the words that stand for a label column means for a file."""
+    folder = posixpath.dirname(name)
+    return {"folder": folder_label(folder), "folders": folder_path(folder), "file": stem_of(name)}
 
 
 def _numbered(class_list: str) -> dict[str, str]:

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Collection, Iterable, Sequence
+from dataclasses import replace
 
 from textknn.errors import InputError
 from textknn.readers.columns import (
@@ -12,8 +13,9 @@ from textknn.readers.columns import (
     text_candidates,
     without,
 )
+from textknn.readers.indicators import are_indicators, guess_indicators, later_indicators
 from textknn.readers.names import find_column, is_plainly, is_title, listed, plain_name, rank_of
-from textknn.readers.recipe import Misfit, Recipe, TableForm
+from textknn.readers.recipe import Recipe, TableForm
 from textknn.readers.shapes import Shapes
 from textknn.settings.reading import PATH_LABELS, ReadSettings
 
@@ -46,14 +48,21 @@ def late_label_columns(shapes: Shapes, settings: ReadSettings, recipe: Recipe) -
     if _first_of(texts, shapes) or "none" in (settings.id_column, settings.label_column):
         return None
     id = _first_of([settings.id_column, *(columns.id for columns in known)], shapes)
-    label = _first_of([settings.label_column, *(columns.label for columns in known)], shapes)
-    plain_labels = {name: shapes[name] for name in shapes if is_plainly(name, "label")}
     id = id or guess_id(shapes)
+    usual = [settings.label_columns, *(columns.levels or columns.indicators for columns in known)]
+    wanted = next((names for names in usual if _present(names, shapes)), ())
+    labels = _present(wanted, shapes)
     remarks = [name for name in shapes if _REMARK.fullmatch(plain_name(name))]
-    others = without(shapes, id, label, *remarks)
-    if not id or not (label or plain_labels) or text_candidates(others):
+    others = without(shapes, id, *labels, *remarks)
+    if not id or text_candidates(others):
         return None
-    label = label or guess_label(plain_labels, list(shapes), "needed")
+    if are_indicators(labels, shapes):
+        return Columns((), None, id, indicators=labels)
+    if labels:
+        top = _first_of(wanted[:1], shapes) or wanted[0]
+        return Columns((), top, id, lower_levels=_lower_levels(wanted[1:], shapes, others))
+    plain_labels = {name: shapes[name] for name in shapes if is_plainly(name, "label")}
+    label = guess_label(plain_labels, list(shapes), "needed")
     return Columns((), label, id) if label else None
 
 
@@ -63,7 +72,7 @@ def fitted_columns(shapes: Shapes, settings: ReadSettings, recipe: Recipe) -> Co
 
     def likeness(form: TableForm) -> tuple[int, int, bool]:
         shared = len(plain.intersection(map(plain_name, form.names)))
-        return shared, -len(form.names), form.columns.label is not None
+        return shared, -len(form.names), form.columns.has_labels
 
     for form in sorted(recipe.tables, key=likeness, reverse=True):
         if columns := (_by_name if form.has_header else _by_position)(shapes, settings, form):
@@ -86,17 +95,19 @@ def check_label(columns: Columns, shapes: Shapes, recipe: Recipe, classes: Colle
             continue
         has_classes = 2 * sum(value in classes for value in shape.values) > len(shape.values)
         if name == columns.label and not has_classes:
-            raise Misfit(f"it has no column {usual[0]}, and the values of {name} are other classes")
+            raise InputError(
+                f"it has no column {usual[0]}, and the values of {name} are other classes"
+            )
         if has_classes and not columns.label:
-            raise Misfit(
+            raise InputError(
                 f"it has no column {usual[0]}, but {name} holds classes. If those are its labels, "
                 "accept it with --label-column"
             )
 
 
-def misfit(what: str, recipe: Recipe) -> Misfit:
+def misfit(what: str, recipe: Recipe) -> InputError:
     form = str(recipe).replace("\n", ". ")
-    return Misfit(
+    return InputError(
         f"{what}. That doesn't fit how this source is read ({form}). "
         "Mend it, move it out of the source, or leave it out with --exclude"
     )
@@ -114,7 +125,9 @@ def _by_position(shapes: Shapes, settings: ReadSettings, form: TableForm) -> Col
         name if name in shapes or name in PATH_LABELS else None
         for name in (form.columns.label, form.columns.id, form.columns.date)
     )
-    return Columns(form.columns.text, label, id, date)
+    lower_levels = form.columns.lower_levels if label else ()
+    indicators = _present(form.columns.indicators, shapes)
+    return Columns(form.columns.text, label, id, date, lower_levels, indicators)
 
 
 def _by_name(shapes: Shapes, settings: ReadSettings, form: TableForm) -> Columns | None:
@@ -133,12 +146,53 @@ def _by_name(shapes: Shapes, settings: ReadSettings, form: TableForm) -> Columns
     id = id or (None if settings.id_column == "none" else guess_id(new))
     date = _first_of([form.columns.date], shapes) or _first_of([settings.date_column], new)
     date = date or (None if settings.date_column == "none" else guess_date(without(new, id)))
-    label = form.columns.label
-    if label not in PATH_LABELS or label in form.names:
-        label = _first_of([label], shapes) or _first_of([settings.label_column], new)
-    if not label and settings.label_column != "none":
-        label = _label_synonym(form.columns.label, new, list(shapes))
-    return Columns(tuple(text), label, id, date)
+    columns = Columns(tuple(text), None, id, date)
+    return _with_labels(columns, shapes, without(new, id, date), settings, form)
+
+
+def _with_labels(
+    columns: Columns, shapes: Shapes, new: Shapes, settings: ReadSettings, form: TableForm
+) -> Columns:
+    """With the table's label columns, if it has any. `new` are those that the form didn't have."""
+    if settings.label_column == "none":
+        return columns
+    if indicators := _present(form.columns.indicators, shapes):
+        more = () if settings.label_column else later_indicators(new)
+        return replace(columns, indicators=(*indicators, *more))
+    levels = form.columns.levels or settings.label_columns
+    top, lower = next(iter(levels), None), levels[1:]
+    if are_indicators(given := _present(settings.label_columns, new), shapes):
+        return replace(columns, indicators=given)
+    label = top
+    if top not in PATH_LABELS or top in form.names:
+        label = _first_of([top], shapes) or _first_of(settings.label_columns[:1], new)
+    label = label or _label_synonym(form.columns.label, new, list(shapes))
+    if label:
+        lower_levels = _lower_levels(lower, shapes, without(new, label, *_present(lower, shapes)))
+        return replace(columns, label=label, lower_levels=lower_levels)
+    if orphans := _present(lower, shapes):
+        raise InputError(f"it has {orphans[0]}, but not {top}, the level above. Add {top}")
+    is_unlabelled_so_far = not form.columns.has_labels and not settings.label_column
+    return replace(columns, indicators=guess_indicators(new) if is_unlabelled_so_far else ())
+
+
+def _lower_levels(wanted: Sequence[str], shapes: Shapes, new: Collection[str]) -> tuple[str, ...]:
+    """The columns of the levels under the top one. A level that the table lacks is blank.
+
+    That is refused if the table has `new` columns, one of which may be that level renamed.
+    """
+    found = {name: _first_of([name], shapes) for name in wanted}
+    missing = [name for name in wanted if not found[name] and name not in PATH_LABELS]
+    if missing and new:
+        raise InputError(
+            f"it has no column {missing[0]}, a level of the classes. Add it, even empty"
+        )
+    return tuple(found[name] or name for name in wanted)
+
+
+def _present(wanted: Iterable[str], shapes: Shapes) -> tuple[str, ...]:
+    """Those of some columns that the table has, as it spells them."""
+    return tuple(filter(None, (_first_of([name], shapes) for name in wanted)))
 
 
 def _first_of(wanted: Iterable[str | None], shapes: Shapes) -> str | None:
@@ -172,7 +226,7 @@ def _label_synonym(name: str | None, new: Shapes, names: Sequence[str]) -> str |
     }
     label = guess_label(named, names, "needed")
     if name and label and len(set(_LEVEL.findall(name + label))) > 1:
-        raise Misfit(f"it has {label} in place of {name}, another level of classes. Add {name}")
+        raise InputError(f"it has {label} in place of {name}, another level of classes. Add {name}")
     return label
 
 
@@ -187,10 +241,11 @@ def with_model_columns(
             continue
         found = {name: find_column(name, names, by_number=False) for name in form.columns.text}
         if all(found.values()):
-            label = form.columns.label if form.columns.label in names else None
+            labels = form.columns.levels
+            label = ReadSettings(label_column=labels if set(labels) <= set(names) else ())
             columns = {
                 "text_column": settings.text_column or tuple(filter(None, found.values())),
-                "label_column": settings.label_column or label,
+                "label_column": settings.label_column or label.label_column,
             }
             return settings.model_copy(update=columns)
         # A column called text is a whole text, as a list of strings gives.

@@ -1,12 +1,15 @@
 """What the names of files and folders say: which are classes, and what a text file holds."""
 
 import functools
+import itertools
 import posixpath
 import re
 from dataclasses import dataclass
 
+from textknn.labels import path_of
 from textknn.readers.archives import is_archive, uncompressed_name
 from textknn.readers.dates import day_in_path
+from textknn.readers.labels import as_level
 from textknn.readers.recipe import Place, TextForm, TextKind
 from textknn.readers.sources import SourceFile, class_lists
 from textknn.settings.reading import ReadSettings
@@ -70,9 +73,20 @@ def is_split(name: str) -> bool:
 @functools.lru_cache(maxsize=4096)
 def folder_label(folder: str) -> str | None:
     """The innermost folder that is not a date or a half of a split."""
-    parts = [part.strip() for part in _DATE_PARTS.sub("", folder).split("/")]
-    named = [part for part in parts if part and not is_split(part) and not day_in_path(part)]
+    named = _named_folders(folder)
     return named[-1] if named and not _NO_CLASS.fullmatch(named[-1]) else None
+
+
+@functools.lru_cache(maxsize=4096)
+def folder_path(folder: str) -> str | None:
+    """Nested folders as a class with levels. A folder such as unlabelled/ ends the path."""
+    levels = itertools.takewhile(lambda name: not _NO_CLASS.fullmatch(name), _named_folders(folder))
+    return path_of(map(as_level, levels)) or None
+
+
+def _named_folders(folder: str) -> list[str]:
+    parts = [part.strip() for part in _DATE_PARTS.sub("", folder).split("/")]
+    return [part for part in parts if part and not is_split(part) and not day_in_path(part)]
 
 
 @dataclass(frozen=True)
@@ -141,7 +155,7 @@ def _kind_of(
     by_line = in_one_place and (is_alone or are_classes) and not is_one_in_class_folder
     if settings.text_files == "documents":
         return "documents"
-    if settings.label_column == "file":
+    if "file" in settings.label_columns:
         return "class files"
     if by_line or settings.text_files == "lines":
         return "class files" if in_one_place and len(stems) > 1 else "lines"

@@ -4,7 +4,7 @@ import logging
 from collections import defaultdict
 from collections.abc import Collection, Iterator
 from contextlib import suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 from textknn.errors import InputError
@@ -16,7 +16,7 @@ from textknn.readers.formats.documents import Document
 from textknn.readers.formats.frames import read_objects
 from textknn.readers.layout import class_tables, is_class_name
 from textknn.readers.names import listed
-from textknn.readers.recipe import DESCRIPTIONS, OwnOutput, Recipe, TableForm, TextForm
+from textknn.readers.recipe import DESCRIPTIONS, Recipe, TableForm, TextForm
 from textknn.readers.records import flattened
 from textknn.readers.shapes import Shapes, shapes_of
 from textknn.readers.sources import SourceFile
@@ -62,7 +62,9 @@ class Mapper:
         ]
         texts = (*given.text_files, *(form for form in forms if isinstance(form, TextForm)))
         tables = (*given.tables, *(form for form in forms if isinstance(form, TableForm)))
-        return Recipe(tuple(dict.fromkeys(texts)), tuple(dict.fromkeys(tables)), given.legacy)
+        return replace(
+            given, text_files=tuple(dict.fromkeys(texts)), tables=tuple(dict.fromkeys(tables))
+        )
 
     def look_at(self, files: list[SourceFile], class_lists: list[SourceFile]) -> None:
         """Take in the source's listing, before any file is read."""
@@ -79,8 +81,8 @@ class Mapper:
             for chunk in self._folder(None).read(file):
                 if isinstance(chunk, Chunk):
                     shapes = shapes_of(flattened(chunk.table))
-                    label = choose_columns(shapes, self._settings, "needed").label
-                    return not label and (self._purpose.need == "needed" or len(shapes) == 1)
+                    has_labels = choose_columns(shapes, self._settings, "needed").has_labels
+                    return not has_labels and (self._purpose.need == "needed" or len(shapes) == 1)
         return False
 
     def _folder(self, own: ReadSettings | None) -> Folder:
@@ -147,7 +149,7 @@ class Mapper:
                     f"it has ids and labels, but no text. {listed(table.column_names)}. "
                     "Choose with --text-column, or leave it out with --exclude"
                 )
-            if not columns.label:
+            if not columns.has_labels:
                 self._unlabelled_names = table.column_names
             self._applied.update(["columns", *chunk.path_labels, chunk.separator or ""])
             has_list = chunk.class_names and columns.label
@@ -188,7 +190,7 @@ class Mapper:
     def _report_own_output(self, chunk: Chunk) -> None:
         """Refuse a file of textknn's own in an ingest. Elsewhere, warn if its labels are used."""
         if self._purpose.by_file:
-            raise OwnOutput(
+            raise InputError(
                 "textknn wrote it, so its labels may be a model's answers and not a person's. "
                 "Move it out of the source. A filled-in review goes to `textknn review import`"
             )
@@ -206,7 +208,7 @@ class Mapper:
         settings = self._settings
         if settings.separator and settings.separator not in self._applied:
             raise _not_applied("separator", f"no file has cells divided by {settings.separator!r}")
-        if (settings.sheet or settings.label_column == "sheet") and "sheet" not in self._applied:
+        if (settings.sheet or "sheet" in settings.label_columns) and "sheet" not in self._applied:
             raise _not_applied(
                 "sheet" if settings.sheet else "label-column", "there is no workbook"
             )

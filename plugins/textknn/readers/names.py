@@ -24,7 +24,7 @@ _NAMES: dict[Role, tuple[str, ...]] = {
     "label": (
         r"label",
         r"labels|category|class|标签|標籤|.{0,4}(类别|類別|分类|分類)",
-        r"cat|categories|type|kind|tags?|topic|sentiment|polarity|intent|target|y"
+        r"cats?|categories|classes|choices|type|kind|tags?|topic|sentiment|polarity|intent|target|y"
         r"|(label|class|category)(name|desc?|id|text)|.{1,12}(label|category)"
         r"|.{0,4}(类型|類型|类目|标签|標籤)|情感|情感倾向|主题|主題|栏目|意图",
     ),

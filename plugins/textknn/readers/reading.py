@@ -16,12 +16,12 @@ from textknn.readers.dates import is_ambiguous
 from textknn.readers.files import errors_naming
 from textknn.readers.formats.chunk import Chunk
 from textknn.readers.formats.documents import Document, gathered
-from textknn.readers.labels import spelled_as
+from textknn.readers.labelling import Labeller
+from textknn.readers.labels import Origin
 from textknn.readers.limits import check_class_count
 from textknn.readers.mapping import Mapper, Purpose
-from textknn.readers.recipe import Recipe, Refusal
+from textknn.readers.recipe import Recipe
 from textknn.readers.records import EMPTY, Converted, convert
-from textknn.readers.schemas import with_labels
 from textknn.readers.sources import SourceFile, listing_of
 from textknn.settings.reading import ReadSettings
 from textknn.threads import in_threads
@@ -73,13 +73,18 @@ class Reading:
 
     def _start(self) -> None:
         self.account = Account()
-        self.refused: dict[str, Refusal] = {}
+        # Why each of some files was not read: the cause and the remedy.
+        self.refused: dict[str, str] = {}
         self._mapper = Mapper(self.settings, self._purpose, self.refused.keys())
+        self._labeller = Labeller(self.settings, self._purpose, self.refused.keys(), self._refusing)
 
     @property
     def recipe(self) -> Recipe:
-        """The recipe that was given, with the forms that the read has added."""
-        return self._mapper.recipe()
+        """The recipe that was given, with the forms that the read has added.
+
+        Its kind of labels is final only once the whole source has been read.
+        """
+        return self._labeller.in_recipe(self._mapper.recipe())
 
     @property
     def mappings(self) -> dict[str, str]:
@@ -91,19 +96,19 @@ class Reading:
 
     def batches(self, late_labels: bool = False) -> Iterator[pa.Table]:
         """The batches, and then an error if the source as a whole is not fit to use."""
-        labels: set[str] = set()
         for records in self.unchecked(late_labels):
             if self._purpose.need != "optional":
-                labels.update(records["label"].unique().drop_null().to_pylist())
-                check_class_count(len(labels))
+                check_class_count(len(self._labeller.classes))
             yield records
+        labels = self._labeller.classes
         if self.account.read or self._only is None:
             name = self.source if isinstance(self.source, str | os.PathLike) else "the source"
             self.account.check_usable(name, excused=EMPTY if self._purpose.keep_columns else None)
             self._mapper.check_settings_applied()
         if self._purpose.need == "needed" and not labels:
             raise self._mapper.no_labels()
-        if twins := sorted(label for label in labels if f"{label}.0" in labels):
+        twins = sorted(label for label in labels if f"{label}.0" in labels)
+        if twins and self._purpose.need != "optional":
             log.warning("%s and %s.0 are different classes, as they are typed.", twins[0], twins[0])
         for item in self.account.items[:3]:
             log.warning("Set aside: %s", item)
@@ -111,28 +116,37 @@ class Reading:
     def unchecked(self, late_labels: bool = True) -> Iterator[pa.Table]:
         """The batches, whether or not the source as a whole is fit to use."""
         self._start()
-        classes, has_warned = set(self._purpose.classes), False
-        current_file, labels = "", set[str]()
-        for chunk, converted in in_threads(self._converted, self._chunks(late_labels)):
+        for records in self._labeller.labelled(self._written(late_labels)):
+            self.account.add(records)
+            yield records
+
+    def _written(self, late_labels: bool) -> Iterator[tuple[Origin, pa.Table]]:
+        """Batches whose labels are still as they are written, each with where it is from."""
+        has_warned = False
+        for chunk, settings, converted in in_threads(self._converted, self._chunks(late_labels)):
             if converted is None or chunk.source_file in self.refused:
                 continue
             records, damaged, unread_dates = converted
             if unread_dates and not has_warned:
                 log.warning("Rows are left undated: %s", _date_problem(unread_dates))
                 has_warned = True
-            if self._purpose.need != "optional" and not chunk.are_documents:
-                # Within a file labels stay as typed. The earlier files' are known classes.
-                if chunk.source_file != current_file:
-                    classes |= labels
-                    current_file, labels = chunk.source_file, set()
-                records = with_labels(records, spelled_as(records["label"], classes))
-                labels.update(records["label"].unique().drop_null().to_pylist())
-                with self._refusing(chunk.source_file), errors_naming(chunk.file):
-                    check_class_count(len(labels))
-            self.account.add(records, damaged)
             if self._purpose.by_file:
                 records = records.append_column("source_file", chunk.source_files())
-            yield records
+            self.account.damaged += damaged
+            yield self._origin(chunk, settings), records
+
+    def _origin(self, chunk: Chunk, settings: ReadSettings) -> Origin:
+        assert chunk.columns is not None
+        columns = chunk.columns
+        return Origin(
+            chunk.file,
+            chunk.source_file,
+            chunk.are_documents,
+            has_levels=bool(columns.lower_levels or (columns.label and settings.has_levels)),
+            separator=settings.label_separator,
+            is_accepted=chunk.source_file in self._accepted,
+            class_names=chunk.class_names,
+        )
 
     def _chunks(self, late_labels: bool) -> Iterator[tuple[Chunk, ReadSettings]]:
         """Chunks that know their columns, each with the settings that it is read by."""
@@ -154,7 +168,9 @@ class Reading:
             for chunk in gathered(itertools.chain.from_iterable(map(read, run))):
                 yield chunk, own or self.settings
 
-    def _converted(self, mapped: tuple[Chunk, ReadSettings]) -> tuple[Chunk, Converted | None]:
+    def _converted(
+        self, mapped: tuple[Chunk, ReadSettings]
+    ) -> tuple[Chunk, ReadSettings, Converted | None]:
         chunk, settings = mapped
         assert chunk.columns is not None
         with self._refusing(chunk.source_file), errors_naming(chunk.file):
@@ -162,8 +178,8 @@ class Reading:
             converted = convert(chunk, chunk.columns, settings, self._zone, keep_columns)
             if self._strict and any(map(is_ambiguous, converted.unread_dates)):
                 raise InputError(_date_problem(converted.unread_dates))
-            return chunk, converted
-        return chunk, None
+            return chunk, settings, converted
+        return chunk, settings, None
 
     @contextmanager
     def _refusing(self, file: str) -> Iterator[None]:
@@ -174,7 +190,7 @@ class Reading:
             # A run of documents is of no one file.
             if not self._purpose.by_file or not file:
                 raise
-            self.refused.setdefault(file, Refusal.of(error, file))
+            self.refused.setdefault(file, str(error).removeprefix(f"{file}: "))
 
 
 def released_recipe(source: str, settings: ReadSettings, names: Collection[str]) -> Recipe:

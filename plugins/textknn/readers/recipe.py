@@ -2,7 +2,7 @@
 
 from collections.abc import Mapping
 from dataclasses import dataclass
-from typing import Any, Literal, NamedTuple
+from typing import Any, Literal
 
 from pydantic import TypeAdapter
 
@@ -58,12 +58,14 @@ class Recipe:
     """With no forms it is not yet settled, and the next read settles it.
 
     `legacy` guesses as release 0.1.0 did: no title joins a text, and no name labels a table.
+    `label_separators` are what has been found, or said, to divide a cell's labels.
     """
 
     text_files: tuple[TextForm, ...] = ()
     tables: tuple[TableForm, ...] = ()
     legacy: bool = False
     labels: LabelKind = SINGLE
+    label_separators: tuple[str, ...] = ()
 
     @property
     def is_settled(self) -> bool:
@@ -79,7 +81,13 @@ class Recipe:
 
     def __str__(self) -> str:
         lines = dict.fromkeys(map(str, (*self.text_files, *self.tables)))
-        return "\n".join(lines) or "No form is settled yet."
+        if not lines:
+            return "No form is settled yet."
+        return "\n".join([*lines, f"Labels: {self.labels_in_words()}"])
+
+    def labels_in_words(self) -> str:
+        separators = " or ".join(map(repr, self.label_separators))
+        return f"{self.labels}, divided by {separators}" if separators else str(self.labels)
 
     def to_json(self) -> dict[str, Any]:
         return {"format": FORMAT, **TypeAdapter(Recipe).dump_python(self, mode="json")}
@@ -89,25 +97,3 @@ class Recipe:
         if stored["format"] > FORMAT:
             raise InputError("A newer textknn stored how this source is read. Upgrade textknn.")
         return TypeAdapter(Recipe).validate_python(dict(stored))
-
-
-class Misfit(InputError):
-    """A file that doesn't fit its source's recipe."""
-
-
-class OwnOutput(InputError):
-    """A file that textknn wrote, whose labels may be a model's answers."""
-
-
-class Refusal(NamedTuple):
-    """Why a file was not read. The reason names the cause and the remedy."""
-
-    kind: Literal["unreadable", "misfit", "own_output"]
-    reason: str
-
-    @classmethod
-    def of(cls, error: InputError, file: str) -> "Refusal":
-        reason = str(error).removeprefix(f"{file}: ")
-        if isinstance(error, Misfit):
-            return cls("misfit", reason)
-        return cls("own_output" if isinstance(error, OwnOutput) else "unreadable", reason)

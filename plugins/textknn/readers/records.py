@@ -7,11 +7,14 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
+from textknn.labels import levels_of
+from textknn.readers.annotations import with_annotated_labels, with_choices_as_lists
 from textknn.readers.cells import as_name, as_text, is_list, is_text
 from textknn.readers.columns import Columns
 from textknn.readers.dates import day_in_path, days_of
 from textknn.readers.formats.chunk import Chunk
-from textknn.readers.labels import labels_of, with_annotated_labels
+from textknn.readers.indicators import indicated_labels
+from textknn.readers.labels import written_labels
 from textknn.readers.limits import MAX_DOCUMENT_BYTES, TOO_LONG
 from textknn.readers.names import is_unnamed
 from textknn.readers.schemas import OWN_COLUMN, RECORDS
@@ -49,7 +52,7 @@ class Converted(NamedTuple):
 def flattened(table: pa.Table) -> pa.Table:
     """With the fields of nested objects as columns, such as data.text."""
     while any(pa.types.is_struct(kind) for kind in table.schema.types):
-        table = table.flatten()
+        table = with_choices_as_lists(table).flatten()
     first = {name: at for at, name in reversed(list(enumerate(table.column_names)))}
     return with_annotated_labels(table.select(sorted(first.values())))
 
@@ -57,7 +60,7 @@ def flattened(table: pa.Table) -> pa.Table:
 def convert(
     chunk: Chunk, columns: Columns, settings: ReadSettings, zone: str | None, keep_columns: bool
 ) -> Converted:
-    """With `keep_columns` the texts are to be classified, so a bad label sets nothing aside."""
+    """The labels are left as they are written, for a `Labeller` to read."""
     table, size = flattened(chunk.table), chunk.table.num_rows
     nothing = pa.nulls(size, pa.string())
 
@@ -66,18 +69,27 @@ def convert(
             return one_array(table[name])
         return pa.repeat(chunk.path_labels.get(name or ""), size)
 
-    labels, problems = labels_of(column(columns.label), chunk.class_names)
-    problems = {} if keep_columns else problems
+    def levels(name: str) -> list[pa.Array]:
+        """A label column, or for nested folders a column for each."""
+        if name == "folders" and name not in table.column_names:
+            return [pa.repeat(each, size) for each in levels_of(chunk.path_labels[name] or "")]
+        return [column(name)]
+
+    if not columns.has_labels:
+        labels = nothing
+    elif columns.indicators:
+        labels = indicated_labels({name: column(name) for name in columns.indicators})
+    else:
+        labels = written_labels([cell for name in columns.levels for cell in levels(name)])
     ids = as_name(column(columns.id))
     if columns.text:
         parts = [table[name] for name in columns.text]
-        texts, hashes, damage, unusable = read_texts(
+        texts, hashes, damage, problems = read_texts(
             parts, settings.drop_lines, chunk.may_be_misread
         )
-        problems |= unusable
     else:
         texts, hashes, damage = nothing, np.full(size, BLANK), np.zeros(size)
-        problems |= dict.fromkeys(
+        problems = dict.fromkeys(
             pc.indices_nonzero(ids.is_null()).to_pylist(), "a label with no id"
         )
     problems |= chunk.problems

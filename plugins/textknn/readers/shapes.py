@@ -7,7 +7,7 @@ from statistics import fmean
 import numpy as np
 import pyarrow as pa
 
-from textknn.readers.cells import JSON_OBJECT, as_text
+from textknn.readers.cells import CHOICES, JSON_OBJECT, as_text
 from textknn.readers.dates import is_written_date
 from textknn.text.chinese import CHINESE
 
@@ -38,7 +38,7 @@ class Shape:
         self.values = values = list(filter(None, trimmed))
         self.is_numeric = mostly(list(map(is_number, values)))
         self.is_dates = mostly(list(map(is_written_date, values)))
-        self.is_objects = mostly([bool(re.match(JSON_OBJECT, value)) for value in values])
+        self.is_objects = mostly(list(map(_is_object, values)))
         self.is_short = mostly([len(value) <= LONGEST_LABEL for value in values])
         self.is_unique = len(set(values)) > NEARLY_ALL * len(values)
         repeats = len(set(values)) <= DISTINCT_LABELS * len(values)
@@ -61,6 +61,10 @@ def shapes_of(table: pa.Table) -> Shapes:
     rows = np.linspace(0, table.num_rows - 1, min(table.num_rows, SAMPLE_ROWS)).astype(int)
     sample = table.take(rows)
     return {name: Shape(as_text(sample[name]).to_pylist()) for name in table.column_names}
+
+
+def _is_object(value: str) -> bool:
+    return bool(JSON_OBJECT.match(value)) and not CHOICES.fullmatch(value)
 
 
 def _wording(value: str) -> float:

@@ -1,7 +1,8 @@
 """Rows that share an id are versions of one record. Ingest follows the same rule.
 
 The later day wins, and then the later row. A row of only an id and a label comes last. A blank
-label never takes an earlier one away.
+label never takes an earlier one away. Where a text may have several classes, one file's rows with
+the same id, text and date are one version, which has the classes of them all.
 """
 
 import logging
@@ -13,6 +14,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from textknn.errors import InputError
+from textknn.labels import SET_SEPARATOR, classes_of, label_of
 from textknn.readers.reading import Reading
 from textknn.readers.schemas import TEXTS, with_labels
 from textknn.spool import Spool
@@ -64,6 +66,8 @@ def _resolve(
 ) -> tuple[np.ndarray, pa.Array | None]:
     """For every row of the source: whether it is kept, and the label that its versions give it."""
     keep = np.ones(file_sizes.total(), bool)
+    if reading.recipe.labels.several:
+        versions = _with_whole_sets(versions)
     is_late = pc.is_null(versions["text_hash"])
     full, late = versions.filter(pc.invert(is_late)), versions.filter(is_late)
     if late.num_rows == len(keep):
@@ -87,6 +91,25 @@ def _resolve(
     reading.account.duplicate += versions.num_rows - latest.num_rows - strays.num_rows
     places = pc.index_in(np.arange(len(keep)), latest["position_last"])
     return keep, latest["label_last"].take(places).combine_chunks()
+
+
+def _with_whole_sets(versions: pa.Table) -> pa.Table:
+    """Each row with the classes of all the rows that are the same version of a record."""
+    same_version = ["file", "id", "text_hash", "date"]
+    parts = (versions[name].cast(pa.string()).fill_null("") for name in same_version)
+    keys = pc.binary_join_element_wise(*parts, SET_SEPARATOR)
+    united = united_labels(versions.append_column("key", keys), "key")
+    return with_labels(versions, united["label"].take(pc.index_in(keys, united["key"])))
+
+
+def united_labels(rows: pa.Table, key: str) -> pa.Table:
+    """Each value of the column `key`, with a `label` that has the classes of all its rows."""
+    groups = rows.group_by(key, use_threads=False).aggregate([("label", "distinct")])
+    joined = pc.binary_join(groups["label_distinct"], SET_SEPARATOR).combine_chunks()
+    encoded = joined.dictionary_encode()
+    spellings = encoded.dictionary.to_pylist()
+    labels = pa.array([label_of(classes_of(spelling)) for spelling in spellings], pa.string())
+    return pa.table({key: groups[key], "label": labels.take(encoded.indices)})
 
 
 def _ids_mean_nothing(versions: pa.Table, file_sizes: Counter[str]) -> bool:

@@ -8,8 +8,8 @@ from pydantic import Field, field_validator
 from textknn.settings.base import Settings
 
 DateOrder = Literal["day-first", "month-first"]
-# Words that stand for a label column: the name of a table's folder, file or sheet.
-PATH_LABELS = ("folder", "file", "sheet")
+# Words that stand for a label column: the name of a table's folder or folders, file or sheet.
+PATH_LABELS = ("folder", "folders", "file", "sheet")
 
 
 class ReadSettings(Settings):
@@ -18,11 +18,18 @@ class ReadSettings(Settings):
         title="Text columns",
         description="The column of texts, by name or by number from 1. Several are joined.",
     )
-    label_column: str | None = Field(
+    label_column: tuple[str, ...] | str | None = Field(
         default=None,
         title="Label column",
         description="The column of classes, or 'none'. 'folder', 'file' and 'sheet' take a table's "
-        "class from that name.",
+        "class from that name. Several are levels, from the top down, or else a 0/1 column for "
+        "each class. 'folders' makes levels of nested folders.",
+    )
+    label_separator: str | None = Field(
+        default=None,
+        title="Label separator",
+        description="What divides a cell's labels, where a text may have several, or 'none' for "
+        "one label to a text. Unset, it is found from the labels.",
     )
     id_column: str | None = Field(
         default=None, title="Id column", description="The column that identifies a row, or 'none'."
@@ -70,9 +77,20 @@ class ReadSettings(Settings):
         description="A pattern such as notes* or drafts/. Files that match one are left out.",
     )
 
+    @property
+    def label_columns(self) -> tuple[str, ...]:
+        """Each value of `label_column`, of which there may be none, one or several."""
+        given = self.label_column or ()
+        return (given,) if isinstance(given, str) else given
+
+    @property
+    def has_levels(self) -> bool:
+        """Whether levels are asked for. Several columns may yet prove to be 0/1 columns."""
+        return len(self.label_columns) > 1 or self.label_column == "folders"
+
     def column_flags(self) -> list[str]:
         """The flags given that name a column, and so need a table."""
-        label = None if self.label_column in PATH_LABELS else self.label_column
+        label = next((name for name in self.label_columns if name not in PATH_LABELS), None)
         given = {
             "text": self.text_column,
             "label": label,
@@ -87,6 +105,23 @@ class ReadSettings(Settings):
         if separator is not None and (not separator or re.search('["\r\n]', separator)):
             raise ValueError("it can't be empty, or hold a quote or a line break")
         return separator and separator.replace("\\t", "\t")
+
+    @field_validator("label_column")
+    @classmethod
+    def _one_name_or_distinct_ones(cls, given: tuple[str, ...] | str | None) -> Any:
+        if not isinstance(given, tuple):
+            return given
+        names = tuple(dict.fromkeys(given))
+        if len(names) > 1 and "none" in names:
+            raise ValueError("'none' can't be one of several")
+        return names if len(names) > 1 else next(iter(names), None)
+
+    @field_validator("label_separator")
+    @classmethod
+    def _can_divide_labels(cls, separator: str | None) -> str | None:
+        if separator == "":
+            raise ValueError("it can't be empty. For one label to a text, give 'none'")
+        return separator and separator.replace("\\t", "\t").replace("\\n", "\n")
 
     @field_validator("text_column", "drop_lines", "include", "exclude", mode="before")
     @classmethod

@@ -112,6 +112,11 @@ def has_texts(db: Database, corpus: Corpus) -> bool:
     return db.value("first_ingest", corpus=corpus.id) is not None
 
 
+def have_sets(db: Database, among: Collection[FileVersion]) -> bool:
+    """Whether any of these versions gives a record several classes."""
+    return db.value("versions_have_sets", versions=[version.id for version in among])
+
+
 def add_versions(
     db: Database,
     corpus: Corpus,

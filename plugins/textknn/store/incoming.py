@@ -7,6 +7,7 @@ from typing import NamedTuple
 import numpy as np
 import pyarrow as pa
 
+from textknn.labels import LabelKind, classes_of
 from textknn.store.corpora import Corpus
 from textknn.store.database import Database
 
@@ -69,9 +70,11 @@ class Incoming:
         for pair in pairs.to_pylist():
             self._labels_by_file[pair["source_file"]].add(pair["label"])
 
-    def finish(self) -> None:
+    def finish(self, kind: LabelKind) -> None:
         """Call once all rows are added, before the queries below."""
         self._db.execute("match_ids_written_as_floats", corpus=self._corpus.id)
+        if kind.several:
+            self._db.execute("unite_rows_of_one_record")
         self._db.execute("analyze_incoming")
 
     def mostly_unusable(self) -> list[Unusable]:
@@ -87,9 +90,13 @@ class Incoming:
         return {row["name"]: row["records"] for row in rows}
 
     def replacing_classes(self, classes: Collection[str]) -> list[Relabelling]:
-        """The files that have rows for labelled records, and a label outside `classes`."""
-        known = {None, *classes}
-        names = [name for name, labels in self._labels_by_file.items() if labels - known]
+        """The files that have rows for labelled records, and a label with none of `classes`."""
+        known = set(classes)
+        names = [
+            name
+            for name, labels in self._labels_by_file.items()
+            if any(label and known.isdisjoint(classes_of(label)) for label in labels)
+        ]
         if not names or not classes:
             return []
         return self._db.all(

@@ -9,8 +9,8 @@ from textknn.store.database import Database
 from textknn.store.records import Changes
 
 
-@dataclass(frozen=True)
-class Account:
+@dataclass
+class _Rows:
     """The rows are those of the files that went in. A held file counts only as a file."""
 
     files: int = 0
@@ -23,13 +23,12 @@ class Account:
     unlabelled: int = 0
     label_rows: int = 0
     set_aside: int = 0
-    # As in `Changes`.
-    added: int = 0
-    changed: int = 0
-    labelled: int = 0
-    relabelled: int = 0
-    removed: int = 0
-    replaced: int = 0
+
+
+@dataclass
+class Account(Changes, _Rows):
+    """What an ingest read, and what that changed."""
+
     # The corpus's labels whose ids have no record yet.
     waiting_labels: int = 0
 

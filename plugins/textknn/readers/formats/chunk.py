@@ -36,7 +36,7 @@ class Options:
     def column_names(self) -> list[str]:
         """Those that were given, and those of earlier tables, by which a header is known."""
         settings = self.settings
-        given = *settings.text_column, settings.label_column, settings.id_column
+        given = *settings.text_column, *settings.label_columns, settings.id_column
         earlier = (name for form in self.recipe.tables for name in form.names)
         names = filter(None, (*given, settings.date_column, *earlier))
         return [name for name in names if not name.isdecimal()]
