@@ -16,4 +16,4 @@ COPY --chown=airflow:root dags /opt/airflow/dags
 ARG EXTRAS=""
 RUN pip install --no-cache-dir -c /tmp/textknn/requirements.txt "/tmp/textknn$EXTRAS" \
     && python -m textknn.services.warm_up \
-    && mkdir -p "$TEXTKNN_HOME"
+    && mkdir -p "$TEXTKNN_HOME" /opt/airflow/encoders
