@@ -1,37 +1,52 @@
 -- name: carry_misses
 -- A corrected text trains, so it leaves the held-out set. If it left as a miss it still counts as
--- one, or correcting the errors would raise the score.
+-- one, or correcting the errors would raise the score. A merge of its two classes ends that.
 INSERT INTO held_out_predictions (run_id, text_hash, id, label, predicted, confidence)
-SELECT r.id, k.text_hash, k.id, k.missed_label, k.missed_predicted, k.missed_confidence
+SELECT r.id, k.text_hash, k.id, today.label, today.predicted, k.missed_confidence
 FROM runs r
 JOIN corrections k ON k.corpus_id = r.corpus_id
-WHERE r.id = %(run)s AND k.missed_label IS NOT NULL AND EXISTS (
-    SELECT FROM records
-    WHERE corpus_id = k.corpus_id AND text_hash = k.text_hash AND day <= r.day
-)
+CROSS JOIN LATERAL (
+    SELECT
+        todays_label(k.corpus_id, k.missed_naming, k.missed_label) AS label,
+        todays_label(k.corpus_id, k.missed_naming, k.missed_predicted) AS predicted
+) today
+WHERE r.id = %(run)s AND today.label IS NOT NULL AND today.label IS DISTINCT FROM today.predicted
+    AND EXISTS (
+        SELECT FROM records
+        WHERE corpus_id = k.corpus_id AND text_hash = k.text_hash AND day <= r.day
+    )
 ON CONFLICT DO NOTHING;
 
 -- name: held_out_answers
-SELECT text_hash, label, predicted, confidence FROM held_out_predictions WHERE run_id = %(run)s
+SELECT text_hash, label, predicted, confidence, best FROM held_out_predictions
+WHERE run_id = %(run)s
 ORDER BY text_hash;
 
 -- name: add_metrics
 INSERT INTO metrics (
-    run_id, documents, accuracy, macro_precision, macro_recall, macro_f1, calibration_error, coverage
+    run_id, documents, accuracy, macro_precision, macro_recall, macro_f1, calibration_error,
+    coverage, micro_f1
 )
 VALUES (
     %(run)s, %(documents)s, %(accuracy)s, %(macro_precision)s, %(macro_recall)s, %(macro_f1)s,
-    %(calibration_error)s, %(coverage)s
+    %(calibration_error)s, %(coverage)s, %(micro_f1)s
 );
 
 -- name: metrics
-SELECT documents, accuracy, macro_precision, macro_recall, macro_f1, calibration_error, coverage
+SELECT
+    documents, accuracy, macro_precision, macro_recall, macro_f1, calibration_error, coverage,
+    micro_f1
 FROM metrics
 WHERE run_id = %(run)s;
 
 -- name: class_metrics
 SELECT label, support, precision, recall, f1 FROM class_metrics WHERE run_id = %(run)s
 ORDER BY label;
+
+-- name: level_metrics
+SELECT level, documents, answered, accuracy, micro_f1, macro_f1 FROM level_metrics
+WHERE run_id = %(run)s
+ORDER BY level;
 
 -- name: confusion
 SELECT label, predicted, documents FROM confusion WHERE run_id = %(run)s;
@@ -54,8 +69,14 @@ SELECT p.id, p.text_hash, t.excerpt, p.confidence, k.label AS corrected
 FROM held_out_predictions p
 JOIN runs r ON r.id = p.run_id
 JOIN texts t ON t.corpus_id = r.corpus_id AND t.text_hash = p.text_hash
-LEFT JOIN corrections k ON k.corpus_id = r.corpus_id AND k.text_hash = p.text_hash
+LEFT JOIN named_corrections k ON k.corpus_id = r.corpus_id AND k.text_hash = p.text_hash
 WHERE p.run_id = %(run)s AND r.corpus_id = %(corpus)s AND p.label = %(truth)s
-    AND (p.predicted = %(predicted)s OR p.predicted IS NULL AND %(predicted)s::text IS NULL)
+    AND p.predicted IS NOT DISTINCT FROM %(predicted)s
+    -- The index has only the start of each label.
+    AND left(p.label, 200) = left(%(truth)s, 200)
+    AND (
+        left(p.predicted, 200) = left(%(predicted)s, 200)
+        OR left(p.predicted, 200) IS NULL AND %(predicted)s::text IS NULL
+    )
 ORDER BY p.confidence DESC, p.text_hash
 LIMIT %(limit)s OFFSET %(offset)s;

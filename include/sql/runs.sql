@@ -1,15 +1,17 @@
 -- name: visible_texts
 -- Each text that a run for the day sees. A correction overrules the source's labels, and keeps
--- its text in training after the record has moved on.
+-- its text in training after the record has moved on. Where a text may have several labels, it has
+-- those of all its records. Otherwise records that disagree leave it without one.
 WITH sourced AS (
     SELECT
         text_hash, coalesce(min(id) FILTER (WHERE label IS NOT NULL), min(id)) AS id,
-        min(label) AS label, coalesce(min(label) <> max(label), false) AS disputed
-    FROM records
+        min(label) AS label, coalesce(min(label) <> max(label), false) AS differs,
+        label_union(label) FILTER (WHERE %(several)s) AS united
+    FROM named_records
     WHERE corpus_id = %(corpus)s AND day <= %(day)s AND until > %(day)s
     GROUP BY text_hash
 ), corrected AS (
-    SELECT text_hash, id, label FROM corrections k
+    SELECT text_hash, id, label FROM named_corrections k
     WHERE corpus_id = %(corpus)s AND EXISTS (
         SELECT FROM records
         WHERE corpus_id = k.corpus_id AND text_hash = k.text_hash AND day <= %(day)s
@@ -17,8 +19,12 @@ WITH sourced AS (
 )
 SELECT
     text_hash, coalesce(s.id, k.id),
-    coalesce(k.label, CASE WHEN NOT s.disputed THEN s.label END),
-    k.label IS NOT NULL, k.label IS NULL AND s.disputed
+    CASE
+        WHEN k.text_hash IS NOT NULL THEN k.label
+        WHEN %(several)s THEN s.united
+        WHEN NOT s.differs THEN s.label
+    END,
+    k.label IS NOT NULL, k.text_hash IS NULL AND s.differs AND NOT %(several)s
 FROM sourced s
 FULL JOIN corrected k USING (text_hash)
 WHERE text_hash NOT IN (SELECT text_hash FROM lost_texts WHERE corpus_id = %(corpus)s)
@@ -96,6 +102,9 @@ CROSS JOIN LATERAL (
     FROM stages WHERE run_id = r.id
 ) s
 WHERE r.id = %(run)s;
+
+-- name: run_engine
+SELECT settings ->> 'engine' FROM runs WHERE id = %(run)s;
 
 -- name: run_by_key
 SELECT id, day, status, reason, training + held_out AS documents, trial, forced, overrides

@@ -1,14 +1,26 @@
-"""Finding the least confidence at which a model's answers are as precise as a user asks."""
+"""Finding the least confidence at which a model's answers are as precise as a user asks.
 
+Precision is the share of the classes given that are true of their texts. With several labels a
+text may be given several classes, and with levels it is given the deepest that is sure enough.
+"""
+
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
-from typing import Literal
+from typing import Literal, NamedTuple
 
 import numpy as np
 
+from textknn.knn.metrics import holds
+from textknn.labels import LabelKind, ancestors_of
+
 # A precision counts as shown when the true one is at least as high with this probability.
 CERTAINTY = 0.9
+# Lower than any threshold.
+NEVER = -1.0
 
 Outcome = Literal["reached", "too_few", "out_of_reach"]
+# The classes that a text may be given, each with its confidence.
+Candidates = Mapping[str, float]
 
 
 @dataclass(frozen=True)
@@ -35,32 +47,59 @@ class Threshold:
         return f"{target} is NOT reached at any confidence. At best, {figures}"
 
 
-def find_threshold(right: np.ndarray, confidence: np.ndarray, target: float) -> Threshold:
-    """The least confidence from which the answers are shown to be right at the `target` rate.
+class _Claim(NamedTuple):
+    """A class that is given to a text at each threshold above `displaced`, up to `confidence`."""
 
-    Both arrays have an entry for each text. A text that got no answer has NaN for a confidence.
+    confidence: float
+    displaced: float
+    """The confidence of the surest class below it, which says more."""
+    is_right: bool
+
+
+def find_threshold(
+    truth: Sequence[str], candidates: Sequence[Candidates], kind: LabelKind, target: float
+) -> Threshold:
+    """The least confidence from which the answers are shown to have the `target` precision.
+
+    Each text has its true label, and its candidates as `Model.candidates` gives them.
     """
-    answered = ~np.isnan(confidence)
-    if not answered.any():
+    pairs = zip(truth, candidates, strict=True)
+    claims = np.array([claim for label, each in pairs for claim in _claims(label, each, kind)])
+    if not len(claims):
         return Threshold(target, "out_of_reach", 0.0, 0.0, 0.0)
-    candidates, steps = np.unique(confidence[answered], return_inverse=True)
-    given = _sums_from_each(np.bincount(steps))
-    correct = _sums_from_each(np.bincount(steps, right[answered]))
+    confidence, displaced, is_right = claims.T
+    right = is_right.astype(bool)
+    steps = np.unique(confidence)
+    given = _reaching(confidence, steps) - _reaching(displaced, steps)
+    correct = _reaching(confidence[right], steps) - _reaching(displaced[right], steps)
+
     shown = _lower_bound(correct, given)
     enough = shown >= target
     # Of equals, argmax takes the first, which is the least confidence.
     chosen = int(np.argmax(enough if enough.any() else shown))
-    precision = float(correct[chosen] / given[chosen])
+    least, precision = float(steps[chosen]), float(correct[chosen] / given[chosen])
     outcome: Outcome = "reached"
     if not enough.any():
         outcome = "too_few" if precision >= target else "out_of_reach"
-    share = float(given[chosen] / len(confidence))
-    return Threshold(target, outcome, float(candidates[chosen]), share, precision)
+    answered = sum(max(each.values(), default=NEVER) >= least for each in candidates)
+    return Threshold(target, outcome, least, answered / len(truth), precision)
 
 
-def _sums_from_each(counts: np.ndarray) -> np.ndarray:
-    """For each position, the sum of the counts from there to the end."""
-    return np.cumsum(counts[::-1])[::-1]
+def _claims(label: str, candidates: Candidates, kind: LabelKind) -> Iterator[_Claim]:
+    """What is said of one text at some threshold."""
+    displaced: dict[str, float] = {}
+    if kind.levels:
+        for path, confidence in candidates.items():
+            for above in ancestors_of(path)[:-1]:
+                displaced[above] = max(confidence, displaced.get(above, NEVER))
+    for name, confidence in candidates.items():
+        if confidence > displaced.get(name, NEVER):
+            yield _Claim(confidence, displaced.get(name, NEVER), holds(name, label, kind))
+
+
+def _reaching(values: np.ndarray, steps: np.ndarray) -> np.ndarray:
+    """For each step, how many values are at least as high."""
+    return len(values) - np.searchsorted(np.sort(values), steps)
 
 
 def _lower_bound(correct: np.ndarray, given: np.ndarray) -> np.ndarray:

@@ -1,21 +1,40 @@
 """Scoring a champion and a challenger on the same texts, for the gate."""
 
 from collections import Counter
+from typing import NamedTuple
 
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from textknn.engine import open_engine
 from textknn.errors import InputError
-from textknn.knn.metrics import Metrics
-from textknn.knn.saved import load_model
-from textknn.pipeline.classification import classify_texts
+from textknn.knn.metrics import ClassCounts, Metrics, class_counts
+from textknn.labels import LabelKind, ancestors_of, classes_of
+from textknn.promotion.answers import answers_of, under_todays_names, without
 from textknn.promotion.gate import Comparison, Verdict, judge, tally
 from textknn.promotion.guessing import judge_alone
-from textknn.settings.training import AnswerSettings
 from textknn.store import champions, decisions, erasures, evaluation, texts, words
 from textknn.store.database import Database
 from textknn.store.runs import Run
+
+
+class _Duel(NamedTuple):
+    """The part of a Comparison that is about texts which both models answered."""
+
+    documents: int
+    challenger_right: int
+    champion_right: int
+    both_right: int
+    challenger_nearer: int
+    champion_nearer: int
+
+
+class _NewLabels(NamedTuple):
+    """The part of a Comparison that is about the labels which the champion never saw."""
+
+    new_documents: int
+    new_right: int
+    expected: float
+    chance: float
 
 
 def contest(db: Database, challenger: Run, champion: Run | None) -> Verdict:
@@ -49,7 +68,7 @@ def _pending_change(db: Database, challenger: Run, champion: Run) -> str | None:
     A correction is never one, since it acts on any champion at once.
     """
     erased = erasures.erased_hashes(db, champion.corpus)
-    if erased and champion.count_trained(erased) > challenger.count_trained(erased):
+    if erased and _count_learnt(champion, erased) > _count_learnt(challenger, erased):
         return "an erasure"
     old, new = champion.word_decisions, challenger.word_decisions
     if decided := [word for word in old | new if old.get(word) != new.get(word)]:
@@ -60,75 +79,96 @@ def _pending_change(db: Database, challenger: Run, champion: Run) -> str | None:
     return None
 
 
+def _count_learnt(run: Run, hashes: list[int]) -> int:
+    """How many of these texts a run's live model learnt from."""
+    return pc.sum(texts.among(run.learnt(), hashes), min_count=0).as_py()
+
+
 def _compare(db: Database, challenger: Run, champion: Run) -> Comparison:
-    """Count both models' right answers on the held-out texts that neither trained on.
+    """Score both runs on the challenger's held-out texts, under today's class names."""
+    engine = challenger.settings.engine
+    truth = evaluation.answers(db, challenger.id).select(["text_hash", "label"])
+    truth = without(truth, challenger.members("training"))
+    truth = under_todays_names(db, challenger, truth).drop_null()
+    answered = truth.join(answers_of(db, challenger, truth, engine), "text_hash", join_type="inner")
 
-    Also score the challenger on the (text, label) pairs that the champion never saw. For those,
-    `expected` is the champion's past recall weighted by their classes, and `chance` is the
-    accuracy of guessing each class as often as it is held out.
-    """
-    answered = _without(evaluation.answers(db, challenger.id), challenger.members("training"))
-    shared = _without(answered, champion.members("training"))
-    rival = _champion_answers(db, challenger, champion, shared)
+    shared = without(answered, champion.learnt(champion.scored_model))
+    rival = answers_of(db, champion, shared, engine).rename_columns({"answer": "rival"})
     shared = shared.join(rival, "text_hash", join_type="inner")
-    ours, theirs = _right(shared, "predicted"), _right(shared, "rival")
 
-    past = _metrics(db, champion)
-    # Laplace's rule, since a perfect score on a few texts promises little.
-    recall = {
-        scores.label: (scores.recall * scores.support + 1) / (scores.support + 2)
-        for scores in past.classes
-    }
     seen = champion.members("training", "held_out").select(["text_hash", "label"])
+    seen = under_todays_names(db, champion, seen)
     new = answered.join(seen, ["text_hash", "label"], join_type="left anti")
-    # A new class may be hard or small, and must not block. But if no known class is left,
-    # the labels may be another column altogether.
-    known = pc.field("label").isin(pa.array(list(recall), pa.string()))
-    if answered.filter(known).num_rows:
-        new = new.filter(known)
-    texts_by_label = Counter(answered["label"].to_pylist())
-    shares = {label: n / new.num_rows for label, n in Counter(new["label"].to_pylist()).items()}
     return Comparison(
-        documents=shared.num_rows,
-        challenger_right=_count(ours),
-        champion_right=_count(theirs),
-        both_right=_count(pc.and_(ours, theirs)),
-        new_documents=new.num_rows,
-        new_right=_count(_right(new, "predicted")),
-        expected=sum(share * recall.get(label, past.accuracy) for label, share in shares.items()),
-        chance=sum(
-            share * texts_by_label[label] / answered.num_rows for label, share in shares.items()
-        ),
+        **_duel(shared, challenger.kind)._asdict(),
+        **_new_labels(new, answered, _past_counts(db, champion))._asdict(),
     )
 
 
-def _champion_answers(db: Database, challenger: Run, champion: Run, wanted: pa.Table) -> pa.Table:
-    """The champion's label for each wanted text, in a column `rival`.
+def _duel(shared: pa.Table, kind: LabelKind) -> _Duel:
+    """On how many texts each model is right, and, where neither is, nearer to the truth."""
+    columns = (shared[name].to_pylist() for name in ("label", "answer", "rival"))
+    cases = Counter(zip(*columns, strict=True))
+    challenger_right = champion_right = both_right = challenger_nearer = champion_nearer = 0
+    for (label, answer, rival), count in cases.items():
+        challenger_right += count * (answer == label)
+        champion_right += count * (rival == label)
+        both_right += count * (answer == rival == label)
+        if label not in (answer, rival):
+            lead = _overlap(answer, label, kind) - _overlap(rival, label, kind)
+            challenger_nearer += count * (lead > 0)
+            champion_nearer += count * (lead < 0)
+    return _Duel(
+        shared.num_rows,
+        challenger_right,
+        champion_right,
+        both_right,
+        challenger_nearer,
+        champion_nearer,
+    )
 
-    Most were stored when the champion was evaluated, so only the rest are classified.
+
+def _overlap(answer: str | None, label: str, kind: LabelKind) -> float:
+    """The F1 of one answer's classes. With levels, each level of a path counts as a class."""
+    if answer is None:
+        return 0.0
+    given, true = set(classes_of(answer)), set(classes_of(label))
+    if kind.levels:
+        given = {node for path in given for node in ancestors_of(path)}
+        true = {node for path in true for node in ancestors_of(path)}
+    return 2 * len(given & true) / (len(given) + len(true))
+
+
+def _past_counts(db: Database, champion: Run) -> ClassCounts:
+    """How the champion did on its own held-out texts, by today's classes."""
+    past = evaluation.answers(db, champion.id)
+    for column in ("label", "predicted"):
+        past = under_todays_names(db, champion, past, column)
+    return _counts(past.filter(past["label"].is_valid()), "predicted")
+
+
+def _new_labels(new: pa.Table, answered: pa.Table, past: ClassCounts) -> _NewLabels:
+    """How many of the `new` texts' classes the challenger finds, and how many it should.
+
+    `expected` is the champion's past recall weighted by those classes. `chance` is the recall of
+    guessing each class as often as it is true of the `answered` texts.
     """
-    stored = evaluation.answers(db, champion.id).select(["text_hash", "predicted"])
-    tables = [stored.rename_columns(["text_hash", "rival"])]
-    missing = _without(wanted, stored).select(["text_hash"])
-    if missing.num_rows:
-        model = load_model(champion.location("build"))
-        with open_engine(challenger.settings.engine) as engine:
-            dataset = texts.dataset(engine, texts.folders(db, champion.corpus), missing)
-            answers = classify_texts(dataset, model, AnswerSettings())
-            fresh = answers.select("text_hash", "label").collect()
-        tables.append(fresh.rename_columns(["text_hash", "rival"]).cast(tables[0].schema))
-    return pa.concat_tables(tables)
+    found, everywhere = _counts(new, "answer"), _counts(answered, "answer").true
+    # Laplace's rule, since a perfect score on a few texts promises little.
+    recall = {name: (past.right[name] + 1) / (support + 2) for name, support in past.true.items()}
+    usual_recall = past.right.total() / max(past.true.total(), 1)
+    # A new class may be hard or small, and must not block. But if no known class is left,
+    # the labels may be another column altogether.
+    counted = found.true.keys() & recall if everywhere.keys() & recall else found.true.keys()
+    labels = sum(found.true[name] for name in counted)
+    shares = {name: found.true[name] / labels for name in sorted(counted)}
+    return _NewLabels(
+        new_documents=labels,
+        new_right=sum(found.right[name] for name in counted),
+        expected=sum(share * recall.get(name, usual_recall) for name, share in shares.items()),
+        chance=sum(share * everywhere[name] / answered.num_rows for name, share in shares.items()),
+    )
 
 
-def _without(table: pa.Table, others: pa.Table) -> pa.Table:
-    """The rows whose text is not among the others."""
-    return table.join(others.select(["text_hash"]), "text_hash", join_type="left anti")
-
-
-def _right(table: pa.Table, column: str) -> pa.ChunkedArray:
-    """Whether each answer in a column is the true label. No answer is a wrong one."""
-    return pc.equal(table["label"], table[column]).fill_null(False)
-
-
-def _count(mask: pa.ChunkedArray) -> int:
-    return pc.sum(mask, min_count=0).as_py()
+def _counts(table: pa.Table, answers: str) -> ClassCounts:
+    return class_counts(table["label"].to_pylist(), table[answers].to_pylist())

@@ -15,28 +15,32 @@ Z = NormalDist().inv_cdf(1 - TAIL)
 
 @dataclass(frozen=True)
 class Comparison:
-    """Both models on the challenger's held-out texts, less any that either trained on."""
+    """Both models on the challenger's held-out texts, less any that either learnt from."""
 
     documents: int
     challenger_right: int
     champion_right: int
     both_right: int
-    # The challenger on the held-out labels that are new since the champion.
+    # The challenger on the held-out labels that are new since the champion. Each class of a
+    # set counts as a label.
     new_documents: int
     new_right: int
     # What the champion's own record predicts for those labels, and what guessing would score.
     expected: float
     chance: float
+    # Where neither is right, one may have more of the text's set or path than the other.
+    challenger_nearer: int = 0
+    champion_nearer: int = 0
 
     @property
     def wins(self) -> int:
-        """On how many texts only the challenger is right."""
-        return self.challenger_right - self.both_right
+        """On how many texts the challenger's answer is the better one."""
+        return self.challenger_right - self.both_right + self.challenger_nearer
 
     @property
     def losses(self) -> int:
-        """On how many texts only the champion is right."""
-        return self.champion_right - self.both_right
+        """On how many texts the champion's answer is the better one."""
+        return self.champion_right - self.both_right + self.champion_nearer
 
 
 class Verdict(NamedTuple):
@@ -73,7 +77,7 @@ def _has_collapsed(scores: Comparison) -> bool:
 
 
 def tally(scores: Comparison) -> str:
-    """In words, on how many texts only the challenger is right, and only the champion."""
+    """In words, on how many texts the challenger does better than the champion, and worse."""
     return (
         f"it wins {scores.wins:,} and loses {scores.losses:,} "
         f"of {scores.documents:,} held-out texts"

@@ -4,6 +4,7 @@ import math
 from collections import Counter
 
 from textknn.knn.metrics import Metrics
+from textknn.labels import classes_of
 from textknn.promotion.gate import COLLAPSE_TAIL, TAIL, Verdict, Z, chance_of_at_most
 
 # Only the held-out texts outside the largest class can tell a model from always naming it.
@@ -17,7 +18,10 @@ def judge_alone(metrics: Metrics, occasion: str) -> Verdict:
     """The verdict on a model from its own held-out answers. `occasion` says why it has no rival."""
     documents = metrics.documents
     right = round(metrics.accuracy * documents)
-    largest = max(scores.support for scores in metrics.classes)
+    texts_by_label: Counter[str] = Counter()
+    for (label, _), texts in metrics.confusion.items():
+        texts_by_label[label] += texts
+    largest = max(texts_by_label.values())
     others = documents - largest
 
     errors, guessing_error_rate = documents - right, others / documents
@@ -42,17 +46,20 @@ def judge_alone(metrics: Metrics, occasion: str) -> Verdict:
 
 
 def _recalls_more_than_chance(metrics: Metrics) -> bool:
-    """Whether the classes' recalls add up to clearly more than 1, which no guessing exceeds.
+    """Whether the classes' recalls add up to clearly more than those of any guessing.
 
     This passes a model that finds rare classes, even if naming the dominant one is right more
     often. Answers given at random, a share q of them for a class of n texts, would have a recall
-    of q there, with a variance of q (1 - q) / n.
+    of q there, with a variance of q (1 - q) / n. The shares add up to 1, or with several labels to
+    the number of classes in an answer.
     """
-    answers: Counter[str | None] = Counter()
+    answers: Counter[str] = Counter()
     for (_, predicted), documents in metrics.confusion.items():
-        answers[predicted] += documents
+        for name in classes_of(predicted) if predicted else ():
+            answers[name] += documents
+    guessing = max(1.0, answers.total() / metrics.documents)
     variance = 0.0
     for scores in metrics.classes:
         share = answers[scores.label] / metrics.documents
         variance += share * (1 - share) / scores.support
-    return sum(scores.recall for scores in metrics.classes) - 1 > Z * math.sqrt(variance)
+    return sum(scores.recall for scores in metrics.classes) - guessing > Z * math.sqrt(variance)

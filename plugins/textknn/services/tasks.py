@@ -43,19 +43,19 @@ def stage_task(function: Callable[..., Any]) -> Any:
 def _call(name: str, *args: Any) -> Any:
     """Run a stage: in the shared Spark driver if it needs Spark, and otherwise in this process."""
     module = f"textknn.stages.{name}"
-    if STAGES[name].uses_engine and SiteSettings.load().spark_drivers and _engine() == "spark":
+    may_use_driver = STAGES[name].uses_engine and SiteSettings.load().spark_drivers
+    if may_use_driver and _engine(args[0]) == "spark":
         return spark_driver.call(f"{module}:run", *args)
     return importlib.import_module(module).run(*args)
 
 
-def _engine() -> str:
-    """The engine that the trigger chose, or else the corpus's."""
-    found = corpus_and_kind(_dag_run().dag_id)
-    if found is None:
-        # A DAG of the user's own kind. The driver serves either engine.
-        return "spark"
-    corpus, _ = found
-    return _sent_values().get("engine") or load_corpus(corpus).engine
+def _engine(subject: str | int) -> str:
+    """The engine that a stage will open. Its `subject` is a corpus's name or a run's id."""
+    if isinstance(subject, str):
+        return load_corpus(subject).engine
+    from textknn.store import engines
+
+    return engines.of_run(subject)
 
 
 def _dag_run() -> Any:

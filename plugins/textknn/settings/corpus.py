@@ -235,4 +235,10 @@ def _located(values: Mapping[str, Any], folder: Path) -> dict[str, Any]:
             path = Path(str(value).removeprefix("file://")).expanduser()
             # Links stay, so that a source such as `latest` can be pointed elsewhere.
             located[name] = os.path.normpath(folder / path)
+    encoder = values.get("encoder")
+    # Any other value is a Hugging Face name.
+    if encoder and isinstance(encoder, str | Path):
+        path = folder / Path(encoder).expanduser()
+        if path.is_dir():
+            located["encoder"] = os.path.normpath(path)
     return located

@@ -22,7 +22,8 @@ class _Superseded(Exception):
 class Attempt:
     def __init__(self, run: Run, stage: str) -> None:
         self.run, self.stage = run, stage
-        self.path: str | None = None
+        # The folders that it has begun to write, by name.
+        self.paths: dict[str, str] = {}
 
     def engine(self) -> Engine:
         return open_engine(self.run.settings.engine)
@@ -34,10 +35,14 @@ class Attempt:
         members = self.run.members(*roles)
         return texts.dataset(engine, folders, members if labels else members.select(["text_hash"]))
 
-    def folder(self) -> str:
-        """A new lake location, which becomes the stage's output when it commits."""
-        self.path = new_path(self.run.id, self.stage)
-        return self.run.corpus.location(self.path)
+    def folder(self, name: str | None = None) -> str:
+        """A new lake location, which the run has once the stage commits.
+
+        The run knows it by the stage's name. A stage's further folders need a `name` each.
+        """
+        name = name or self.stage
+        self.paths[name] = new_path(self.run.id, name)
+        return self.run.corpus.location(self.paths[name])
 
     @contextmanager
     def commit(self, **result: Any) -> Iterator[Database]:
@@ -50,9 +55,11 @@ class Attempt:
         """Lock the run's row until the transaction ends, and record the stage as done."""
         if not runs.resume(db, self.run.id):
             raise _Superseded
-        if not runs.add_stage(db, self.run.id, self.stage, self.path, result):
+        if not runs.add_stage(db, self.run.id, self.stage, self.paths.get(self.stage), result):
             raise _Superseded
-        if self.path:
+        for name in self.paths.keys() - {self.stage}:
+            runs.add_stage(db, self.run.id, name, self.paths[name], {})
+        if self.paths:
             ownership.confirm(db, self.run.corpus)
             ownership.record_change(db, self.run.corpus)
 
@@ -87,9 +94,9 @@ def _run_once(work: Work, run_id: int, name: str) -> Result:
             work(attempt)
     except Exception:
         corpus = attempt.run.corpus
-        if attempt.path:
+        for path in attempt.paths.values():
             with connect() as db:
-                sweeping.delete_attempt(db, corpus, run_id, attempt.path)
+                sweeping.delete_attempt(db, corpus, run_id, path)
         with connect() as db:
             corpora.check_exists(db, corpus)
             now = load_run(db, run_id)

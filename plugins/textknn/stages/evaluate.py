@@ -13,7 +13,10 @@ def run(attempt: Attempt) -> None:
     with connect() as db:
         answers = evaluation.answers(db, job.id).to_pydict()
         threshold = thresholds.for_target(db, job.id, target) if target else None
-    metrics = evaluate(answers["label"], answers["predicted"], answers["confidence"])
+    best = answers["best"] if job.kind.several else None
+    metrics = evaluate(
+        answers["label"], answers["predicted"], answers["confidence"], job.kind, best
+    )
     with attempt.commit(accuracy=metrics.accuracy, macro_f1=metrics.macro_f1) as db:
         evaluation.store_metrics(db, job.id, metrics)
         if threshold:

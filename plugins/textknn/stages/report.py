@@ -3,8 +3,10 @@
 from dataclasses import dataclass
 
 from textknn.knn.metrics import Metrics
+from textknn.knn.target_precision import Threshold
+from textknn.labels import SINGLE
 from textknn.report.writing import TopFeatures, write_report
-from textknn.store import corpora, evaluation
+from textknn.store import corpora, evaluation, runs, thresholds
 from textknn.store.database import Database, connect
 
 
@@ -56,11 +58,13 @@ def evaluated_run(db: Database, run_id: int) -> EvaluatedRun | None:
         pruned=facts.pruned,
         metrics=metrics,
         top_features=facts.top_features or {},
-        details=_details(facts),
+        details=_details(facts, runs.load_run(db, run_id), thresholds.stored(db, run_id)),
     )
 
 
-def _details(facts: evaluation.RunFacts) -> dict[str, object]:
+def _details(
+    facts: evaluation.RunFacts, run: runs.Run, threshold: Threshold | None
+) -> dict[str, object]:
     """The facts under the title, by their headings."""
     change = None
     if facts.changed_share is not None:
@@ -68,11 +72,17 @@ def _details(facts: evaluation.RunFacts) -> dict[str, object]:
             f"{facts.words_added:,} added, {facts.words_removed:,} removed, "
             f"{facts.changed_share:.2%} of tokens affected"
         )
+    live = f"learnt from all {facts.training + facts.held_out:,} labelled documents"
+    if run.scored_model == runs.LIVE:
+        live = "the scored one, without the held-out documents"
     return {
         "Day": facts.day,
         "Method": facts.method,
         "Neighbours": (facts.tuned or {}).get("k"),
+        "Labels": None if run.kind == SINGLE else str(run.kind),
         "Training documents": facts.training,
+        "Live model": live,
+        "Target precision": str(threshold) if threshold else None,
         "Features": facts.features,
         "New words": facts.dictionary_words,
         "Dictionary change": change,

@@ -3,6 +3,7 @@
 import hashlib
 import json
 from collections.abc import Mapping
+from dataclasses import asdict
 from datetime import timedelta
 from pathlib import Path
 from typing import Any
@@ -11,18 +12,19 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
+from textknn.encoder.locating import pin
 from textknn.errors import Skip
 from textknn.health.held_files import held_files
+from textknn.knn.label_sets import classes_in
 from textknn.readers.limits import check_classes
 from textknn.settings.corpus import WORD_FILES, CorpusSettings, check_overrides, load_corpus
 from textknn.settings.discovery import DiscoverySettings
 from textknn.settings.site import SiteSettings
 from textknn.settings.training import TrainSettings
-from textknn.stages import report
-from textknn.store import champions, evaluation, lake, retention, runs, texts, words
+from textknn.stages import report, roles
+from textknn.store import champions, evaluation, lake, naming, retention, runs, words
 from textknn.store.corpora import Corpus, lock, register
 from textknn.store.database import Database, connect
-from textknn.text.near_duplicates import held_out
 
 HELD_FILES_NAMED = 3
 
@@ -40,6 +42,7 @@ def run(
     `moment` is its logical date, and `requested` the time at which someone asked for it.
     """
     settings, options = check_overrides(corpus, overrides or {})
+    trial = not options.promote
     # A champion of a future day would turn every challenger away until then.
     day = min(settings.day(moment), settings.day())
     request = runs.Request(
@@ -50,24 +53,26 @@ def run(
     stored = _tidied(corpus)
     with connect() as db:
         lock(db, stored, "records")
-        visible = runs.visible_texts(db, stored, day)
+        kind = naming.label_kind(db, stored)
+        visible = runs.visible_texts(db, stored, day, kind)
+        plan = runs.Plan(kind, roles.learns_from_unlabelled(visible, settings))
         decisions = words.decisions(db, stored)
-        fingerprint = _fingerprint(visible, settings, decisions)
-        inputs = runs.Inputs(key, day, fingerprint, trial=not options.promote, backfill=backfill)
+        fingerprint = _fingerprint(visible, settings, decisions, plan, trial)
+        inputs = runs.Inputs(key, day, fingerprint, trial, backfill)
         if earlier_try := runs.same_run(db, stored, inputs):
             return earlier_try
-        members = _members(db, stored, visible)
+        members = roles.members(db, stored, visible, settings)
         skip_reason = _too_few(members, settings)
         if skip_reason:
             skip_reason += _mention_of_held_files(db, stored)
-        elif options.promote and not options.force:
+        elif not trial and not options.force:
             skip_reason = _unchanged(db, stored, inputs)
         retention.discard(db, runs.abandon_earlier_tries(db, stored, key))
         run_id = runs.add_run(
             db,
             stored,
             inputs,
-            _sizes(visible, members),
+            roles.sizes(members),
             settings=settings,
             word_decisions=decisions,
             request=request,
@@ -76,7 +81,7 @@ def run(
         if not skip_reason:
             path = runs.new_path(run_id, "start")
             lake.write_table(stored.location(path), members)
-            runs.add_stage(db, run_id, "start", path, {})
+            runs.add_stage(db, run_id, "start", path, asdict(plan))
     if skip_reason:
         raise Skip(skip_reason)
     return run_id
@@ -127,45 +132,40 @@ def _mention_of_held_files(db: Database, corpus: Corpus) -> str:
     return mention
 
 
-def _sizes(visible: pa.Table, members: pa.Table) -> runs.Sizes:
-    """How many texts have each role. Those with conflicting labels are counted apart."""
-    roles = {row["values"]: row["counts"] for row in members["role"].value_counts().to_pylist()}
-    conflicting = visible.filter(visible["conflicting"]).num_rows
-    return runs.Sizes(
-        training=roles.get("training", 0),
-        held_out=roles.get("held_out", 0),
-        unlabelled=roles.get("unlabelled", 0) - conflicting,
-        conflicting=conflicting,
-    )
+def _fingerprint(
+    visible: pa.Table,
+    settings: CorpusSettings,
+    decisions: dict[str, Any],
+    plan: runs.Plan,
+    trial: bool,
+) -> str:
+    """A digest of all that a run's models depend on. The labels have today's names.
 
-
-def _fingerprint(visible: pa.Table, settings: CorpusSettings, decisions: dict[str, Any]) -> str:
-    """A digest of all that a model depends on. Only discovery reads the unlabelled texts."""
+    A trial never learns its held-out texts, so it is no reason to skip a run that does.
+    """
     names = {*TrainSettings.model_fields, *DiscoverySettings.model_fields}
-    names |= {"discover", "accepted_words_only", "drop_lines"}
-    inputs = [settings.model_dump(mode="json", include=names), decisions]
+    names |= {"discover", "accepted_words_only", "drop_lines", "target_precision"}
+    inputs = [settings.model_dump(mode="json", include=names), decisions, asdict(plan), trial]
     digest = hashlib.sha256(json.dumps(inputs, sort_keys=True).encode())
     for file in filter(None, (getattr(settings, name) for name in WORD_FILES)):
         if Path(file).is_file():
             digest.update(Path(file).read_bytes())
-    if not settings.discover:
+    if settings.encoder:
+        # This also stops a run whose encoder is missing before any work is done.
+        _, revision = pin(settings.encoder)
+        digest.update(revision.encode())
+    if not (settings.discover or plan.self_training):
         visible = visible.filter(pc.is_valid(visible["label"]))
     labels = visible["label"].fill_null("").combine_chunks().dictionary_encode()
     digest.update(json.dumps(labels.dictionary.to_pylist()).encode())
-    for column in (visible["text_hash"], labels.indices, visible["corrected"].cast(pa.int8())):
+    for column in (
+        visible["text_hash"],
+        labels.indices,
+        visible["corrected"].cast(pa.int8()),
+        visible["conflicting"].cast(pa.int8()),
+    ):
         digest.update(np.asarray(column).tobytes())
     return digest.hexdigest()
-
-
-def _members(db: Database, corpus: Corpus, visible: pa.Table) -> pa.Table:
-    """The visible texts in runs.MEMBERS, each with its role: training, held out or unlabelled."""
-    labelled = np.asarray(pc.is_valid(visible["label"]))
-    hashes = visible["text_hash"].to_numpy()[labelled]
-    signatures = texts.stored_signatures(db, corpus, hashes)
-    is_held_out = np.zeros(visible.num_rows, bool)
-    is_held_out[labelled] = held_out(hashes, signatures, np.asarray(visible["corrected"])[labelled])
-    roles = pc.if_else(labelled, pc.if_else(is_held_out, "held_out", "training"), "unlabelled")
-    return visible.append_column("role", roles).select(runs.MEMBERS.names)
 
 
 def _too_few(members: pa.Table, settings: CorpusSettings) -> str | None:
@@ -177,10 +177,11 @@ def _too_few(members: pa.Table, settings: CorpusSettings) -> str | None:
             f"too few labelled texts: {labelled.num_rows}, where min_documents is "
             f"{settings.min_documents}"
         )
-    classes = training["label"].unique().to_pylist()
+    classes = classes_in(training["label"].unique().to_pylist())
     if len(classes) == 1:
         return f"there is only one class to learn, {classes[0]}"
     if training.num_rows in (0, labelled.num_rows):
         return f"too few labelled texts to hold a fifth out: {labelled.num_rows}"
     check_classes(len(classes), training.num_rows)
+    check_classes(len(classes_in(labelled["label"].unique().to_pylist())), labelled.num_rows)
     return None

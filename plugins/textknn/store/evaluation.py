@@ -7,7 +7,7 @@ from typing import Any
 
 import pyarrow as pa
 
-from textknn.knn.metrics import ClassMetrics, Metrics
+from textknn.knn.metrics import ClassMetrics, LevelMetrics, Metrics
 from textknn.store.corpora import Corpus
 from textknn.store.database import Database, Window
 from textknn.store.runs import describe_applied
@@ -18,6 +18,8 @@ ANSWERED = pa.schema(
         "label": pa.string(),
         "predicted": pa.string(),
         "confidence": pa.float64(),
+        # Only where `predicted` is a set: its class that the confidence is of.
+        "best": pa.string(),
     }
 )
 CONFUSION = pa.schema({"label": pa.string(), "predicted": pa.string(), "documents": pa.int64()})
@@ -84,8 +86,10 @@ def store_metrics(db: Database, run_id: int, scores: Metrics) -> None:
         macro_f1=scores.macro_f1,
         calibration_error=scores.calibration_error,
         coverage=json.dumps(scores.coverage),
+        micro_f1=scores.micro_f1,
     )
     db.copy("class_metrics", pa.Table.from_pylist(list(map(asdict, scores.classes))), run_id=run_id)
+    db.copy("level_metrics", pa.Table.from_pylist(list(map(asdict, scores.levels))), run_id=run_id)
     cells = [
         {"label": label, "predicted": predicted, "documents": documents}
         for (label, predicted), documents in scores.confusion.items()
@@ -101,6 +105,7 @@ def metrics(db: Database, run_id: int) -> Metrics | None:
     cells = db.rows("confusion", run=run_id)
     return Metrics(
         classes=db.all(ClassMetrics, "class_metrics", run=run_id),
+        levels=db.all(LevelMetrics, "level_metrics", run=run_id),
         confusion={(cell["label"], cell["predicted"]): cell["documents"] for cell in cells},
         **overall[0],
     )

@@ -12,6 +12,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from textknn.errors import InputError
+from textknn.labels import LabelKind
 from textknn.settings.corpus import CorpusSettings
 from textknn.store import lake
 from textknn.store.corpora import Corpus, find
@@ -37,6 +38,20 @@ VISIBLE = pa.schema(
 )
 # A run can select a million features, which would be most of the database.
 STORED_FEATURES = 5000
+
+
+@dataclass(frozen=True)
+class Plan:
+    """What `start` settles for the later stages, and stores as its result."""
+
+    kind: LabelKind
+    # Whether the models are given the unlabelled texts.
+    self_training: bool
+
+    @classmethod
+    def of(cls, stored: dict[str, Any]) -> "Plan":
+        """A run of the first release stored nothing here."""
+        return cls(LabelKind(**stored.get("kind", {})), stored.get("self_training", False))
 
 
 @dataclass(frozen=True)
@@ -77,6 +92,11 @@ class Run:
         return int(np.isin(hashes, self.members("training")["text_hash"].to_numpy()).sum())
 
     @property
+    def kind(self) -> LabelKind:
+        """What the corpus's labels were like when it started."""
+        return self._plan.kind
+
+    @property
     def models(self) -> tuple[str, ...]:
         """The names of its model folders. A trial, like a run of the first release, has one."""
         return (LIVE, SCORED) if SCORED in self.paths else (LIVE,)
@@ -89,13 +109,17 @@ class Run:
     def roles(self, held_out: bool) -> tuple[Role, ...]:
         """The roles that a model learns from: with the held-out texts, or blind to them."""
         roles: tuple[Role, ...] = ("training", "held_out") if held_out else ("training",)
-        if self.results["start"].get("self_training"):
+        if self._plan.self_training:
             roles += ("unlabelled", "near_held_out") if held_out else ("unlabelled",)
         return roles
 
     def learnt(self, model: str = LIVE) -> pa.Table:
         """The members that one of its `models` was given to learn from, labelled or not."""
         return self.members(*self.roles(held_out=model != self.scored_model))
+
+    @property
+    def _plan(self) -> Plan:
+        return Plan.of(self.results.get("start", {}))
 
     @cached_property
     def _members(self) -> pa.Table:
@@ -160,9 +184,9 @@ def load_run(db: Database, run_id: int) -> Run:
     return Run(**row)
 
 
-def visible_texts(db: Database, corpus: Corpus, day: date) -> pa.Table:
-    """Each text that a run for the day sees, in VISIBLE, sorted by hash."""
-    return db.table("visible_texts", VISIBLE, corpus=corpus.id, day=day)
+def visible_texts(db: Database, corpus: Corpus, day: date, kind: LabelKind) -> pa.Table:
+    """Each text that a run for the day sees, under today's names, in VISIBLE, sorted by hash."""
+    return db.table("visible_texts", VISIBLE, corpus=corpus.id, day=day, several=kind.several)
 
 
 def same_run(db: Database, corpus: Corpus, inputs: Inputs) -> int | None:

@@ -2,9 +2,10 @@
 
 from dataclasses import asdict
 
-from textknn.knn.target_precision import Threshold, find_threshold
-from textknn.store import evaluation
-from textknn.store.database import Database
+from textknn.knn.target_precision import Candidates, Threshold, find_threshold
+from textknn.labels import classes_of
+from textknn.store.database import Database, Row
+from textknn.store.runs import load_run
 
 
 def stored(db: Database, run_id: int) -> Threshold | None:
@@ -17,11 +18,20 @@ def for_target(db: Database, run_id: int, target: float) -> Threshold | None:
     known = stored(db, run_id)
     if known and known.target == target:
         return known
-    answers = evaluation.answers(db, run_id)
-    if not answers.num_rows:
+    rows = db.rows("held_out_candidates", run=run_id)
+    if not rows:
         return None
-    right = answers["label"].to_numpy() == answers["predicted"].to_numpy()
-    return find_threshold(right, answers["confidence"].to_numpy(), target)
+    truth, candidates = [row["label"] for row in rows], list(map(_candidates, rows))
+    return find_threshold(truth, candidates, load_run(db, run_id).kind, target)
+
+
+def _candidates(row: Row) -> Candidates:
+    """None are stored for single labels, or for a miss that a correction carried over."""
+    if row["candidates"] is not None:
+        return row["candidates"]
+    return (
+        dict.fromkeys(classes_of(row["predicted"]), row["confidence"]) if row["predicted"] else {}
+    )
 
 
 def store(db: Database, run_id: int, threshold: Threshold) -> None:
