@@ -99,6 +99,7 @@ def ingest(corpus: str) -> dict[str, Any]:
     counts = _call("ingest", corpus, _moment())
     if counts["held_now"]:
         alerts.notify_of_held_files(corpus, context)
+    alerts.notify_of_accuracy_fall(corpus, context)
     return counts
 
 
