@@ -9,7 +9,9 @@ CREATE TEMPORARY TABLE incoming (
     text_hash bigint,
     label text COLLATE "C",
     date date,
-    problem text
+    problem text,
+    -- True once its label has been added to an earlier row of the same record.
+    is_united boolean NOT NULL DEFAULT false
 ) ON COMMIT DROP;
 
 -- name: analyze_incoming
@@ -39,12 +41,13 @@ WHERE id LIKE '%%.0' AND id ~ '^[0-9]+[.]0$'
 
 -- name: unite_rows_of_one_record
 -- In a corpus of sets, a file may have a row for each of a record's classes.
-UPDATE incoming i SET label = united.label
+UPDATE incoming i SET label = united.label, is_united = i.position > united.position
 FROM (
-    SELECT file, id, text_hash, date, label_union(label) AS label FROM incoming
+    SELECT file, id, text_hash, date, label_union(label) AS label, min(position) AS position
+    FROM incoming
     WHERE problem IS NULL
     GROUP BY file, id, text_hash, date
-    HAVING min(label) <> max(label)
+    HAVING count(*) > 1
 ) united
 WHERE i.file = united.file AND i.id = united.id AND i.problem IS NULL
     AND (i.text_hash, i.date) IS NOT DISTINCT FROM (united.text_hash, united.date);
@@ -58,7 +61,7 @@ SELECT
 FROM incoming i
 CROSS JOIN LATERAL (SELECT NOT string_to_array(i.label, chr(31)) && %(classes)s::text[]) c (is_new)
 JOIN live_records r ON r.corpus_id = %(corpus)s AND r.id = i.id AND r.label IS NOT NULL
-WHERE i.problem IS NULL AND i.source_file = ANY(%(names)s::text[])
+WHERE i.problem IS NULL AND NOT i.is_united AND i.source_file = ANY(%(names)s::text[])
     AND r.text_hash = coalesce(i.text_hash, r.text_hash)
 GROUP BY i.source_file;
 
@@ -140,6 +143,7 @@ ORDER BY c.position;
 -- name: texts_in_files
 SELECT source_file AS name, count(*) AS texts FROM incoming
 WHERE source_file = ANY(%(names)s::text[]) AND text_hash IS NOT NULL AND problem IS NULL
+    AND NOT is_united
 GROUP BY source_file;
 
 -- name: discard_incoming
@@ -156,17 +160,18 @@ DELETE FROM file_contents WHERE version = ANY(%(versions)s::bigint[]);
 WITH parts AS (
     SELECT
         v.version, count(*) AS read, count(problem) AS set_aside,
-        count(text_hash) FILTER (WHERE problem IS NULL) AS texts,
-        array_agg(position) FILTER (WHERE problem IS NULL) AS positions,
-        array_agg(id) FILTER (WHERE problem IS NULL) AS ids,
-        array_agg(text_hash) FILTER (WHERE problem IS NULL) AS text_hashes,
-        array_agg(label) FILTER (WHERE problem IS NULL) AS labels,
-        array_agg(date) FILTER (WHERE problem IS NULL) AS dates,
-        array_agg(file) FILTER (WHERE problem IS NULL) AS files,
-        array_agg("row") FILTER (WHERE problem IS NULL) AS rows
+        count(text_hash) FILTER (WHERE is_kept) AS texts,
+        array_agg(position) FILTER (WHERE is_kept) AS positions,
+        array_agg(id) FILTER (WHERE is_kept) AS ids,
+        array_agg(text_hash) FILTER (WHERE is_kept) AS text_hashes,
+        array_agg(label) FILTER (WHERE is_kept) AS labels,
+        array_agg(date) FILTER (WHERE is_kept) AS dates,
+        array_agg(file) FILTER (WHERE is_kept) AS files,
+        array_agg("row") FILTER (WHERE is_kept) AS rows
     FROM incoming
     JOIN unnest(%(names)s::text[], %(versions)s::bigint[]) v (source_file, version)
         USING (source_file)
+    CROSS JOIN LATERAL (SELECT problem IS NULL AND NOT is_united) kept (is_kept)
     GROUP BY v.version, position / %(rows_per_part)s
 ), stored AS (
     INSERT INTO file_contents

@@ -1,6 +1,7 @@
 """Seeded random months of a hotline's exports, played against the plain rules."""
 
 import csv
+import itertools
 import os
 import random
 from dataclasses import replace
@@ -11,11 +12,13 @@ from tests.ingestion import rules
 from tests.ingestion.rules import EDIT, Row
 
 from textknn.ingestion import decisions
+from textknn.labels import classes_of, label_of
 from textknn.settings.corpus import CorpusSettings, load_corpus
 
 pytestmark = pytest.mark.postgres
 
 LABELS = ("供水", "交通", "噪音")
+SETS = tuple(label_of(classes) for classes in [LABELS, *itertools.combinations(LABELS, 2)])
 CHARACTERS = "小区门口路灯坏了三天公交车晚点半夜施工吵闹水压太低停电垃圾无人清理电梯故障物业不管"
 ROWS_PER_EXPORT = 6
 
@@ -23,7 +26,8 @@ ROWS_PER_EXPORT = 6
 class Month:
     """Does each random step to both the real corpus and the model of it."""
 
-    def __init__(self, corpus, seed):
+    def __init__(self, corpus, seed, several):
+        self.labels = (*LABELS, *SETS) if several else LABELS
         self.corpus, self.model = corpus, rules.Corpus()
         self.chance = random.Random(seed)
         self.undated = self.chance.choice([0, 0.3, 1])
@@ -33,7 +37,7 @@ class Month:
         return "".join(self.chance.choices(CHARACTERS, k=24))
 
     def label(self):
-        return self.chance.choice([*LABELS, None, None])
+        return self.chance.choice([*self.labels, None, None])
 
     def date(self):
         if self.chance.random() < self.undated:
@@ -47,7 +51,7 @@ class Month:
 
     def amended(self, row):
         if row.text is None:
-            return replace(row, label=self.chance.choice(LABELS))
+            return replace(row, label=self.chance.choice(self.labels))
         change = self.chance.choice(
             [{"label": self.label()}, {"text": row.text + EDIT}, {"date": self.date()}, {}]
         )
@@ -62,8 +66,18 @@ class Month:
         name = self.chance.choice(sorted(self.model.source))
         return name, self.model.source[name][0]
 
+    def as_written(self, row):
+        """The rules know a set as one label. A file has it in one cell, or a row for each class."""
+        classes = classes_of(row.label or "")
+        if len(classes) == 1:
+            return [row]
+        self.chance.shuffle(classes)
+        cells = self.chance.choice([classes, ["|".join(classes)]])
+        return [replace(row, label=cell) for cell in cells]
+
     def write(self, name, rows):
         self.model.write(name, rows)
+        rows = [written for row in rows for written in self.as_written(row)]
         path = self.corpus.source / name
         with path.open("w", newline="", encoding="utf-8") as file:
             if rows[0].text is None:
@@ -104,7 +118,8 @@ class Month:
     def label_late(self):
         # Some of the ids have not come yet.
         ids = self.chance.sample(range(1, self.last_id + 4), 5)
-        self.write(self.new_name(), [Row(str(n), None, self.chance.choice(LABELS)) for n in ids])
+        rows = [Row(str(number), None, self.chance.choice(self.labels)) for number in ids]
+        self.write(self.new_name(), rows)
 
     def decide(self, decision, name=None, version=None):
         def act(db, stored):
@@ -159,7 +174,9 @@ class Month:
 
 @pytest.mark.parametrize("seed", range(int(os.environ.get("RANDOM_MONTHS", 4))))
 def test_the_records_follow_the_rules_after_every_step(tickets, seed, monkeypatch):
-    month = Month(tickets, seed)
+    several = seed % 3 == 1
+    tickets.configure(label_separator="|" if several else None)
+    month = Month(tickets, seed, several)
     # An acceptance happens today.
     monkeypatch.setattr(CorpusSettings, "day", lambda *_: date(2026, 3, month.day))
     month.arrive()

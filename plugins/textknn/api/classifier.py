@@ -10,6 +10,7 @@ from typing import Any, overload
 import numpy as np
 import pyarrow as pa
 
+from textknn.api.sources import name_of, read
 from textknn.engine import open_engine
 from textknn.errors import InputError
 from textknn.filesystem import local_path
@@ -17,7 +18,6 @@ from textknn.knn.metrics import Metrics, evaluate
 from textknn.knn.model import Model
 from textknn.knn.saved import check_replaceable, load_model, save_model
 from textknn.pipeline.classification import classify_records
-from textknn.readers.reading import Reading
 from textknn.readers.recipe import Recipe
 from textknn.settings.reading import ReadSettings
 from textknn.settings.training import AnswerSettings
@@ -134,7 +134,7 @@ class Classifier:
         metrics = evaluate(truth, predicted, confidence)
         self._warn_if_misleading(hashes, truth)
         if report:
-            title = Path(source).name if isinstance(source, str | Path) else "Evaluation"
+            title = name_of(source) or "Evaluation"
             self._write_report(report, title, metrics, mistakes[:examples])
         return metrics
 
@@ -172,7 +172,7 @@ class Classifier:
         """Batches of a source's records beside their answers. `how` goes to the Reading."""
         engine_name, partitions = settings.pop("engine", "local"), settings.pop("partitions", None)
         reading, answering = self.read_settings(settings), AnswerSettings.parse(settings)
-        records = Reading(source, reading, recipe=self.recipe, lenient=True, **how)
+        records = read(source, reading, recipe=self.recipe, lenient=True, **how)
         with open_engine(engine_name, partitions) as engine:
             yield from classify_records(records, engine, self.model, answering)
 

@@ -13,6 +13,7 @@ from scipy.sparse import csr_array
 from sklearn.naive_bayes import MultinomialNB
 from sklearn.svm import LinearSVC
 
+from textknn.api.sources import read
 from textknn.engine import open_engine
 from textknn.engine.base import Dataset, sliced
 from textknn.errors import InputError
@@ -26,7 +27,6 @@ from textknn.pipeline.matrix import build_matrix, labelled
 from textknn.pipeline.selection import select_features
 from textknn.pipeline.training import train_model
 from textknn.readers.duplicates import distinct
-from textknn.readers.reading import Reading
 from textknn.readers.schemas import TEXTS
 from textknn.settings.reading import ReadSettings
 from textknn.settings.training import AnswerSettings, Method, TrainSettings
@@ -52,7 +52,7 @@ class Result(NamedTuple):
 def compare(source: Any, *, engine: str = "local", **settings: Any) -> list[Result]:
     """Train on four fifths of the labelled texts, and score on the rest."""
     reading, training = ReadSettings.take(settings), TrainSettings.parse(settings)
-    batches = list(distinct(Reading(source, reading, labelled=True)))
+    batches = list(distinct(read(source, reading, labelled=True)))
     texts = labelled(pa.concat_tables(batches or [TEXTS.empty_table()])).sort_by("text_hash")
     held = held_out(texts["text_hash"].to_numpy(), signatures(texts["text"]))
     if not held.any():

@@ -6,12 +6,12 @@ from pathlib import Path
 from typing import Any
 
 from textknn.api.classifier import Classifier
+from textknn.api.sources import read
 from textknn.engine import open_engine
 from textknn.errors import InputError
 from textknn.knn.saved import check_replaceable
 from textknn.pipeline.training import train_model
 from textknn.readers.duplicates import distinct
-from textknn.readers.reading import Reading
 from textknn.readers.schemas import TEXTS
 from textknn.settings.discovery import DiscoverySettings
 from textknn.settings.reading import ReadSettings
@@ -46,7 +46,7 @@ def train(
     words = words_of(dictionary)
     # The first cut builds the trie, which can overlap with reading.
     in_background(lambda: Segmenter(words, folded=True).cut("热身"))
-    records = Reading(source if labels is None else _paired(source, labels), reading, labelled=True)
+    records = read(source if labels is None else _paired(source, labels), reading, labelled=True)
     with open_engine(engine, partitions) as running:
         texts = running.load(distinct(records), TEXTS)
         if discover:

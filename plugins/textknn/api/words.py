@@ -29,10 +29,10 @@ def discover(
     in the result's `words` or `dropped`. `settings` are the flags of `textknn discover`.
     """
     # Imported here so that `segment` does not wait for the readers and engines.
+    from textknn.api.sources import read
     from textknn.engine import open_engine
     from textknn.pipeline.discovery import discover_words
     from textknn.readers.duplicates import distinct
-    from textknn.readers.reading import Reading
     from textknn.readers.schemas import TEXTS
     from textknn.settings.discovery import DiscoverySettings
     from textknn.settings.reading import ReadSettings
@@ -40,7 +40,7 @@ def discover(
     reading, discovery = ReadSettings.take(settings), DiscoverySettings.parse(settings)
     base = None if base_dictionary is None else words_of(base_dictionary)
     with open_engine(engine, partitions) as running:
-        texts = running.load(distinct(Reading(source, reading)), TEXTS)
+        texts = running.load(distinct(read(source, reading)), TEXTS)
         return discover_words(texts, discovery, base, [why] if isinstance(why, str) else why)
 
 

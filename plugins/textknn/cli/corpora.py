@@ -3,14 +3,13 @@
 import getpass
 from collections.abc import Iterator
 from contextlib import contextmanager
-from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 import click
 
 from textknn.cli.options import settings_options
 from textknn.errors import InputError
-from textknn.filesystem import is_remote
+from textknn.filesystem import is_remote, local_path
 from textknn.settings.corpus import (
     CorpusOptions,
     corpus_file,
@@ -18,6 +17,7 @@ from textknn.settings.corpus import (
     load_corpus,
     save_corpus,
 )
+from textknn.settings.databases import is_database, password_file
 
 if TYPE_CHECKING:
     from textknn.store.corpora import Corpus
@@ -58,6 +58,18 @@ def user() -> str:
         return "command line"
 
 
+def _check_source(source: str, settings: dict[str, Any]) -> None:
+    """Refuse a local path that is not there, or a table or query that can't be read."""
+    if is_database(source):
+        from textknn.store import source_tables
+
+        options = CorpusOptions.parse(settings)
+        with source_tables.opened(source, options) as table:
+            table.check(options.increment_column)
+    elif not is_remote(source) and not local_path(source).expanduser().exists():
+        raise InputError(f"{source}: no such file or folder")
+
+
 @click.group()
 def corpus() -> None:
     """Add, change, list and remove corpora."""
@@ -68,18 +80,17 @@ def corpus() -> None:
 @click.argument("source")
 @settings_options(CorpusOptions)
 def add(name: str, source: str, **settings: Any) -> None:
-    """Add a corpus whose files arrive in SOURCE. It gets its own DAGs."""
+    """Add a corpus whose files or rows arrive in SOURCE. It gets its own DAGs."""
     if corpus_file(name).exists():
         raise InputError(f"{name} exists already. Change it with `textknn corpus set`.")
-    if not is_remote(source) and not Path(source.removeprefix("file://")).expanduser().exists():
-        raise InputError(f"{source}: no such file or folder")
+    _check_source(source, settings)
     save_corpus(name, {"source": source, **settings})
     click.echo(f"Added {name} in {corpus_file(name)}")
 
 
 @corpus.command("set")
 @click.argument("name")
-@click.option("--source", help="A file, a folder or an hdfs:// URL.")
+@click.option("--source", help="A file, a folder, or an hdfs:// or postgresql:// URL.")
 @click.option("--unset", multiple=True, metavar="SETTING", help="Restore a setting's default.")
 @settings_options(CorpusOptions)
 def set_(name: str, source: str | None, unset: tuple[str, ...], **settings: Any) -> None:
@@ -87,6 +98,10 @@ def set_(name: str, source: str | None, unset: tuple[str, ...], **settings: Any)
     if not corpus_file(name).exists():
         raise InputError(f"There is no corpus {name!r}. Add it with `textknn corpus add`.")
     cleared = dict.fromkeys(setting.replace("-", "_") for setting in unset)
+    if is_database(source):
+        from textknn.store.address import for_libpq
+
+        for_libpq(source, "The source")  # In a malformed URL, a password could be missed.
     save_corpus(name, cleared | settings | ({"source": source} if source else {}))
     click.echo(corpus_file(name).read_text("utf-8"), nl=False)
 
@@ -127,9 +142,11 @@ def remove(name: str, purge: bool, yes: bool) -> None:
         if not yes:
             click.confirm(f"Delete everything stored for {name}?", abort=True)
         purging.purge(name)
+        password_file(corpus_file(name)).unlink(missing_ok=True)
         click.echo(f"Removed {name} and its data.")
         return
     if not corpus_file(name).exists():
         raise InputError(f"There is no corpus {name!r}.")
     corpus_file(name).unlink()
+    password_file(corpus_file(name)).unlink(missing_ok=True)
     click.echo(f"Removed {name}. Its stored data is kept.")

@@ -73,7 +73,7 @@ def recipe(name: str) -> None:
 @names_argument
 @corpus_option
 @version_option
-@settings_options(ReadSettings, without=["include", "exclude"])
+@settings_options(ReadSettings, without=["include", "exclude", "table", "query"])
 def accept(names: tuple[str, ...], name: str, version: int | None, **reading: Any) -> None:
     """Put a held file in now, or a withdrawn one back. Reading flags apply to that file."""
     from textknn.ingestion import decisions

@@ -30,8 +30,8 @@ def inspect(source: str, set_aside: str | None, as_json: bool, **given: Any) -> 
     """Show how SOURCE would be read, and store nothing."""
     import logging
 
+    from textknn.api.sources import read
     from textknn.readers.duplicates import distinct
-    from textknn.readers.reading import Reading
 
     # What these would report as progress is this command's result.
     for module in ("mapping", "labelling", "duplicates"):
@@ -40,8 +40,8 @@ def inspect(source: str, set_aside: str | None, as_json: bool, **given: Any) -> 
         log.setLevel(logging.WARNING)
     settings = ReadSettings.parse(given)
     if set_aside:
-        _write_set_aside(Reading(source, settings, strict=True), set_aside)
-    reading = Reading(source, settings, strict=True)
+        _write_set_aside(read(source, settings, strict=True), set_aside)
+    reading = read(source, settings, strict=True)
     classes: Counter[str] = Counter()
     examples: list[dict[str, Any]] = []
     for texts in distinct(reading):

@@ -35,19 +35,14 @@ def find_arrivals(settings: CorpusSettings, seen: Mapping[str, str]) -> Arrivals
     ready = _stamps(fresh)
     if pause > 0:
         time.sleep(pause)
-        ready = unchanged(settings, ready)
+        now = stamps(settings)
+        ready = {name: stamp for name, stamp in ready.items() if now.get(name) == stamp}
     return Arrivals(set(current), ready, len(fresh) - len(ready))
 
 
 def stamps(settings: CorpusSettings) -> dict[str, str]:
     """The size and modification time of each of the source's files, by name."""
     return _stamps(_listing(settings))
-
-
-def unchanged(settings: CorpusSettings, earlier: Mapping[str, str]) -> dict[str, str]:
-    """Those of the stamps that their files still have."""
-    now = stamps(settings)
-    return {name: stamp for name, stamp in earlier.items() if now.get(name) == stamp}
 
 
 def marks(settings: CorpusSettings, file_stamps: Mapping[str, str]) -> dict[str, str]:

@@ -63,6 +63,14 @@ def _withdrawn_before(
     gone: Collection[str],
 ) -> Findings:
     """The files that were withdrawn, and have been sent again or renamed."""
+    if delivery.source.has_increments:
+        # An increment also changes when one of its rows is updated and leaves. That mends nothing.
+        last = files.versions(
+            db, corpus, "published", "withdrawn", source=source, names=delivery.stamps, last=True
+        )
+        for each in last:
+            if each.state == "withdrawn":
+                yield each.name, f"it has changed since its version {each.id} was withdrawn"
     for name, version in staged.rows.like_withdrawn(source, delivery.stamps).items():
         yield name, f"it still has every row of its version {version}, which was withdrawn"
     if gone:

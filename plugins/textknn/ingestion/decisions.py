@@ -6,7 +6,7 @@ from operator import attrgetter
 from typing import Any
 
 from textknn.errors import InputError
-from textknn.ingestion import arrivals, publishing
+from textknn.ingestion import publishing, sources
 from textknn.settings.corpus import CorpusSettings
 from textknn.store import files, naming, records
 from textknn.store.corpora import Corpus, lock
@@ -117,16 +117,18 @@ def _accept_held(
     by: str,
 ) -> Changes:
     """Ingest held files now, without the audit. Each must be as it was when it was held."""
-    now = arrivals.stamps(settings)
-    for each in held:
-        if each.source != settings.source or now.get(each.name) != each.stamp:
-            raise InputError(
-                f"{each.name} has changed or gone since it was held. The next ingest looks again."
-            )
-    stamps = {each.name: now[each.name] for each in held}
-    accepted = dict.fromkeys(stamps, reading)
-    delivery = publishing.delivery_of(db, corpus, settings.source, stamps, accepted)
-    outcome = publishing.publish(db, corpus, settings, delivery, settings.day())
+    with sources.opened(db, corpus, settings) as source:
+        stamps = source.stamps([each.name for each in held])
+        for each in held:
+            if each.source != source.location or stamps.get(each.name) != each.stamp:
+                raise InputError(
+                    f"{each.name} has changed or gone since it was held. "
+                    "The next ingest looks again."
+                )
+        delivery = publishing.delivery_of(
+            db, corpus, source, stamps, dict.fromkeys(stamps, reading)
+        )
+        outcome = publishing.publish(db, corpus, settings, delivery, settings.day())
     if outcome.held:
         name, reason = next(iter(outcome.held.items()))
         raise InputError(f"{name} can't be read, and stays held: {reason}")

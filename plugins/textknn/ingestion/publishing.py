@@ -9,6 +9,7 @@ import pyarrow.compute as pc
 
 from textknn.ingestion import arrivals, recipes
 from textknn.ingestion.audit import harmful_files
+from textknn.ingestion.sources import Source
 from textknn.ingestion.staging import Accepted, Delivery, Staged, stage
 from textknn.settings.corpus import CorpusSettings
 from textknn.spool import Spool
@@ -36,14 +37,13 @@ def prepare(db: Database, corpus: Corpus, settings: CorpusSettings) -> None:
 def delivery_of(
     db: Database,
     corpus: Corpus,
-    source: str,
+    source: Source,
     stamps: Mapping[str, str],
     accepted: Accepted | None = None,
 ) -> Delivery:
     """Those of some files that are to be read. One that is as it was when withdrawn stays out."""
-    known = files.versions(
-        db, corpus, "published", "withdrawn", "moved", source=source, names=stamps, last=True
-    )
+    states: tuple[files.State, ...] = ("published", "withdrawn", "moved")
+    known = files.versions(db, corpus, *states, source=source.location, names=stamps, last=True)
     same = [version for version in known if version.stamp == stamps[version.name]]
     withdrawn = {version.name for version in same if version.state == "withdrawn"}
     reread = [version for version in same if version.state == "published"]
@@ -53,6 +53,7 @@ def delivery_of(
         if version.accepted_with is not None
     }
     return Delivery(
+        source,
         {name: stamp for name, stamp in stamps.items() if name not in withdrawn},
         {version.name: version.id for version in reread},
         {**accepted_before, **(accepted or {})},
@@ -94,7 +95,9 @@ def publish(
     new = files.add_versions(db, corpus, ingest, source, "published", new_stamps)
     if new:
         staged.rows.store_as(new)
-        predecessors.find(db, corpus, ingest, gone)
+        # An increment repeats nothing: a label that goes back to an earlier one is news.
+        if not delivery.source.has_increments:
+            predecessors.find(db, corpus, ingest, gone)
         applied, moved = records.apply(db, corpus, ingest, gone)
         changes.include(applied)
         files.add_versions(db, corpus, ingest, source, "moved", dict.fromkeys(moved))

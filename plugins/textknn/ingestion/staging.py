@@ -7,7 +7,7 @@ from typing import Any
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from textknn.ingestion import arrivals, recipes
+from textknn.ingestion import recipes, sources
 from textknn.labels import classes_of
 from textknn.readers.reading import Reading
 from textknn.readers.recipe import Recipe
@@ -31,6 +31,7 @@ Accepted = Mapping[str, Mapping[str, Any]]
 class Delivery:
     """The files of one ingest."""
 
+    source: sources.Source
     stamps: Mapping[str, str]
     # The version of each file that went in as it is now, and is read again under new settings.
     reread: Mapping[str, int] = field(default_factory=dict)
@@ -63,7 +64,7 @@ def stage(
     # If the recipe is to be settled again, the files that are in already settle it.
     new = [name for name in delivery.stamps if name not in delivery.reread]
     for names in filter(None, (list(delivery.reread), new)):
-        reading = _reading(settings, recipe, names, delivery.accepted, classes)
+        reading = _reading(delivery.source, settings, recipe, names, delivery.accepted, classes)
         for records in reading:
             problems = _problems(records, erased, blocked)
             rows.add(records.drop_columns("problem").append_column("problem", problems))
@@ -71,7 +72,8 @@ def stage(
             texts.append(records.select(TEXT_COLUMNS).filter(usable))
         recipe = reading.recipe
         refused |= reading.refused
-    if moving := delivery.stamps.keys() - arrivals.unchanged(settings, delivery.stamps).keys():
+    now = delivery.source.stamps(delivery.stamps)
+    if moving := [name for name, stamp in delivery.stamps.items() if now.get(name) != stamp]:
         raise OSError(f"{min(moving)} changed while it was read. Nothing was stored.")
     rows.finish(recipe.labels)
     return Staged(rows, texts, refused, recipe, classes)
@@ -80,19 +82,19 @@ def stage(
 def read_again(db: Database, corpus: Corpus, settings: CorpusSettings) -> Iterator[pa.Table]:
     """The rows with a text, of each file that has gone in and that the source still has."""
     recipes.adopt(db, corpus, settings)
-    present = arrivals.stamps(settings)
-    known = files.versions(
-        db, corpus, "published", "withdrawn", source=settings.source, names=present, last=True
-    )
+    known = files.versions(db, corpus, "published", "withdrawn", source=settings.source, last=True)
     if not known:
         return
     accepted = {each.name: each.accepted_with for each in known if each.accepted_with is not None}
     recipe = recipes.current(db, corpus, settings)
-    for records in _reading(settings, recipe, [each.name for each in known], accepted, ()):
-        yield records.filter(pc.is_valid(records["text_hash"]))
+    with sources.opened(db, corpus, settings) as source:
+        names = [each.name for each in known]
+        for records in _reading(source, settings, recipe, names, accepted, ()):
+            yield records.filter(pc.is_valid(records["text_hash"]))
 
 
 def _reading(
+    source: sources.Source,
     settings: CorpusSettings,
     recipe: Recipe,
     names: Collection[str],
@@ -106,7 +108,7 @@ def _reading(
         for name, given in accepted.items()
     }
     return Reading(
-        settings.source,
+        source.contents(),
         common,
         zone=settings.time_zone,
         only=names,

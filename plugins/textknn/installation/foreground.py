@@ -27,6 +27,7 @@ from textknn.settings.corpus import (
     corpus_file,
     save_corpus,
 )
+from textknn.settings.databases import is_database
 from textknn.settings.site import dag_id
 from textknn.settings.stages import STAGES
 
@@ -90,7 +91,10 @@ class Follower:
 
 def run_once(source: str, corpus: str, values: dict[str, Any]) -> Finished:
     """Ingest, retrain and classify. `values` stay as the corpus's settings, except on a trial."""
-    if not is_remote(source) and not local_path(source).expanduser().exists():
+    if (
+        not (is_database(source) or is_remote(source))
+        and not local_path(source).expanduser().exists()
+    ):
         raise InputError(f"{source} does not exist")
     conf, lasting = _split(values)
     log.info("Starting")

@@ -1,7 +1,6 @@
 """Files out of archives. Nothing is unpacked under its own name, so no name is ever a path."""
 
 import bz2
-import errno
 import gzip
 import io
 import lzma
@@ -15,7 +14,7 @@ from contextlib import contextmanager
 from functools import partial
 from typing import IO, Any
 
-from textknn.errors import InputError
+from textknn.errors import InputError, raise_any_outage
 from textknn.readers.limits import Allowance
 from textknn.readers.sources import SourceFile, wanted_files
 
@@ -90,11 +89,7 @@ def damage_named(*also: type[Exception]) -> Iterator[None]:
     try:
         yield
     except complaints as error:
-        # Only the system's errors have a number, and zipfile wraps them in its own. EINVAL is a
-        # seek to where a damaged index points.
-        for cause in (error, error.__context__):
-            if isinstance(cause, OSError) and cause.errno not in (None, errno.EINVAL):
-                raise cause from None
+        raise_any_outage(error)
         raise InputError(f"it is damaged, cut short, locked or of another kind: {error}") from None
 
 

@@ -57,7 +57,8 @@ def late_label_columns(shapes: Shapes, settings: ReadSettings, recipe: Recipe) -
     if not id or text_candidates(others):
         return None
     if are_indicators(labels, shapes):
-        return Columns((), None, id, indicators=labels)
+        more = () if settings.label_column else later_indicators(others)
+        return Columns((), None, id, indicators=(*labels, *more))
     if labels:
         top = _first_of(wanted[:1], shapes) or wanted[0]
         return Columns((), top, id, lower_levels=_lower_levels(wanted[1:], shapes, others))

@@ -5,7 +5,6 @@ from collections import defaultdict
 from collections.abc import Collection, Iterator
 from contextlib import suppress
 from dataclasses import dataclass, replace
-from typing import Any
 
 from textknn.errors import InputError
 from textknn.readers import fitting
@@ -13,7 +12,6 @@ from textknn.readers.columns import Columns, LabelNeed, choose_columns
 from textknn.readers.files import Folder, errors_naming
 from textknn.readers.formats.chunk import Chunk, Options
 from textknn.readers.formats.documents import Document
-from textknn.readers.formats.frames import read_objects
 from textknn.readers.layout import class_tables, is_class_name
 from textknn.readers.names import listed
 from textknn.readers.recipe import DESCRIPTIONS, Recipe, TableForm, TextForm
@@ -95,11 +93,15 @@ class Mapper:
             self._folders[own] = Folder(*self._listing, options, recipe, is_accepted=bool(own))
         return self._folders[own]
 
-    def objects(self, source: Any, late_labels: bool) -> Iterator[Chunk]:
-        """The chunks of a list, a frame or a table, with their columns chosen."""
+    def table(
+        self, chunks: Iterator[Chunk], own: ReadSettings | None, late_labels: bool
+    ) -> Iterator[Chunk]:
+        """The chunks of a table that is in no file, with their columns chosen."""
         chosen: dict[tuple[str, ...], Columns] = {}
-        for chunk in read_objects(source):
-            yield self._mapped(chunk, chosen, None, late_labels)
+        for chunk in chunks:
+            with errors_naming(chunk.file):
+                self._mapped(chunk, chosen, own, late_labels)
+            yield chunk
 
     def read(
         self, file: SourceFile, own: ReadSettings | None, late_labels: bool
@@ -174,7 +176,7 @@ class Mapper:
             columns = fitting.fitted_columns(shapes, settings, recipe)
             is_by_name = columns and columns.label == "file" and "file" not in names
             is_guessed = is_by_name and not settings.label_column and not own
-            if is_guessed and not is_class_name(chunk.path_labels["file"]):
+            if is_guessed and not is_class_name(chunk.path_labels.get("file")):
                 raise fitting.misfit("its name is not that of a class", recipe)
             if columns:
                 return columns

@@ -16,6 +16,7 @@ from textknn.readers.dates import is_ambiguous
 from textknn.readers.files import errors_naming
 from textknn.readers.formats.chunk import Chunk
 from textknn.readers.formats.documents import Document, gathered
+from textknn.readers.formats.frames import NamedTables, read_objects
 from textknn.readers.labelling import Labeller
 from textknn.readers.labels import Origin
 from textknn.readers.limits import check_class_count
@@ -28,11 +29,14 @@ from textknn.threads import in_threads
 
 log = logging.getLogger(__name__)
 
+# A chunk that knows its columns, with the settings that it is read by.
+Mapped = tuple[Chunk, ReadSettings]
+
 
 class Reading:
     """Batches in RECORDS, with one row for each row or document of a source, in order.
 
-    The source is a path, an hdfs:// URL, a list, a pandas frame or an Arrow table.
+    The source is a path, an hdfs:// URL, a list, a pandas frame, an Arrow table or NamedTables.
 
     labelled: some row must have a label. Otherwise a label column is taken only if it is plain.
     keep_columns: add the input's own columns, and let any number of texts be empty.
@@ -102,7 +106,8 @@ class Reading:
             yield records
         labels = self._labeller.classes
         if self.account.read or self._only is None:
-            name = self.source if isinstance(self.source, str | os.PathLike) else "the source"
+            has_name = isinstance(self.source, str | os.PathLike | NamedTables)
+            name = self.source if has_name else "the source"
             self.account.check_usable(name, excused=EMPTY if self._purpose.keep_columns else None)
             self._mapper.check_settings_applied()
         if self._purpose.need == "needed" and not labels:
@@ -148,12 +153,25 @@ class Reading:
             class_names=chunk.class_names,
         )
 
-    def _chunks(self, late_labels: bool) -> Iterator[tuple[Chunk, ReadSettings]]:
-        """Chunks that know their columns, each with the settings that it is read by."""
-        if not isinstance(self.source, str | os.PathLike):
-            for chunk in self._mapper.objects(self.source, late_labels):
-                yield chunk, self.settings
-            return
+    def _chunks(self, late_labels: bool) -> Iterator[Mapped]:
+        if isinstance(self.source, NamedTables):
+            return self._chunks_of_tables(self.source, late_labels)
+        if self.settings.table or self.settings.query:
+            raise InputError("--table and --query apply only to a postgresql:// source")
+        if isinstance(self.source, str | os.PathLike):
+            return self._chunks_of_files(late_labels)
+        chunks = self._mapper.table(read_objects(self.source), None, late_labels)
+        return ((chunk, self.settings) for chunk in chunks)
+
+    def _chunks_of_tables(self, source: NamedTables, late_labels: bool) -> Iterator[Mapped]:
+        for name in source.tables:
+            if self._only is None or name in self._only:
+                own = self._accepted.get(name)
+                with self._refusing(name):
+                    for chunk in self._mapper.table(source.read(name), own, late_labels):
+                        yield chunk, own or self.settings
+
+    def _chunks_of_files(self, late_labels: bool) -> Iterator[Mapped]:
         files, class_lists = listing_of(os.fspath(self.source), self.settings)
         chosen = [file for file in files if self._only is None or file.name in self._only]
         # A form is settled from the files that are read, and not from those that still wait.
@@ -168,9 +186,7 @@ class Reading:
             for chunk in gathered(itertools.chain.from_iterable(map(read, run))):
                 yield chunk, own or self.settings
 
-    def _converted(
-        self, mapped: tuple[Chunk, ReadSettings]
-    ) -> tuple[Chunk, ReadSettings, Converted | None]:
+    def _converted(self, mapped: Mapped) -> tuple[Chunk, ReadSettings, Converted | None]:
         chunk, settings = mapped
         assert chunk.columns is not None
         with self._refusing(chunk.source_file), errors_naming(chunk.file):

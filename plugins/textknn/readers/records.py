@@ -72,7 +72,7 @@ def convert(
     def levels(name: str) -> list[pa.Array]:
         """A label column, or for nested folders a column for each."""
         if name == "folders" and name not in table.column_names:
-            return [pa.repeat(each, size) for each in levels_of(chunk.path_labels[name] or "")]
+            return [pa.repeat(each, size) for each in levels_of(chunk.path_labels.get(name) or "")]
         return [column(name)]
 
     if not columns.has_labels:

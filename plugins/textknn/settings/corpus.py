@@ -14,6 +14,13 @@ from pydantic import Field, field_validator
 from textknn.errors import InputError
 from textknn.filesystem import is_remote
 from textknn.settings.base import Settings
+from textknn.settings.databases import (
+    IncrementSettings,
+    has_password,
+    is_database,
+    keep_password,
+    without_password,
+)
 from textknn.settings.discovery import DiscoverySettings
 from textknn.settings.reading import ReadSettings
 from textknn.settings.site import EngineName, home
@@ -126,14 +133,28 @@ class CorpusOptions(
     TrainSettings,
     DiscoverySettings,
     ReadSettings,
+    IncrementSettings,
 ):
     """All that a corpus may set, but for its source."""
 
 
 class CorpusSettings(CorpusOptions):
     source: str = Field(
-        min_length=1, title="Source", description="A file, a folder or an hdfs:// URL."
+        min_length=1,
+        title="Source",
+        description="A file, a folder, or an hdfs:// or postgresql:// URL.",
     )
+
+    @field_validator("source")
+    @classmethod
+    def _has_no_password(cls, source: str) -> str:
+        """Settings are printed, and stored with each run."""
+        if is_database(source) and has_password(source):
+            raise ValueError(
+                "a password can't stand here. Give the URL to `textknn corpus set --source`, which "
+                "keeps its password apart, or use ~/.pgpass or PGPASSWORD"
+            )
+        return source
 
     def part(self, group: type[Group]) -> Group:
         """These values as one group, in which what the user left unset is still unset."""
@@ -212,8 +233,12 @@ def save_corpus(name: str, values: Mapping[str, Any]) -> CorpusSettings:
         raise InputError(f"{unknown[0]}: no such setting")
     merged = saved | _located(values, Path.cwd())
     merged = {key: value for key, value in merged.items() if value is not None}
+    if is_database(url := merged.get("source")):
+        merged["source"] = without_password(url)
     settings = CorpusSettings.parse(_located(merged, file.parent))
     file.parent.mkdir(parents=True, exist_ok=True)
+    if is_database(url) and has_password(url):
+        keep_password(file, url)
     with atomic_file(file) as output:
         tomli_w.dump(merged, output)
     return settings
@@ -231,7 +256,7 @@ def _located(values: Mapping[str, Any], folder: Path) -> dict[str, Any]:
     located = dict(values)
     for name in ("source", *WORD_FILES):
         value = values.get(name)
-        if value and isinstance(value, str | Path) and not is_remote(value):
+        if value and isinstance(value, str | Path) and not (is_database(value) or is_remote(value)):
             path = Path(str(value).removeprefix("file://")).expanduser()
             # Links stay, so that a source such as `latest` can be pointed elsewhere.
             located[name] = os.path.normpath(folder / path)

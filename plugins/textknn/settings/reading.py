@@ -56,6 +56,16 @@ class ReadSettings(Settings):
     sheet: str | None = Field(
         default=None, title="Sheet", description="The one sheet of a workbook to read."
     )
+    table: str | None = Field(
+        default=None,
+        title="Table",
+        description="For a postgresql:// source: the table or view, as NAME or SCHEMA.NAME.",
+    )
+    query: str | None = Field(
+        default=None,
+        title="Query",
+        description="For a postgresql:// source: a SELECT to read, in place of a table.",
+    )
     text_files: Literal["documents", "lines"] | None = Field(
         default=None,
         title="Text files",

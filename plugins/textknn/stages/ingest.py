@@ -4,12 +4,12 @@ import logging
 from collections.abc import Collection, Iterator
 from contextlib import contextmanager
 from dataclasses import asdict
-from datetime import datetime, timedelta
+from datetime import date, datetime, timedelta
 from typing import Any
 
 from textknn.errors import InputError
-from textknn.ingestion import publishing
-from textknn.ingestion.arrivals import find_arrivals
+from textknn.ingestion import publishing, sources
+from textknn.ingestion.arrivals import Arrivals
 from textknn.settings.corpus import CorpusSettings, load_corpus
 from textknn.store import files, ingests, outcomes, predictions
 from textknn.store.corpora import Corpus, find, register
@@ -33,17 +33,8 @@ def run(corpus: str, moment: str | None = None) -> dict[str, Any]:
     with connect() as db:
         stored = register(db, corpus)
     with connect() as db:
-        publishing.prepare(db, stored, settings)
-        seen = files.seen(db, stored, settings.source)
-        arrivals = find_arrivals(settings, seen)
-        publishing.release_absent(db, stored, settings.source, arrivals.listed)
-        delivery = publishing.delivery_of(db, stored, settings.source, arrivals.ready)
-        outcome = publishing.Outcome(ingests.Account(), published={}, held={})
-        if delivery.stamps:
-            gone = seen.keys() - arrivals.listed
-            # A run's logical date may be in the future, where no record must be put.
-            day = min(now.date(), settings.day())
-            outcome = publishing.publish(db, stored, settings, delivery, day, gone)
+        # A run's logical date may be in the future, where no record must be put.
+        arrivals, outcome = _take_in(db, stored, settings, min(now.date(), settings.day()))
         causes = "" if files.has_texts(db, stored) else _causes(db, stored, outcome)
         if causes:
             # The failure below is their alert.
@@ -54,13 +45,29 @@ def run(corpus: str, moment: str | None = None) -> dict[str, Any]:
     # Raised only now, so that the holds are stored and someone can accept the files.
     if causes:
         raise InputError(f"{settings.source} has nothing usable. {causes}")
-    if not delivery.stamps and not arrivals.waiting:
+    if not outcome.account.files and not arrivals.waiting:
         _check_not_overdue(settings, last_arrival, now)
     with connect() as db:
         outcomes.succeeded(db, stored, "ingest")
     counts = {"waiting": arrivals.waiting, **asdict(outcome.account)}
     _log(counts, outcome.held)
     return {**counts, "held_now": held_now, "unanswered": unanswered}
+
+
+def _take_in(
+    db: Database, corpus: Corpus, settings: CorpusSettings, day: date
+) -> tuple[Arrivals, publishing.Outcome]:
+    """Publish or hold the files that are new or changed."""
+    publishing.prepare(db, corpus, settings)
+    seen = files.seen(db, corpus, settings.source)
+    with sources.opened(db, corpus, settings) as source:
+        arrivals = source.arrivals(seen)
+        publishing.release_absent(db, corpus, settings.source, arrivals.listed)
+        delivery = publishing.delivery_of(db, corpus, source, arrivals.ready)
+        if not delivery.stamps:
+            return arrivals, publishing.Outcome(ingests.Account(), published={}, held={})
+        gone = seen.keys() - arrivals.listed
+        return arrivals, publishing.publish(db, corpus, settings, delivery, day, gone)
 
 
 @contextmanager

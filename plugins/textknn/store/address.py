@@ -10,10 +10,9 @@ from psycopg2.extensions import parse_dsn
 
 from textknn.errors import InputError
 from textknn.installation.postgres import private_postgres
+from textknn.settings.databases import SCHEME_WITH_DRIVER
 from textknn.settings.site import PRIVATE_POSTGRES, SiteSettings, home
 
-# SQLAlchemy's URLs, which Airflow's users have at hand, name a driver after the scheme.
-SCHEME_WITH_DRIVER = re.compile(r"^postgres(?:ql)?(?:\+\w+)?://", re.IGNORECASE)
 PORTS = re.compile(r"[\d,]*")
 # Airflow's hook keeps options of its own among a Connection's extras, which libpq would refuse.
 LIBPQ_EXTRAS = re.compile(r"ssl.*|keepalives.*|options|connect_timeout")
@@ -28,14 +27,14 @@ def database_url() -> str:
     if site.postgres == PRIVATE_POSTGRES:
         return private_postgres().url()
     if site.postgres:
-        return _for_libpq(site.postgres, "The setting `postgres`")
+        return for_libpq(site.postgres, "The setting `postgres`")
     if _in_users_own_airflow():
         conn_id = site.postgres_conn_id
-        return _for_libpq(_connection_url(conn_id), f"Airflow's Connection {conn_id!r}")
+        return for_libpq(_connection_url(conn_id), f"Airflow's Connection {conn_id!r}")
     return private_postgres().url()
 
 
-def _for_libpq(url: str, origin: str) -> str:
+def for_libpq(url: str, origin: str) -> str:
     """The URL as libpq takes it. A bad one is refused here, since libpq's errors would quote it."""
     url = SCHEME_WITH_DRIVER.sub("postgresql://", url.strip())
     if not _is_well_formed(url):

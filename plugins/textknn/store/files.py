@@ -16,7 +16,7 @@ class FileVersion:
     id: int
     source: str
     name: str
-    # The file's size and modification time.
+    # The file's size and modification time, or the count and checksum of rows in Postgres.
     stamp: str | None
     state: State
     arrived_at: datetime

@@ -1,6 +1,7 @@
 """Parquet files, and what the Python API is given: lists, pandas frames and Arrow tables."""
 
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Callable, Iterable, Iterator, Mapping
+from dataclasses import dataclass
 from typing import IO, Any
 
 import pyarrow as pa
@@ -11,6 +12,21 @@ from textknn.readers.cells import column_names, column_of, table_of
 from textknn.readers.formats.chunk import CHUNK_BYTES, CHUNK_ROWS, Chunk, batched
 
 MOST_PARQUET_ROWS = 8192
+
+
+@dataclass(frozen=True)
+class NamedTables:
+    """A source whose tables stand in for files. Each function gives one table, in batches."""
+
+    tables: Mapping[str, Callable[[], Iterator[pa.Table]]]
+
+    def __str__(self) -> str:
+        return ", ".join(self.tables)
+
+    def read(self, name: str) -> Iterator[Chunk]:
+        for chunk in _chunks(self.tables[name]()):
+            chunk.file = chunk.source_file = name
+            yield chunk
 
 
 def read_parquet(file: IO[bytes]) -> Iterator[Chunk]:
