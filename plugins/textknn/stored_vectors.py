@@ -9,6 +9,7 @@ import pyarrow as pa
 from textknn.encoder import VECTOR, Encoder
 from textknn.engine.base import Dataset, Engine
 from textknn.knn.model import Model
+from textknn.pipeline.building import texts_to_encode
 from textknn.pipeline.encoding import encode_in_rounds
 from textknn.settings.training import TrainSettings
 from textknn.store import corpora, vectors
@@ -30,18 +31,16 @@ def for_training(engine: Engine, run: Run, texts: Dataset, members: pa.Table) ->
     settings = run.settings.part(TrainSettings)
     if settings.encoder is None:
         return texts
-    from textknn.pipeline.building import texts_to_encode
-
     encoder = Encoder.of(settings.encoder)
     with connect() as db:
         vectors.note_encoder(db, run.id, encoder)
-    wanted = np.unique(texts_to_encode(members, settings))
+    wanted = np.unique(texts_to_encode(members))
     return with_vectors(engine, run.corpus, encoder, texts.cache(), wanted)
 
 
 def for_answering(engine: Engine, corpus: Corpus, texts: Dataset, model: Model) -> Dataset:
     """The texts, with the vectors that the model needs if it has an encoder."""
-    if getattr(model, "encoder", None) is None:
+    if model.encoder is None:
         return texts
     texts = texts.cache()
     wanted = np.unique(texts.map(_wanting_vectors, HASHES, model).collect()["text_hash"].to_numpy())

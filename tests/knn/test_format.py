@@ -48,6 +48,10 @@ RETUNED = [
     ("knn.vote.NEAREST_DISTANCE", 0.9, LEARNED),
     ("knn.vote.TIE_BREAK", 5.0, KNN | {"vote": "majority"}),
     ("knn.confidence.PRIOR", dict(list(PRIOR.items())[3::-1]), LEARNED),
+    ("knn.novelty.LEAST_KEPT", 0.5, LEARNED),
+    ("knn.novelty.MEAN_LOG_ODDS", 0.0, LEARNED),
+    ("knn.junk.ENOUGH_PHRASES", 1, LEARNED),
+    ("knn.junk.COPY_POWER", 0.1, LEARNED),
     ("knn.confidence.HIGHEST_CONFIDENCE", 0.9, LEARNED),
 ]
 
@@ -138,11 +142,14 @@ def test_the_names_that_format_2_stores(tmp_path):
             "description folding.sources folding.targets groups.centres groups.hashes "
             "groups.lengths ids.codes ids.offsets index.hashes index.labels index.shard_starts "
             "member_ids.codes member_ids.offsets metric.biases metric.coefficients metric.scale "
-            "model.idf model.text_hashes shard0.columns shard0.offsets shard0.values "
-            "terms.codes terms.offsets"
+            "model.guessed_hashes model.idf model.text_hashes "
+            "shard0.columns shard0.offsets shard0.values terms.codes terms.offsets"
         )
     parts = {
-        "k calibration validation_texts validation_accuracy set_threshold": description["tuning"],
+        "familiarity recalibration least_kept": description["tuning"]["novelty"],
+        "least_phrases least_phrase_share copy_power": description["tuning"]["junk"],
+        "k calibration validation_texts validation_accuracy set_threshold "
+        "novelty junk": description["tuning"],
         "weights highest": description["tuning"]["calibration"],
         "terms_kept bonus_steepness bonus_weight": description["metric"]["values"],
         "rule sharpness nearest_distance tie_break": description["vote"],

@@ -15,6 +15,7 @@ BATCH_BYTES = 8 << 20
 class Dataset(ABC):
     """A lazy table in no particular order, cut into batches in no particular way."""
 
+    engine: "Engine"
     schema: pa.Schema
 
     @abstractmethod

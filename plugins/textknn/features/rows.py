@@ -65,6 +65,10 @@ class Rows(NamedTuple):
         """The product with a dense float32 matrix."""
         return _dot(self, weights)
 
+    def tally(self, marked: np.ndarray) -> np.ndarray:
+        """How many of each row's columns are True in `marked`."""
+        return _tally(self, marked)
+
     def to_arrow(self, columns: pa.Array | None = None) -> tuple[pa.Array, pa.Array]:
         """A list of columns and a list of values for each row."""
         offsets = pa.array(self.offsets.astype(np.int32))
@@ -166,3 +170,13 @@ def _dot(matrix: Rows, weights: np.ndarray) -> np.ndarray:
             for column in range(width):
                 product[row, column] += value * weights[line, column]
     return product
+
+
+@kernel
+def _tally(matrix: Rows, marked: np.ndarray) -> np.ndarray:
+    """count[r] = the sum of marked[c] over the columns c that row r has"""
+    counts = np.zeros(len(matrix.offsets) - 1, np.int64)
+    for row in range(len(counts)):
+        for at in range(matrix.offsets[row], matrix.offsets[row + 1]):
+            counts[row] += marked[np.uint32(matrix.columns[at])]
+    return counts

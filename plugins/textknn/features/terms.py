@@ -29,7 +29,7 @@ OTHER_ALPHABETS = Block(0xF8, 0x1FFF)
 
 
 class Traits(NamedTuple):
-    """Two facts about each term."""
+    """Facts about each term."""
 
     kinds: np.ndarray
     informative: np.ndarray
@@ -37,6 +37,8 @@ class Traits(NamedTuple):
 
     A word needs a letter, a digit or an East Asian character. A run needs the last of these.
     """
+    phrases: np.ndarray
+    """Whether it has two or more East Asian characters, and is not of the opening or the ending."""
 
 
 class Terms(NamedTuple):
@@ -113,18 +115,22 @@ def _is_in(code: int, block: Block) -> bool:
 
 @kernel
 def _traits(codes: np.ndarray, offsets: np.ndarray) -> Traits:
-    """Each spelling's kind, from its mark, and whether it is informative, from its characters."""
+    """Each spelling's kind, from its mark, and its other traits, from its characters."""
     kinds = np.zeros(len(offsets) - 1, np.uint8)
     informative = np.zeros(len(kinds), np.bool_)
+    phrases = np.zeros(len(kinds), np.bool_)
     for term in range(len(kinds)):
         start, stop = offsets[term], offsets[term + 1]
         if stop - start > MARK_LENGTH and codes[start + 1] == COLON:
             for kind in range(CHARACTERS, len(MARKS)):
                 if codes[start] == MARKS[kind]:
                     kinds[term] = kind
+        east_asian_characters = 0
         for code in codes[start:stop]:
             east_asian = _is_in(code, EAST_ASIAN) or _is_in(code, SUPPLEMENTARY)
             letter = _is_in(code, LOWER_CASE) or _is_in(code, OTHER_ALPHABETS)
             alphanumeric = letter or _is_in(code, DIGITS)
             informative[term] |= east_asian or (alphanumeric and kinds[term] == WORD)
-    return Traits(kinds, informative)
+            east_asian_characters += east_asian
+        phrases[term] = east_asian_characters > 1 and kinds[term] in (WORD, CHARACTERS)
+    return Traits(kinds, informative, phrases)

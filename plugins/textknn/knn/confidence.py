@@ -40,10 +40,10 @@ def evidence(votes: Votes) -> Evidence:
         others[queries, winners] = -np.inf
         return table[queries, winners] - others.max(axis=1)
 
-    decision = decision_margin = np.zeros(len(queries))
+    decision = decision_margin = best_decision = np.zeros(len(queries))
     if votes.scores is not None:
         decisions = votes.scores.decisions
-        scored = decisions.shape[1]
+        scored, best_decision = decisions.shape[1], decisions.max(axis=1)
         # A class that came with a correction has no decision, and ranks with the least likely.
         if unscored := votes.shares.shape[1] - scored:
             decisions = np.pad(decisions, ((0, 0), (0, unscored)), "minimum")
@@ -61,6 +61,7 @@ def evidence(votes: Votes) -> Evidence:
         "decision_margin": decision_margin,
         "decision_margin_root": np.sqrt(decision_margin),
         "decision": decision,
+        "best_decision": best_decision,
     }
 
 
@@ -86,9 +87,15 @@ class Calibration:
             weights -= np.linalg.solve(hessian + PRIOR_STRENGTH * np.eye(len(prior)), gradient)
         return cls(dict(zip(assumed, weights.tolist(), strict=True)), HIGHEST_CONFIDENCE)
 
+    def chance(self, found: Evidence) -> np.ndarray:
+        """The regression's value for each answer."""
+        return _logistic(_matrix(found, self.weights), np.array(list(self.weights.values())))
+
     def confidence(self, found: Evidence) -> np.ndarray:
-        """The chance that each answer is right."""
-        chance = _logistic(_matrix(found, self.weights), np.array(list(self.weights.values())))
+        """The chance that each answer is right, as it is shown."""
+        return self.as_shown(self.chance(found))
+
+    def as_shown(self, chance: np.ndarray) -> np.ndarray:
         return chance.round(DECIMALS).clip(max=self.highest)
 
 

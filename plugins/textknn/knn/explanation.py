@@ -62,7 +62,7 @@ def _shown_label(voter: Voter, naming: Naming, label: int) -> str:
 
 def _shared_words(terms: np.ndarray, products: np.ndarray, vocabulary: Vocabulary) -> list[str]:
     """Shared words by their part in the similarity. If there are few, character runs stand in."""
-    kinds, informative = vocabulary.traits
+    kinds, informative, _ = vocabulary.traits
     shared = terms[np.argsort(-products, kind="stable")[: np.count_nonzero(products)]]
     shared = shared[informative[shared]]
     words_first = shared[np.argsort(kinds[shared] != WORD, kind="stable")]

@@ -1,49 +1,41 @@
-"""Fitting a voter, and choosing k and the confidence on validation folds."""
+"""Fitting a voter, to all examples or to those outside a validation fold."""
 
 import functools
-import math
-from collections.abc import Iterable
-from dataclasses import dataclass
+from collections.abc import Callable, Iterable
+from dataclasses import dataclass, replace
 from typing import NamedTuple, Self
 
 import numpy as np
 
 from textknn.features.rows import Rows
-from textknn.features.weighting import Vocabulary, normalise
+from textknn.features.weighting import normalise
 from textknn.knn.centroids import grouped
-from textknn.knn.confidence import Calibration, Evidence, evidence
 from textknn.knn.examples import Examples
+from textknn.knn.folds import Fold
 from textknn.knn.methods import METRICS
 from textknn.knn.metric import Metric, TrainingSet
 from textknn.knn.search import Index
 from textknn.knn.vote import Vote
-from textknn.knn.voter import Voter
+from textknn.knn.voter import Voter, Votes
 from textknn.settings.training import TrainSettings
 
-# The first is the default, which another must beat by more than noise.
-K_CHOICES = (10, 1, 3, 5, 15, 20, 30, 50)
-STANDARD_ERRORS = 1.5
-FOLDS = 5
-VALIDATION_LEAST, VALIDATION_MOST = 1500, 2000
+Selector = Callable[[Examples], np.ndarray]
+"""Says which terms would be selected from these examples alone."""
 
 
-class Outcome(NamedTuple):
-    """Whether each answer in a validation fold was right, and the evidence for it."""
+class Trial(NamedTuple):
+    """The texts that a fold asks, answered by a voter that has not seen the fold."""
 
-    right: np.ndarray
-    evidence: Evidence
+    voter: Voter
+    queries: Examples
+    votes: Votes
 
+    @property
+    def labels(self) -> np.ndarray:
+        return self.queries.labels
 
-@dataclass(frozen=True)
-class Tuning:
-    """What is chosen on the validation folds."""
-
-    k: int
-    calibration: Calibration
-    validation_texts: int
-    validation_accuracy: float | None
-    set_threshold: float | None = None
-    """With several labels to a text, the chance at which a class joins the best one."""
+    def narrowed(self, k: int) -> Votes:
+        return self.voter.narrowed(self.votes, k)
 
 
 def metric_class(settings: TrainSettings) -> type[Metric]:
@@ -77,82 +69,52 @@ class Fitter:
     """Fits the metric to a training set, or to all but a fold of it to answer that fold."""
 
     training: TrainingSet
-    vocabulary: Vocabulary
+    documents: np.ndarray
+    """The number of texts that have each term."""
+    select: Selector | None
+    """Set if the terms are selected by the labels, which each fold must then do for itself."""
     shared_metric: Metric | None
     """A metric that learns from no labels is fitted once, for the model and for every fold."""
 
     @classmethod
-    def of(cls, training: TrainingSet, vocabulary: Vocabulary) -> Self:
+    def of(
+        cls, training: TrainingSet, documents: np.ndarray, select: Selector | None = None
+    ) -> Self:
         kind = metric_class(training.settings)
         shared = None if kind.learns_from_labels else kind.fit(training, np.arange(0))
-        return cls(training, vocabulary, shared)
+        return cls(training, documents, select, shared)
 
     def metric(self, chosen: np.ndarray) -> Metric:
         """The metric that has seen the labels of the `chosen` examples."""
         return self.shared_metric or metric_class(self.training.settings).fit(self.training, chosen)
 
-    def held_out(self, held: np.ndarray) -> tuple[Voter, Examples]:
-        """A voter that has not seen the `held` examples, and those examples as new texts."""
+    def trial(self, fold: Fold, k: int) -> Trial:
+        """Let k of the examples outside a fold vote on each text that it asks."""
         training = self.training
-        chosen = np.delete(np.arange(len(training.examples.hashes)), held)
-        metric = self.metric(chosen)
+        chosen = np.delete(np.arange(len(training.examples.hashes)), fold.held)
+        if self.select:
+            selected = self.select(training.examples.take(chosen))
+            training = replace(training, examples=_only(training.examples, selected))
+        metric = replace(self, training=training).metric(chosen)
         others = embedded(metric, training.examples).take(chosen)
         voter = fit_voter(
             training.settings, metric, [others], training.width, training.classes, training.sets
         )
-        return voter, self._as_unseen(training.examples.take(held))
+        queries = _only(training.examples.take(fold.asked), self._known_without(fold))
+        return Trial(voter, queries, voter.votes(queries.rows, k))
 
-    def validate(self, held: np.ndarray) -> dict[int, Outcome]:
-        """Answer the `held` examples from the others, once for each k."""
-        settings = self.training.settings
-        voter, queries = self.held_out(held)
-        ks = (settings.k,) if settings.k else K_CHOICES
-        widest = voter.votes(queries.rows, max(ks))
-        answered = widest.has_neighbour
-        outcomes = {}
-        for k in ks:
-            votes = voter.narrowed(widest, k)
-            right = votes.winners == queries.labels
-            features = {name: values[answered] for name, values in evidence(votes).items()}
-            outcomes[k] = Outcome(right[answered], features)
-        return outcomes
+    def _known_without(self, fold: Fold) -> np.ndarray:
+        """Whether each term would be in the vocabulary without the texts of a fold.
 
-    def _as_unseen(self, held: Examples) -> Examples:
-        """Without the rarest terms, which these texts themselves got into the vocabulary.
-
-        A new text has no such terms, so it scores higher, and its confidence would be too high.
+        A new text has none of the others, so it scores higher, and would get too high a confidence.
         """
-        idf = self.vocabulary.idf
-        rows = held.rows.only(idf < idf.max())
-        normalise(rows)
-        return held._replace(rows=rows)
+        held_terms = self.training.examples.rows.take(fold.held).columns
+        left = self.documents - np.bincount(held_terms, minlength=len(self.documents))
+        return np.asarray(left >= self.documents.min())
 
 
-def validation_folds(size: int) -> list[np.ndarray]:
-    """The examples that each fold holds out: every fifth, or fewer to stay in VALIDATION_MOST.
-
-    They are sorted by class, so a fold is stratified. There are as many folds as it takes to
-    validate on VALIDATION_LEAST examples, or on all.
-    """
-    step = min(size, max(FOLDS, math.ceil(size / VALIDATION_MOST)))
-    folds = min(step, math.ceil(VALIDATION_LEAST * step / size))
-    return [np.arange(fold, size, step) for fold in range(folds)]
-
-
-def tune(folds: list[dict[int, Outcome]]) -> Tuning:
-    """The most accurate k, counting only what it gains over the default beyond noise."""
-    right = {k: np.concatenate([fold[k].right for fold in folds]) for k in folds[0]}
-    right_by_default = next(iter(right.values()))
-
-    def gain_beyond_noise(k: int) -> float:
-        standard_error = math.sqrt((right[k] != right_by_default).sum())
-        return right[k].sum() - right_by_default.sum() - STANDARD_ERRORS * standard_error
-
-    k = max(right, key=gain_beyond_noise)
-    features = {
-        name: np.concatenate([fold[k].evidence[name] for fold in folds])
-        for name in folds[0][k].evidence
-    }
-    texts = len(right[k])
-    accuracy = float(right[k].mean()) if texts else None
-    return Tuning(k, Calibration.fit(features, right[k]), texts, accuracy)
+def _only(examples: Examples, terms: np.ndarray) -> Examples:
+    """With only the terms where `terms` is True, and each row scaled to length 1 again."""
+    rows = examples.rows.only(terms)
+    normalise(rows)
+    return examples._replace(rows=rows)

@@ -53,6 +53,7 @@ def upgraded(old: Description, arrays: Arrays, folder: str | Path) -> tuple[Desc
         "tuning": old["tuning"] | {"calibration": calibration},
         "drop_lines": old["drop_lines"],
         "recipe": None,
+        "second_opinion": None,
         "metric": {"name": settings["weighting"], "values": metric_values[settings["weighting"]]},
         "kind_weights": _KIND_WEIGHTS,
         "precision": _PRECISION,
@@ -60,7 +61,8 @@ def upgraded(old: Description, arrays: Arrays, folder: str | Path) -> tuple[Desc
         "analyzer": _analyzer(old["analyzer"]),
     }
     groups = {} if settings["grouping"] == "none" else _groups(arrays)
-    return description, arrays | _folding(folder) | groups
+    guessed = {"model.guessed_hashes": np.empty(0, np.int64)}
+    return description, arrays | _folding(folder) | groups | guessed
 
 
 def _analyzer(old: Description) -> Description:

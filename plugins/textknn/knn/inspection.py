@@ -35,7 +35,7 @@ def top_words(
     If the training texts were not `masked`, no word in ASCII is given. Any could be a piece of a
     phone number or an address, such as 5678 or zhangsan.
     """
-    kinds, informative = vocabulary.traits
+    kinds, informative, _ = vocabulary.traits
     showable = informative & (kinds == WORD) & (np.diff(vocabulary.terms.offsets) > 1)
     if not masked:
         showable &= ~_has_ascii(vocabulary.terms)

@@ -11,6 +11,7 @@ from typing import Any
 import numpy as np
 import pyarrow as pa
 
+from textknn.encoder import Encoder
 from textknn.errors import InputError
 from textknn.features.analyzer import Analyzer
 from textknn.features.counting import TermRules
@@ -18,14 +19,16 @@ from textknn.features.excerpts import Excerpts
 from textknn.features.rows import Rows
 from textknn.features.terms import Terms
 from textknn.features.weighting import Vocabulary
-from textknn.knn.confidence import Calibration
-from textknn.knn.fitting import Tuning
 from textknn.knn.groups import Groups
 from textknn.knn.label_sets import singletons
+from textknn.knn.meaning import Meaning
 from textknn.knn.methods import METRICS
+from textknn.knn.metric import Metric
 from textknn.knn.model import Model
 from textknn.knn.naming import Naming
 from textknn.knn.search import Index
+from textknn.knn.second_opinion import SecondOpinion
+from textknn.knn.tuning import Tuning
 from textknn.knn.vote import Vote
 from textknn.knn.voter import Voter
 from textknn.labels import LabelKind
@@ -43,15 +46,15 @@ Arrays = dict[str, np.ndarray]
 def disassembled(model: Model) -> tuple[Description, Arrays]:
     """A model's description and its arrays."""
     analyzer, voter = model.analyzer, model.voter
-    metric = voter.metric.stored()
-    metric_arrays = {name: value for name, value in metric.items() if isinstance(value, np.ndarray)}
-    metric_values = {name: value for name, value in metric.items() if name not in metric_arrays}
+    metric_values, metric_arrays = _values_and_arrays(voter.metric)
+    second_opinion, meaning_arrays = _second_opinion_parts(model)
     description = {
         "format": FORMAT,
         "classes": list(model.naming.names),
         "labels": dataclasses.asdict(model.kind),
         "settings": dict(model.settings),
         "tuning": dataclasses.asdict(model.tuning),
+        "second_opinion": second_opinion,
         "drop_lines": model.drop_lines,
         "recipe": model.recipe,
         "metric": {"name": voter.metric.name, "values": metric_values},
@@ -67,10 +70,15 @@ def disassembled(model: Model) -> tuple[Description, Arrays]:
         },
     }
     parts: dict[str, Mapping[str, np.ndarray]] = {
-        "model": {"idf": model.vocabulary.idf, "text_hashes": model.text_hashes},
+        "model": {
+            "idf": model.vocabulary.idf,
+            "text_hashes": model.text_hashes,
+            "guessed_hashes": model.guessed_hashes,
+        },
         "terms": model.vocabulary.terms._asdict(),
         "folding": {"sources": analyzer.folding.sources, "targets": analyzer.folding.targets},
         "metric": metric_arrays,
+        "meaning": meaning_arrays,
         "sets": {} if voter.sets is None else voter.sets._asdict(),
         "corrections": _corrections_part(model.corrections),
         **_index_parts(voter.index.without_hidden()),
@@ -79,6 +87,26 @@ def disassembled(model: Model) -> tuple[Description, Arrays]:
     return description, {
         f"{part}.{field}": array for part in parts for field, array in parts[part].items()
     }
+
+
+def _values_and_arrays(part: Metric | Meaning) -> tuple[Description, Arrays]:
+    """A part's fields. Its constructor takes both kinds back as keywords."""
+    fields = {field.name: getattr(part, field.name) for field in dataclasses.fields(part)}
+    arrays = {name: value for name, value in fields.items() if isinstance(value, np.ndarray)}
+    return {name: value for name, value in fields.items() if name not in arrays}, arrays
+
+
+def _second_opinion_parts(model: Model) -> tuple[Description | None, Arrays]:
+    if (second := model.second_opinion) is None:
+        return None, {}
+    values, arrays = _values_and_arrays(second.meaning.only(model.voter.index.alive))
+    description = {
+        "encoder": dataclasses.asdict(second.encoder),
+        "meaning": values,
+        "tuning": dataclasses.asdict(second.tuning),
+        "sure": second.sure,
+    }
+    return description, arrays
 
 
 def _corrections_part(corrections: dict[int, int]) -> Arrays:
@@ -119,7 +147,7 @@ def assembled(description: Description, arrays: Arrays) -> Model:
     for name, array in arrays.items():
         part, _, field = name.partition(".")
         parts.setdefault(part, {})[field] = array
-    analyzer, tuning = description["analyzer"], description["tuning"]
+    analyzer = description["analyzer"]
     return Model(
         settings=description["settings"],
         drop_lines=description["drop_lines"],
@@ -138,9 +166,22 @@ def assembled(description: Description, arrays: Arrays) -> Model:
         naming=Naming(description["classes"]),
         kind=LabelKind(**description["labels"]),
         voter=_voter(description, parts),
-        tuning=Tuning(**tuning | {"calibration": Calibration(**tuning["calibration"])}),
+        tuning=Tuning.from_json(description["tuning"]),
         text_hashes=parts["model"]["text_hashes"],
         corrections=_corrections(parts.get("corrections")),
+        guessed_hashes=parts["model"]["guessed_hashes"],
+        second_opinion=_second_opinion(description["second_opinion"], parts),
+    )
+
+
+def _second_opinion(stored: Description | None, parts: dict[str, Arrays]) -> SecondOpinion | None:
+    if stored is None:
+        return None
+    return SecondOpinion(
+        Encoder(**stored["encoder"]),
+        Meaning(**stored["meaning"] | parts["meaning"]),
+        Tuning.from_json(stored["tuning"]),
+        stored["sure"],
     )
 
 

@@ -8,6 +8,7 @@ import numpy as np
 from textknn.features.rows import Rows
 from textknn.features.weighting import heaviest, normalise
 from textknn.knn.metric import ClassScores, Metric, TrainingSet
+from textknn.knn.self_training import self_trained_svm
 from textknn.knn.svm import fit_svm
 
 TERMS_KEPT = 128
@@ -34,10 +35,13 @@ class Learned(Metric):
 
     @classmethod
     def fit(cls, training: TrainingSet, chosen: np.ndarray) -> Self:
-        rows, labels = training.examples.rows, training.examples.labels
-        coefficients, biases = fit_svm(
-            rows, labels, chosen, training.width, training.classes, training.sets
-        )
+        if training.unlabelled is None:
+            rows, labels = training.examples.rows, training.examples.labels
+            coefficients, biases = fit_svm(
+                rows, labels, chosen, training.width, training.classes, training.sets
+            )
+        else:
+            coefficients, biases = self_trained_svm(training, training.unlabelled, chosen)
         squared_norms = np.einsum("tc,tc->t", coefficients, coefficients)
         scale = np.maximum(squared_norms**0.25, np.float32(LEAST_SCALE))
         return cls(coefficients, biases, scale, TERMS_KEPT, BONUS_STEEPNESS, BONUS_WEIGHT)
@@ -48,11 +52,8 @@ class Learned(Metric):
         return vectors
 
     def class_scores(self, weighted: Rows) -> ClassScores:
-        """The bonus is exp(steepness * the SVM's decision), scaled to length `bonus_weight`."""
         decisions = weighted.dot(self.coefficients) + self.biases
-        powers = np.exp(self.bonus_steepness * (decisions - decisions.max(axis=1, keepdims=True)))
-        preferences = powers / np.linalg.norm(powers, axis=1, keepdims=True)
-        return ClassScores(decisions, preferences, self.bonus_weight * preferences)
+        return ClassScores.of(decisions, self.bonus_steepness, self.bonus_weight)
 
     def term_scores(self) -> np.ndarray:
         return self.coefficients

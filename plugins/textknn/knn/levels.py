@@ -68,7 +68,9 @@ def _the_class_under(tree: Tree, verdicts: Verdicts) -> np.ndarray:
     rivals, confidence = verdicts.rivals(), verdicts.confidence[:, None]
     levels = range(tree.depth)
     kin_shares = [(rivals * tree.kin(verdicts.winners, level)).sum(axis=1) for level in levels]
-    return as_confidence(confidence + (1 - confidence) * np.column_stack(kin_shares), confidence)
+    return as_confidence(
+        confidence + verdicts.doubt[:, None] * np.column_stack(kin_shares), confidence
+    )
 
 
 def _any_class_under(

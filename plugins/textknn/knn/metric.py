@@ -1,10 +1,9 @@
 """What a metric is: the space in which a model finds neighbours."""
 
-import dataclasses
 from abc import ABC, abstractmethod
 from collections.abc import Callable
 from dataclasses import dataclass
-from typing import Any, ClassVar, NamedTuple, Self
+from typing import ClassVar, NamedTuple, Self
 
 import numpy as np
 
@@ -27,6 +26,8 @@ class TrainingSet:
     """Counts the terms of each paragraph of those texts, which reads them all again."""
     sets: Rows | None = None
     """The classes of each label, if a label is a set. See `knn.label_sets`."""
+    unlabelled: Rows | None = None
+    """The TF-IDF rows of unlabelled texts, if there are so few labels that they help."""
 
 
 class ClassScores(NamedTuple):
@@ -38,6 +39,13 @@ class ClassScores(NamedTuple):
     """The decisions as positive numbers, with each row of length 1."""
     bonus: np.ndarray
     """What is added to the similarity of a neighbour of each class."""
+
+    @classmethod
+    def of(cls, decisions: np.ndarray, steepness: float, weight: float) -> "ClassScores":
+        """The bonus is exp(steepness * decision), scaled to length `weight`."""
+        powers = np.exp(steepness * (decisions - decisions.max(axis=1, keepdims=True)))
+        preferences = powers / np.linalg.norm(powers, axis=1, keepdims=True)
+        return cls(decisions, preferences, weight * preferences)
 
 
 @dataclass(frozen=True)
@@ -71,10 +79,6 @@ class Metric(ABC):
     def term_scores(self) -> np.ndarray | None:
         """How much each term speaks for each class, term by class, if the metric knows."""
         return None
-
-    def stored(self) -> dict[str, Any]:
-        """What to save. The constructor takes it back as keywords."""
-        return {field.name: getattr(self, field.name) for field in dataclasses.fields(self)}
 
 
 @dataclass(frozen=True)

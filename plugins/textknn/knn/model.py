@@ -3,11 +3,13 @@
 from collections.abc import Collection, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property
-from typing import Any, NamedTuple
+from itertools import repeat
+from typing import Any
 
 import numpy as np
 import pyarrow as pa
 
+from textknn.encoder import VECTOR, Encoder
 from textknn.errors import InputError
 from textknn.features.analyzer import Analyzer
 from textknn.features.rows import Rows, chunks
@@ -15,15 +17,16 @@ from textknn.features.weighting import Vocabulary
 from textknn.knn import explanation, inspection, overlay
 from textknn.knn.answers import answer_schema, reasons
 from textknn.knn.choosing import candidates, choose
-from textknn.knn.confidence import evidence
 from textknn.knn.examples import vector_table
-from textknn.knn.fitting import Tuning
+from textknn.knn.judging import Judged, verdicts_of
+from textknn.knn.junk import Substance
 from textknn.knn.label_sets import classes_in, membership
 from textknn.knn.levels import Tree
 from textknn.knn.naming import Naming
 from textknn.knn.queries import Queries, personal_terms
-from textknn.knn.set_confidence import class_chances
+from textknn.knn.second_opinion import SecondOpinion
 from textknn.knn.set_verdicts import SetVerdicts
+from textknn.knn.tuning import Tuning
 from textknn.knn.verdicts import Verdicts
 from textknn.knn.voter import Voter, Votes
 from textknn.labels import SINGLE, LabelKind
@@ -34,18 +37,6 @@ from textknn.text.hashing import text_hashes
 MOST_CELLS = 1 << 20
 MOST_QUERIES = 1 << 14
 NO_CORRECTION = -1
-
-
-class Judged(NamedTuple):
-    """What a model makes of some texts, whatever the settings for answering."""
-
-    queries: Queries
-    wide: Votes
-    """With enough neighbours for an explanation, however few of them vote."""
-    verdicts: Verdicts | SetVerdicts
-    """With a column for each of the model's `classes`."""
-    answered: np.ndarray
-    """Whether there is anything to go on."""
 
 
 @dataclass(frozen=True)
@@ -67,6 +58,13 @@ class Model:
     """The label that a person gave to a text, numbered as in the index, by the text's hash."""
     recipe: Mapping[str, Any] | None = None
     """How the training source was read, as JSON. The model only carries it, for the readers."""
+    guessed_hashes: np.ndarray = field(default_factory=lambda: np.empty(0, np.int64))
+    """Of the unlabelled texts that it learnt from."""
+    second_opinion: SecondOpinion | None = None
+
+    @property
+    def encoder(self) -> Encoder | None:
+        return self.second_opinion.encoder if self.second_opinion else None
 
     @property
     def classes(self) -> list[str]:
@@ -92,9 +90,19 @@ class Model:
             "validation_accuracy": self.tuning.validation_accuracy,
         }
 
-    def answer(self, texts: pa.Array | pa.ChunkedArray, settings: AnswerSettings) -> pa.Table:
-        """A row in `answer_schema(settings, self.kind)` for each cleaned text."""
-        batches = [self._answer(part, settings) for part in self._slices(texts)]
+    def answer(
+        self,
+        texts: pa.Array | pa.ChunkedArray,
+        settings: AnswerSettings,
+        vectors: pa.ChunkedArray | None = None,
+    ) -> pa.Table:
+        """A row in `answer_schema(settings, self.kind)` for each cleaned text.
+
+        `vectors` has those that the encoder has already given, and is null for the other texts.
+        """
+        known = repeat(None) if vectors is None else self._slices(vectors)
+        parts = zip(self._slices(texts), known, strict=False)
+        batches = [self._answer(part, self._judged(part, own), settings) for part, own in parts]
         return pa.Table.from_batches(batches, answer_schema(settings, self.kind))
 
     def chances(self, texts: pa.Array | pa.ChunkedArray) -> np.ndarray:
@@ -124,16 +132,40 @@ class Model:
         size = min(MOST_QUERIES, max(1, MOST_CELLS // widest_table))
         return (texts[span] for span in chunks(len(texts), size))
 
-    def _judged(self, texts: pa.Array) -> Judged:
+    def wants_encoder(self, texts: pa.Array | pa.ChunkedArray) -> np.ndarray:
+        """Whether answering each cleaned text takes its vector."""
+        if self.second_opinion is None or not len(texts):
+            return np.zeros(len(texts), bool)
+        sure = self.second_opinion.sure
+        return np.concatenate([self._by_terms(part).in_doubt(sure) for part in self._slices(texts)])
+
+    def _by_terms(self, texts: pa.Array) -> Judged:
         queries = Queries.of(texts, self.analyzer, self.vocabulary)
         wide = self.voter.votes(queries.weighted, max(self.tuning.k, explanation.NEIGHBOURS_SHOWN))
-        votes = self.voter.narrowed(wide, self.tuning.k)
-        verdicts: Verdicts | SetVerdicts
-        if (threshold := self.tuning.set_threshold) is None:
-            verdicts = Verdicts.of(votes, self.tuning.calibration.confidence(evidence(votes)))
-        else:
-            verdicts = SetVerdicts(class_chances(votes, self.tuning.calibration), threshold)
-        answered = queries.has_evidence & votes.has_neighbour
+        verdicts = self._verdicts(wide, queries.weighted, self.tuning)
+        return Judged(queries, wide, verdicts, queries.has_evidence & wide.has_neighbour)
+
+    def _verdicts(self, wide: Votes, weighted: Rows, tuning: Tuning) -> Verdicts | SetVerdicts:
+        substance = Substance.of(weighted, self.vocabulary)
+        return verdicts_of(self.voter.narrowed(wide, tuning.k), substance, tuning)
+
+    def _consult(self, second: SecondOpinion, judged: Judged, texts: pa.Table) -> None:
+        """In place, judge the texts that are in doubt again, by their meaning."""
+        doubted = np.flatnonzero(judged.in_doubt(second.sure))
+        if len(doubted):
+            vectors = second.encoder.vectors_of(texts.take(doubted))
+            wide = second.meaning.votes(self.voter, judged.wide.take(doubted), vectors)
+            weighted = judged.queries.weighted.take(doubted)
+            judged.overrule(doubted, wide, self._verdicts(wide, weighted, second.tuning))
+
+    def _judged(self, texts: pa.Array, vectors: pa.ChunkedArray | None = None) -> Judged:
+        judged = self._by_terms(texts)
+        if self.second_opinion:
+            known = pa.nulls(len(texts), VECTOR.type) if vectors is None else vectors
+            self._consult(
+                self.second_opinion, judged, pa.table({"text": texts, VECTOR.name: known})
+            )
+        queries, wide, verdicts, answered = judged
         if self.corrections:
             hashes = text_hashes(texts).tolist()
             given = np.array([self.corrections.get(text, NO_CORRECTION) for text in hashes])
@@ -145,8 +177,8 @@ class Model:
             verdicts = verdicts.renamed(self.naming)
         return Judged(queries, wide, verdicts, answered)
 
-    def _answer(self, texts: pa.Array, settings: AnswerSettings) -> pa.RecordBatch:
-        queries, wide, verdicts, answered = self._judged(texts)
+    def _answer(self, texts: pa.Array, judged: Judged, settings: AnswerSettings) -> pa.RecordBatch:
+        queries, wide, verdicts, answered = judged
         choice = choose(verdicts, answered, settings.min_confidence, self.classes, self.tree)
         columns = [
             choice.label,
@@ -191,13 +223,21 @@ class Model:
         voter = replace(voter, index=voter.index.hiding(gone), classes=len(naming.names))
         hidden = set(gone.tolist())
         corrections = {text: n for text, n in self.corrections.items() if text not in hidden}
+        second = self.second_opinion
         if added.num_rows:
             vectors = vector_table(added, self._vectors(added))
             voter, given = overlay.with_corrections(voter, vectors, naming)
             corrections |= given
-        trained = self.text_hashes[~np.isin(self.text_hashes, gone[: len(removed)])]
+            second = second and second.with_corrections(voter.index, added)
+        erased = gone[: len(removed)]
         return replace(
-            self, naming=naming, voter=voter, corrections=corrections, text_hashes=trained
+            self,
+            naming=naming,
+            voter=voter,
+            corrections=corrections,
+            text_hashes=self.text_hashes[~np.isin(self.text_hashes, erased)],
+            guessed_hashes=self.guessed_hashes[~np.isin(self.guessed_hashes, erased)],
+            second_opinion=second,
         )
 
     def without(
@@ -215,12 +255,15 @@ class Model:
         """
         gone = np.array(hashes, np.int64)
         voter = self._with_groups_left(gone, texts)
+        second = self.second_opinion
         dictionary = {word: n for word, n in self.analyzer.words.items() if word not in words}
         return replace(
             self,
             analyzer=replace(self.analyzer, words=dictionary),
             vocabulary=self.vocabulary.without(terms),
             voter=replace(voter, index=voter.index.without(gone)),
+            guessed_hashes=self.guessed_hashes[~np.isin(self.guessed_hashes, gone)],
+            second_opinion=second and second.only(~np.isin(voter.index.hashes, gone)),
         )
 
     def _with_groups_left(self, hashes: np.ndarray, texts: pa.Table | None) -> Voter:

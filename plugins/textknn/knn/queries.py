@@ -16,8 +16,10 @@ from textknn.text.personal import mask
 class Queries(NamedTuple):
     weighted: Rows
     """The texts' TF-IDF rows."""
+    has_content: np.ndarray
+    """Whether each has an informative term."""
     has_evidence: np.ndarray
-    """Whether each has an informative term that the model knows."""
+    """Whether each has one that the model knows."""
     unknown_share: np.ndarray
     """The share of each one's words that the model does not know."""
 
@@ -27,7 +29,7 @@ class Queries(NamedTuple):
     ) -> "Queries":
         counts = analyzer.count(texts)
         columns = vocabulary.numbers(counts.terms)
-        kinds, informative = counts.terms.traits()
+        kinds, informative, _ = counts.terms.traits()
         is_known, is_word = columns >= 0, informative & (kinds == WORD)
         # One product counts, for each text, the terms that pass each of these three tests.
         tests = np.column_stack([informative & is_known, is_word & ~is_known, is_word])
@@ -35,6 +37,7 @@ class Queries(NamedTuple):
         known_terms, unknown_words, words = totals.T
         return cls(
             weighted=vocabulary.weighted(counts.rows.renumbered(columns)),
+            has_content=known_terms + words > 0,
             has_evidence=known_terms > 0,
             unknown_share=(unknown_words / np.maximum(words, 1)).round(DECIMALS),
         )

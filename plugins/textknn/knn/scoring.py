@@ -20,6 +20,12 @@ class Neighbours(NamedTuple):
     """Similarity plus the bonus of the neighbour's class."""
     similarities: np.ndarray
 
+    @classmethod
+    def none(cls, queries: int, k: int) -> "Neighbours":
+        """With room for k neighbours of each query."""
+        shape = (queries, k)
+        return cls(np.full(shape, -1, np.int32), np.zeros(shape), np.zeros(shape, np.float32))
+
     def first(self, k: int) -> "Neighbours":
         return Neighbours(self.numbers[:, :k], self.scores[:, :k], self.similarities[:, :k])
 

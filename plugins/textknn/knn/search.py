@@ -100,10 +100,7 @@ class Index:
 
     def search(self, queries: Rows, k: int, bonus: np.ndarray | None = None) -> Neighbours:
         """The k best documents that share a term with each query. `bonus` is query by class."""
-        shape = (queries.height, min(k, self.size))
-        found = Neighbours(
-            np.full(shape, -1, np.int32), np.zeros(shape), np.zeros(shape, np.float32)
-        )
+        found = Neighbours.none(queries.height, min(k, self.size))
         if bonus is None:
             bonus = np.zeros((queries.height, self.labels.max() + 1), np.float32)
         documents = Documents(self.labels, self.hashes, self.alive, self.precision)

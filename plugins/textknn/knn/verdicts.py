@@ -20,18 +20,25 @@ class Verdicts(NamedTuple):
     confidence: np.ndarray
     support: np.ndarray
     """How much speaks for each class, query by class. Only its proportions matter."""
+    familiar: np.ndarray
+    """The chance that a query is of any of the classes."""
 
     @classmethod
-    def of(cls, votes: Votes, confidence: np.ndarray) -> "Verdicts":
+    def of(cls, votes: Votes, confidence: np.ndarray, familiar: np.ndarray) -> "Verdicts":
         support = votes.shares.copy()
         if votes.scores is not None:
             # A class that came with a correction has no score.
             support[:, : votes.scores.preferences.shape[1]] += votes.scores.preferences
-        return cls(votes.winners, confidence, support)
+        return cls(votes.winners, confidence, support, familiar)
 
     @property
     def _winning_cells(self) -> tuple[np.ndarray, np.ndarray]:
         return np.arange(len(self.winners)), self.winners
+
+    @property
+    def doubt(self) -> np.ndarray:
+        """The chance that another of the classes is right."""
+        return np.maximum(self.familiar - self.confidence, 0)
 
     def rivals(self) -> np.ndarray:
         """Each class's share of the chance that the winner is wrong, query by class."""
@@ -42,7 +49,7 @@ class Verdicts(NamedTuple):
     def chances(self) -> np.ndarray:
         """The chance of each class, query by class. None is above the winner's."""
         confidence = self.confidence[:, None]
-        chances = np.minimum((1 - confidence) * self.rivals(), confidence)
+        chances = np.minimum(self.doubt[:, None] * self.rivals(), confidence)
         chances[self._winning_cells] = self.confidence
         return np.asarray(chances)
 
@@ -89,7 +96,7 @@ class Verdicts(NamedTuple):
         stays = (before != RETIRED) & (chances[queries, before] >= chances.max(axis=1))
         winners = np.where(stays, before, chances.argmax(axis=1))
         confidence = as_confidence(chances[queries, winners], self.confidence)
-        return Verdicts(winners, confidence, naming.pooled(self.support))
+        return Verdicts(winners, confidence, naming.pooled(self.support), self.familiar)
 
 
 def as_confidence(pooled: np.ndarray, before: np.ndarray) -> np.ndarray:

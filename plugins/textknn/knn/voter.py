@@ -31,6 +31,12 @@ class Votes(NamedTuple):
     def has_neighbour(self) -> np.ndarray:
         return self.found.numbers[:, 0] >= 0
 
+    def take(self, queries: np.ndarray) -> "Votes":
+        """The votes on some of the queries."""
+        scores = self.scores and ClassScores(*(table[queries] for table in self.scores))
+        found = Neighbours(*(table[queries] for table in self.found))
+        return Votes(self.vectors.take(queries), found, self.shares[queries], scores)
+
 
 @dataclass(frozen=True)
 class Voter:
@@ -55,12 +61,16 @@ class Voter:
     def votes(self, weighted: Rows, k: int) -> Votes:
         """Find the k nearest neighbours of each TF-IDF row, and count their votes."""
         vectors, scores = self.metric.embed(weighted), self.metric.class_scores(weighted)
-        # A class that came with a correction has no score, and gets no bonus.
-        bonus = np.zeros((weighted.height, self.classes), np.float32)
-        if scores is not None:
-            bonus[:, : scores.bonus.shape[1]] = scores.bonus
-        found = self.index.search(vectors, k, bonus if self.sets is None else None)
+        found = self.index.search(vectors, k, self.bonus(scores, weighted.height))
         return Votes(vectors, found, self.shares(found), scores)
+
+    def bonus(self, scores: ClassScores | None, queries: int) -> np.ndarray:
+        """What is added to a neighbour's similarity, by query and by the neighbour's label."""
+        bonus = np.zeros((queries, self.label_sets.height), np.float32)
+        # A set gets none. Nor does a class that came with a correction, which has no score.
+        if scores is not None and self.sets is None:
+            bonus[:, : scores.bonus.shape[1]] = scores.bonus
+        return bonus
 
     def narrowed(self, votes: Votes, k: int) -> Votes:
         """What a smaller k would have given."""

@@ -4,6 +4,7 @@ from collections.abc import Iterable, Iterator
 
 import pyarrow as pa
 
+from textknn.encoder import VECTOR
 from textknn.engine.base import Dataset, Engine
 from textknn.knn.answers import answer_schema
 from textknn.knn.model import Model
@@ -15,7 +16,8 @@ TEXT = pa.schema({"text": pa.string()})
 def classify_texts(texts: Dataset, model: Model, settings: AnswerSettings) -> Dataset:
     """Each text's hash, and its answer."""
     schema = answer_schema(settings, model.kind).insert(0, texts.schema.field("text_hash"))
-    return texts.select("text_hash", "text").map(_keyed_answers, schema, model, settings)
+    columns = [name for name in ("text_hash", "text", VECTOR.name) if name in texts.schema.names]
+    return texts.select(*columns).map(_keyed_answers, schema, model, settings)
 
 
 def classify_records(
@@ -27,7 +29,8 @@ def classify_records(
 
 
 def _answers(batch: pa.Table, model: Model, settings: AnswerSettings) -> pa.Table:
-    return model.answer(batch["text"], settings)
+    vectors = batch[VECTOR.name] if VECTOR.name in batch.column_names else None
+    return model.answer(batch["text"], settings, vectors)
 
 
 def _keyed_answers(batch: pa.Table, model: Model, settings: AnswerSettings) -> pa.Table:

@@ -1,8 +1,9 @@
 """How a model is trained, and how it answers."""
 
+from pathlib import Path
 from typing import TYPE_CHECKING, Literal, NamedTuple, Self
 
-from pydantic import Field
+from pydantic import Field, field_validator, model_validator
 
 from textknn.settings.base import Settings
 
@@ -129,6 +130,21 @@ class TrainSettings(Settings):
     extra_stop_words: str | None = Field(
         default=None, title="Extra stop words", description="A file of further words to leave out."
     )
+
+    @field_validator("encoder")
+    @classmethod
+    def _absolute_if_a_folder(cls, encoder: str | None) -> str | None:
+        """Airflow's tasks run in another working folder."""
+        if encoder and (folder := Path(encoder).expanduser()).is_dir():
+            return str(folder.resolve())
+        return encoder or None
+
+    @model_validator(mode="after")
+    def _encoder_fits_method(self) -> Self:
+        parts = self.resolved()
+        if self.encoder and (parts.weighting, parts.grouping) != ("learned", "none"):
+            raise ValueError("an encoder needs the method `learned`, with no grouping")
+        return self
 
     def resolved(self) -> Self:
         """With the method's preset in place of the parts that the user left unset."""

@@ -18,6 +18,7 @@ HELD_OUT_ONE_IN = 5
 LEAST_SIMILARITY, LEAST_AGREEMENTS = 0.5, 3
 # A shingle is boilerplate if it is in more than 2 sqrt(n) of n texts, and in more than this many.
 FEW_TEXTS = 8
+MEMBERS_COMPARED = 256  # Of a larger set, only the first members count.
 
 # Signatures are stored, so what follows must never change.
 PERMUTATIONS, SHINGLE_LENGTH = 32, 4
@@ -65,6 +66,12 @@ def groups(signatures: pa.Array | pa.ChunkedArray) -> np.ndarray:
     return _groups(np.ndarray((len(fixed), PERMUTATIONS), "<u2", fixed.buffers()[1], start))
 
 
+def groups_of_sets(offsets: np.ndarray, members: np.ndarray, keys: np.ndarray) -> np.ndarray:
+    """`groups` for sets in place of texts. Set i has `keys[members[offsets[i]:offsets[i + 1]]]`."""
+    minima = _set_minima(offsets, members, (keys >> 32).astype(np.uint32), _MULTIPLIERS)
+    return _groups(minima.astype("<u2"))
+
+
 def _groups(minima: np.ndarray) -> np.ndarray:
     """The first row of each row's group. Rows are compared if they share a band of two minima."""
     # Counting boilerplate would chain the whole corpus together.
@@ -101,12 +108,33 @@ def _minima(codes: np.ndarray, offsets: np.ndarray, multipliers: np.ndarray) -> 
                 mixed = (window ^ window >> np.uint64(29)) * np.uint64(0xBF58476D1CE4E5B9)
                 shingles[count] = mixed >> np.uint64(32)
                 count += 1
-        for index in range(PERMUTATIONS):
-            least, multiplier = np.uint32(0xFFFFFFFF), multipliers[index]
-            for at in range(count):
-                least = min(least, np.uint32(shingles[at] * multiplier))
-            minima[text, index] = least
+        _fill_minima(shingles[:count], multipliers, minima[text])
     return minima
+
+
+@kernel
+def _set_minima(
+    offsets: np.ndarray, members: np.ndarray, keys: np.ndarray, multipliers: np.ndarray
+) -> np.ndarray:
+    """By set and multiplier: min over the set's first members of key * multiplier mod 2^32."""
+    minima = np.empty((len(offsets) - 1, PERMUTATIONS), np.uint32)
+    own_keys = np.empty(MEMBERS_COMPARED, np.uint32)
+    for row in range(len(minima)):
+        count = min(offsets[row + 1] - offsets[row], MEMBERS_COMPARED)
+        for at in range(count):
+            own_keys[at] = keys[members[offsets[row] + at]]
+        _fill_minima(own_keys[:count], multipliers, minima[row])
+    return minima
+
+
+@inner
+def _fill_minima(keys: np.ndarray, multipliers: np.ndarray, minima: np.ndarray) -> None:
+    """For each multiplier, the least of key * multiplier mod 2^32."""
+    for index in range(PERMUTATIONS):
+        least, multiplier = np.uint32(0xFFFFFFFF), multipliers[index]
+        for at in range(len(keys)):
+            least = min(least, np.uint32(keys[at] * multiplier))
+        minima[index] = least
 
 
 @kernel
