@@ -10,6 +10,7 @@ from typing import Any, overload
 import numpy as np
 import pyarrow as pa
 
+from textknn.api.frames import classify_frame
 from textknn.api.sources import name_of, read
 from textknn.engine import open_engine
 from textknn.errors import InputError
@@ -97,8 +98,17 @@ class Classifier:
         pairs = self._answers(texts, settings, keep_columns=True)
         return [Prediction.of(row) for _, answers in pairs for row in answers.to_pylist()]
 
-    def classify(self, source: Any, out: str | Path, **settings: Any) -> int:
-        """Write a row for each input row, in the format of `out`'s extension. Returns how many."""
+    @overload
+    def classify(self, source: Any, out: str | Path, **settings: Any) -> int: ...
+    @overload
+    def classify(self, source: Any, out: None = None, **settings: Any) -> Any: ...
+    def classify(self, source: Any, out: str | Path | None = None, **settings: Any) -> Any:
+        """Write a row for each input row, in the format of `out`'s extension. Returns how many.
+
+        With no `out`, a Spark DataFrame gives a DataFrame, which its executors compute.
+        """
+        if out is None:
+            return classify_frame(self, source, settings)
         check_output(out)
         if _is_same_file(source, out):
             raise InputError(f"{out} is the source itself. Write the answers to another file.")

@@ -1,5 +1,6 @@
 """Two ways to run the same functions over Arrow batches: threads, or Spark."""
 
+import sys
 from typing import TYPE_CHECKING
 
 from textknn.errors import InputError
@@ -20,3 +21,9 @@ def open_engine(name: str = "local", partitions: int | None = None) -> "Engine":
 
         return SparkEngine(partitions)
     raise InputError(f"engine: {name!r} is neither 'local' nor 'spark'")
+
+
+def is_spark_frame(source: object) -> bool:
+    """Whether this is a Spark DataFrame. A program that has one has imported Spark already."""
+    spark_sql = sys.modules.get("pyspark.sql")
+    return isinstance(source, getattr(spark_sql, "DataFrame", ()))
