@@ -30,6 +30,8 @@ COMMANDS = {
     "classify": "models",
     "evaluate": "models",
     "compare": "models",
+    "serve": "serving",
+    "export": "serving",
     "discover": "text",
     "segment": "text",
 }

@@ -2,6 +2,7 @@
 
 import json
 import os
+import re
 import tomllib
 from pathlib import Path
 from typing import Any, Literal, Self
@@ -33,7 +34,7 @@ def dag_id(corpus: str, kind: str) -> str:
 
 
 class SiteSettings(Settings):
-    # `postgres` and `spark_conf` can hold passwords, which no error or repr may show.
+    # `postgres`, `serve_token` and `spark_conf` can hold secrets, which no error or repr may show.
     model_config = ConfigDict(hide_input_in_errors=True)
 
     postgres: str | None = Field(
@@ -49,6 +50,14 @@ class SiteSettings(Settings):
         None, ge=1, le=65535, description="Port of the private Postgres. Unset, any free one."
     )
     web_port: int = Field(8080, ge=1, le=65535, description="Port of the UI under `textknn up`.")
+    serve_port: int = Field(8000, ge=1, le=65535, description="Port of `textknn serve`.")
+    serve_token: str | None = Field(
+        None,
+        repr=False,
+        description="The bearer token of `textknn serve`. Unset, one is generated.",
+    )
+    serve_max_texts: int = Field(10_000, ge=1, description="Most texts in one HTTP request.")
+    serve_max_megabytes: int = Field(8, ge=1, le=1024, description="Largest HTTP request.")
     lake: str = Field(
         default_factory=lambda: str(home() / "lake"),
         description="Folder or hdfs:// URL for bulk data.",
@@ -77,6 +86,14 @@ class SiteSettings(Settings):
     @classmethod
     def _from_json(cls, value: Any) -> Any:
         return json.loads(value) if isinstance(value, str) else value
+
+    @field_validator("serve_token")
+    @classmethod
+    def _fits_a_header(cls, token: str | None) -> str | None:
+        """A secret that is read from a file often ends in a line break, which is no part of it."""
+        if token and not re.fullmatch(r"\s*[!-~]+\s*", token):
+            raise ValueError("a token has only ASCII letters, digits and punctuation")
+        return token and token.strip()
 
     @field_validator("lake")
     @classmethod

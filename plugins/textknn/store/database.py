@@ -126,11 +126,15 @@ class Database:
 
 
 @contextmanager
-def connect() -> Iterator[Database]:
-    """A transaction on an up-to-date schema, committed when the block ends without an error."""
+def connect(timeout_seconds: int | None = None) -> Iterator[Database]:
+    """A transaction on an up-to-date schema, committed when the block ends without an error.
+
+    `timeout_seconds` limits the wait for a connection, and for a host that has gone silent.
+    """
+    timeouts = _timeouts(timeout_seconds) if timeout_seconds else {}
     try:
         connection = psycopg2.connect(
-            database_url(), client_encoding="UTF8", cursor_factory=RealDictCursor
+            database_url(), client_encoding="UTF8", cursor_factory=RealDictCursor, **timeouts
         )
     except psycopg2.OperationalError as error:
         raise ConnectionError(f"Postgres: {str(error).strip()}") from error
@@ -152,6 +156,16 @@ def connect() -> Iterator[Database]:
             with connection:
                 database.execute("begin")
                 function(database, *arguments)
+
+
+def _timeouts(seconds: int) -> dict[str, int]:
+    """libpq's settings. Without them, TCP takes up to two hours to notice that a host is gone."""
+    return {
+        "connect_timeout": seconds,
+        "keepalives_idle": seconds,
+        "keepalives_interval": 1,
+        "tcp_user_timeout": 1000 * seconds,
+    }
 
 
 def _migrate(database: Database, cursor: RealDictCursor) -> None:

@@ -1,0 +1,98 @@
+"""Keeping the served model up to date, in a thread of its own so that no request waits for it."""
+
+import logging
+import threading
+import time
+from collections.abc import Iterator
+from contextlib import contextmanager
+
+import pyarrow as pa
+
+from textknn.api.texts import answer_texts
+from textknn.errors import InputError
+from textknn.serving.failures import without_message
+from textknn.serving.sources import Served, Source
+from textknn.settings.training import AnswerSettings
+
+log = logging.getLogger(__name__)
+
+POLL_SECONDS = 1.0
+# With no successful look at the source for this long, the model may be out of date.
+STALE_SECONDS = 10.0
+WARM_UP_TERMS = 20
+NEVER_LOADED = object()
+
+
+class Follower:
+    """`current` is the model to answer with, or None. A failure leaves it as it was."""
+
+    def __init__(self, source: Source) -> None:
+        self.current: Served | None = None
+        self._source = source
+        self._stamp = NEVER_LOADED
+        self._checked_at = time.monotonic()
+        self._last_problem: str | None = None
+
+    @property
+    def seconds_unchecked(self) -> float:
+        """How long ago `current` was last known to be up to date."""
+        return time.monotonic() - self._checked_at
+
+    @property
+    def is_stale(self) -> bool:
+        return self.seconds_unchecked > STALE_SECONDS
+
+    def refresh(self) -> None:
+        """Load the source's model if it has changed, and switch to it once it is ready."""
+        # Taken first, so that a change during the load is seen by the next look.
+        stamp = self._source.stamp()
+        if stamp != self._stamp:
+            served = self._source.load()
+            if served:
+                _warm_up(served)
+                log.info("Answering with version %s", served.version)
+            else:
+                log.warning("There is no champion. Requests get status 503 until there is one.")
+            self.current, self._stamp = served, stamp
+        self._checked_at = time.monotonic()
+
+    @contextmanager
+    def following(self) -> Iterator[None]:
+        """Refresh again and again for the length of the block."""
+        stopped = threading.Event()
+
+        def follow() -> None:
+            while not stopped.is_set():
+                self._try_to_refresh()
+                stopped.wait(POLL_SECONDS)
+
+        # Nothing waits for this thread, which may be stuck in a call to a Postgres that hangs.
+        threading.Thread(target=follow, name="follower", daemon=True).start()
+        try:
+            yield
+        finally:
+            stopped.set()
+
+    def _try_to_refresh(self) -> None:
+        """Refresh, and log a failure once however long it lasts."""
+        problem = None
+        try:
+            self.refresh()
+        except (InputError, OSError) as error:
+            problem = str(error)
+        except Exception as error:
+            problem = without_message(error)
+        if problem != self._last_problem:
+            if problem:
+                log.warning("The model cannot be kept up to date, and stays as it is. %s", problem)
+            else:
+                log.info("The model is up to date again.")
+        self._last_problem = problem
+
+
+def _warm_up(served: Served) -> None:
+    """A first answer loads the kernels and builds the tries. Known terms take it all the way."""
+    model = served.model
+    count = min(WARM_UP_TERMS, model.vocabulary.size)
+    text = "，".join(model.vocabulary.terms.text(term) for term in range(count))
+    answer_texts([pa.array([text])], model, model.drop_lines, AnswerSettings(explain=True))
