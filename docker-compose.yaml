@@ -29,6 +29,7 @@ x-airflow: &airflow
     AIRFLOW__API__SECRET_KEY: ${API_KEY:?run make .env}
     AIRFLOW__API_AUTH__JWT_SECRET: ${JWT_SECRET:?run make .env}
     AIRFLOW__DATABASE__SQL_ALCHEMY_CONN: postgresql+psycopg2://airflow:${AIRFLOW_DB_PASSWORD:?run make .env}@postgres/airflow
+    HF_HOME: &encoders /opt/airflow/encoders
     TEXTKNN_POSTGRES: postgresql://textknn:${TEXTKNN_DB_PASSWORD:?run make .env}@postgres/textknn
     TEXTKNN_LAKE: hdfs://namenode:8020/textknn
     TEXTKNN_SPARK_MASTER: spark://spark-master:7077
@@ -39,6 +40,7 @@ x-airflow: &airflow
   volumes:
     - home:/opt/airflow/textknn
     - logs:/opt/airflow/logs
+    - encoders:/opt/airflow/encoders
     - type: bind
       source: ${SOURCES:-./plugins/textknn/demo}
       target: /sources
@@ -56,6 +58,8 @@ x-spark: &spark
     SPARK_DAEMON_JAVA_OPTS: >-
       -Dspark.authenticate=true -Dspark.authenticate.secret=${SPARK_SECRET:?run make .env}
       -Dspark.master.rest.enabled=false -Dspark.worker.cleanup.enabled=true
+    HF_HOME: *encoders
+  volumes: [encoders:/opt/airflow/encoders]
   depends_on:
     airflow-init: { condition: service_completed_successfully }
 
@@ -88,7 +92,9 @@ services:
 
   airflow-init:
     <<: *airflow
-    build: .
+    build:
+      context: .
+      args: { EXTRAS: "${EXTRAS:-}" }
     pull_policy: build
     restart: "no"
     environment:
@@ -126,6 +132,25 @@ services:
     healthcheck:
       <<: *health
       test: [CMD, airflow, jobs, check, --job-type, SchedulerJob, --local]
+
+  # Started only by `docker compose --profile serve up`, once .env names a corpus.
+  serve:
+    <<: *airflow
+    profiles: [serve]
+    entrypoint: [/usr/bin/dumb-init, --, textknn]
+    # Every address of the container. The host publishes the port on loopback alone.
+    command: [serve, "--corpus=${SERVE_CORPUS:-}", --host=0.0.0.0, --port=8000]
+    environment:
+      <<: *airflow-environment
+      TEXTKNN_SERVE_TOKEN: ${SERVE_TOKEN:-}
+    ports: ["127.0.0.1:${SERVE_PORT:-8000}:8000"]
+    stop_grace_period: 20s
+    depends_on:
+      airflow-init: { condition: service_completed_successfully }
+      datanode: { condition: service_healthy }
+    healthcheck:
+      <<: *health
+      test: [CMD, curl, --fail, --silent, "http://localhost:8000/health"]
 
   spark-master:
     <<: *spark
@@ -188,5 +213,6 @@ volumes:
   postgres:
   home:
   logs:
+  encoders:
   namenode:
   datanode:

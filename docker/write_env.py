@@ -16,6 +16,7 @@ SECRETS = (
     "API_KEY",
     "JWT_SECRET",
     "SPARK_SECRET",
+    "SERVE_TOKEN",
 )
 OWNER_ONLY_UMASK = 0o077
 

@@ -4,6 +4,7 @@ import json
 import stat
 from pathlib import Path
 
+import httpx
 import psutil
 import pyarrow.parquet as pq
 import pytest
@@ -13,6 +14,7 @@ from tests.fixtures.site import RECORD_ALERTS, Site
 
 from textknn.cli.corpora import corpus
 from textknn.installation.postgres import PrivatePostgres
+from textknn.installation.private import free_port, is_listening
 from textknn.installation.processes import is_alive
 from textknn.settings.site import dag_id
 
@@ -132,10 +134,23 @@ def test_a_killed_run_stops_at_once_and_the_scheduler_does_not_resume_it(first):
     until(lambda: not processes_of(first), "the run's processes to end")
     assert first.ask([run]).state(*run) == "stopped"
 
-    with first.up():
+    port = free_port()
+    with first.up("--serve", "新闻", "--serve-port", port):
         assert first.wait(*run) == "failed"
         assert first.ask([run]).state(*run) == "failed"
         assert first.sql("SELECT run_id FROM champions") == [(1,)]
+        assert_up_serves_the_first_version(first, port)
+    assert not is_listening(port)
+
+
+def assert_up_serves_the_first_version(site, port):
+    token = (site.home / "serve.token").read_text()
+    url, headers = f"http://127.0.0.1:{port}/v1/predict", {"Authorization": f"Bearer {token}"}
+    body = {"texts": ["小区的路灯坏了"]}
+    answer = httpx.post(url, json=body, headers=headers, trust_env=False, timeout=120).json()
+    assert answer["version"] == "1" and answer["predictions"][0]["label"]
+    assert url in site.cli("up")
+    assert "textknn down" in site.attempt("up", "--serve", "新闻", "--serve-port", port + 1).stderr
 
 
 @pytest.mark.slow

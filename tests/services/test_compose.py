@@ -21,7 +21,7 @@ pytestmark = pytest.mark.slow
 def read_compose_file(folder):
     shutil.copy(ROOT / "docker-compose.yaml", folder)
     compose = from_conda_forge("docker-compose", "5") / "bin/docker-compose"
-    command = [compose, "config", "--format", "json"]
+    command = [compose, "--profile", "serve", "config", "--format", "json"]
     # A variable of the caller's would win over the same one in .env.
     environment = {"HOME": str(folder)}
     return subprocess.run(command, cwd=folder, env=environment, capture_output=True, text=True)
@@ -63,6 +63,15 @@ def test_our_variables_are_valid_settings(services):
         if name.startswith("TEXTKNN_") and name != "TEXTKNN_HOME"
     }
     assert SiteSettings.parse(ours).spark_conf["spark.authenticate"] == "true"
+
+
+def test_serving_is_optional_and_has_a_generated_token(services, folder):
+    serve = services["serve"]
+    assert serve["profiles"] == ["serve"]
+    token = serve["environment"]["TEXTKNN_SERVE_TOKEN"]
+    assert token
+    assert f"SERVE_TOKEN={token}\n" in (folder / ".env").read_text()
+    assert f"--port={serve['ports'][0]['target']}" in serve["command"]
 
 
 def test_one_service_builds_the_image_and_the_others_wait_for_it(services):

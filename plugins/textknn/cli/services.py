@@ -11,7 +11,7 @@ import click
 
 from textknn.cli.options import settings_options
 from textknn.errors import InputError
-from textknn.settings.corpus import OperationSettings, RetrainSettings, RunSettings
+from textknn.settings.corpus import OperationSettings, RetrainSettings, RunSettings, load_corpus
 from textknn.settings.discovery import DiscoverySettings
 from textknn.settings.reading import ReadSettings
 from textknn.settings.site import SiteSettings
@@ -72,16 +72,28 @@ def _this_command() -> str:
 
 @click.command()
 @click.option("--port", type=click.IntRange(1, 65535), help="Port of the web UI.  [default: 8080]")
-def up(port: int | None) -> None:
+@click.option("--serve", metavar="NAME", help="Also answer over HTTP with this corpus's model.")
+@click.option("--serve-port", type=click.IntRange(1, 65535), help="Its port.  [default: 8000]")
+def up(port: int | None, serve: str | None, serve_port: int | None) -> None:
     """Start Postgres and Airflow with its web UI, on loopback."""
     from textknn.installation import daemons
-    from textknn.installation.environment import passwords_file
+    from textknn.installation.environment import passwords_file, web_url
+    from textknn.installation.serve_token import where_the_token_is
 
-    url = daemons.up(port or SiteSettings.load().web_port)
+    site = SiteSettings.load()
+    if serve:
+        load_corpus(serve)
+    elif serve_port:
+        raise InputError("--serve-port goes with --serve NAME.")
+    wanted = daemons.Serving(serve, serve_port or site.serve_port) if serve else None
+    url = daemons.up(port or site.web_port, wanted)
     # Output that is piped tends to end up in a log that others read.
     shown = json.loads(passwords_file().read_text())["admin"] if sys.stdout.isatty() else None
     click.echo(f"Airflow: {url}\ntextknn: {url}/plugin/textknn")
     click.echo(f"Log in as admin{f' with {shown}' if shown else ''}. Passwords: {passwords_file()}")
+    if serving := daemons.running_serving():
+        click.echo(f"Predictions for {serving.corpus}: POST {web_url(serving.port)}/v1/predict")
+        click.echo(where_the_token_is(site))
 
 
 @click.command()

@@ -1,4 +1,4 @@
-"""`textknn up` and `down`: Postgres and Airflow's three processes, kept alive by supervisord."""
+"""`textknn up` and `down`: Postgres, Airflow and `textknn serve`, kept alive by supervisord."""
 
 import configparser
 import json
@@ -8,7 +8,7 @@ import subprocess
 import time
 from contextlib import AbstractContextManager, suppress
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 import psutil
 
@@ -33,14 +33,25 @@ STOP_SECONDS = 120
 POLL_SECONDS = 0.2
 
 
-def _programs(port: int) -> dict[str, list[str]]:
+class Serving(NamedTuple):
+    """The corpus that is answered over HTTP, and on which port."""
+
+    corpus: str
+    port: int
+
+
+def _programs(port: int, serving: Serving | None) -> dict[str, list[str]]:
     """Each daemon's command, in the order of starting, which is the reverse of stopping."""
-    return {
+    programs = {
         "postgres": python_module("textknn.installation.postgres_keeper"),
         "api-server": python_module("airflow", "api-server"),
         "dag-processor": python_module("airflow", "dag-processor"),
         "scheduler": python_module("textknn.installation.scheduler", str(port)),
     }
+    if serving:
+        flags = f"--corpus={serving.corpus}", f"--port={serving.port}"
+        programs["serve"] = python_module("textknn", "serve", *flags)
+    return programs
 
 
 def start_lock() -> AbstractContextManager[None]:
@@ -53,13 +64,23 @@ def running_port() -> int | None:
     return _state()["port"] if _supervisor() else None
 
 
-def up(port: int) -> str:
-    """Start what is not running, and return the UI's address once it answers."""
+def running_serving() -> Serving | None:
+    """What `up` answers over HTTP, if it is running and was told to."""
+    serving = _state().get("serving") if _supervisor() else None
+    return Serving(*serving) if serving else None
+
+
+def up(port: int, serving: Serving | None = None) -> str:
+    """Start what is not running, and return the UI's address once all of it answers."""
     with start_lock():
         if running := running_port():
+            if serving and serving != running_serving():
+                raise InputError("`up` is running with other flags. Run `textknn down` first.")
             return web_url(running)
         if not is_free(port):
             raise InputError(f"Port {port} is taken by another program. Choose one with --port.")
+        if serving and (serving.port == port or not is_free(serving.port)):
+            raise InputError(f"Port {serving.port} is taken. Choose one with --serve-port.")
         log.info("Starting Postgres")
         variables = environment(port)
         add_command_account()
@@ -73,16 +94,20 @@ def up(port: int) -> str:
             }
             if subprocess.call(python_module("textknn.installation.airflow_cli"), **launch):
                 raise OSError(f"Airflow's database could not be prepared. See {log_file('up')}")
+            configuration = _write_configuration(_programs(port, serving))
             supervisor = psutil.Popen(
-                python_module("supervisor.supervisord", "-c", str(_write_configuration(port))),
+                python_module("supervisor.supervisord", "-c", str(configuration)),
                 stdin=subprocess.DEVNULL,
                 start_new_session=True,
                 **launch,
             )
         try:
-            with atomic_file(_state_file()) as state:
-                state.write(json.dumps({"pid": supervisor.pid, "port": port}).encode())
-            _wait_for_ui(supervisor, port)
+            state = {"pid": supervisor.pid, "port": port, "serving": serving}
+            with atomic_file(_state_file()) as file:
+                file.write(json.dumps(state).encode())
+            _wait_for("Airflow", port, supervisor)
+            if serving:
+                _wait_for("`textknn serve`", serving.port, supervisor)
         except BaseException:
             end(supervisor)
             raise
@@ -103,11 +128,11 @@ def down() -> bool:
     return supervisor is not None
 
 
-def _wait_for_ui(supervisor: psutil.Process, port: int) -> None:
+def _wait_for(server: str, port: int, supervisor: psutil.Process) -> None:
     deadline = time.monotonic() + START_SECONDS
     while not is_listening(port):
         if _a_daemon_cannot_start() or not is_alive(supervisor) or time.monotonic() > deadline:
-            raise OSError(f"Airflow did not start. See the logs in {log_file('up').parent}")
+            raise OSError(f"{server} did not start. See the logs in {log_file('up').parent}")
         time.sleep(POLL_SECONDS)
 
 
@@ -120,7 +145,7 @@ def _state_file() -> Path:
     return airflow_home() / "up.json"
 
 
-def _state() -> dict[str, int]:
+def _state() -> dict[str, Any]:
     return json.loads(_state_file().read_text())
 
 
@@ -133,7 +158,7 @@ def _supervisor() -> psutil.Process | None:
     return None
 
 
-def _write_configuration(port: int) -> Path:
+def _write_configuration(programs: dict[str, list[str]]) -> Path:
     """Write supervisord's configuration, whose paths are relative to Airflow's home.
 
     It has no control socket or port, as signals are enough.
@@ -146,7 +171,7 @@ def _write_configuration(port: int) -> Path:
         "logfile": "logs/supervisor.log",
         "childlogdir": "logs",
     }
-    for priority, (name, command) in enumerate(_programs(port).items()):
+    for priority, (name, command) in enumerate(programs.items()):
         sections[f"program:{name}"] = {
             "command": shlex.join(command).replace("%", "%%"),
             "priority": str(priority),
