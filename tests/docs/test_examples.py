@@ -7,7 +7,7 @@ from urllib.parse import urlsplit
 import pytest
 from tests.docs.examples import write_files
 from tests.docs.pages import PAGES
-from tests.docs.running import Reader, commands, needs_airflow, needs_postgres, steps
+from tests.docs.running import Reader, needs_airflow, needs_postgres, needs_spark, steps
 from tests.fixtures.postgres import execute
 from tests.fixtures.site import Site
 
@@ -23,8 +23,8 @@ ANALYSTS = "DO $$ BEGIN CREATE ROLE analysts; EXCEPTION WHEN duplicate_object TH
 def each_page(condition):
     cases = []
     for page in filter(condition, WITH_STEPS):
-        starts_spark = any("spark" in arguments for arguments in commands(page))
-        cases.append(pytest.param(page, id=str(page), marks=[pytest.mark.spark] * starts_spark))
+        marks = [pytest.mark.spark] * needs_spark(page)
+        cases.append(pytest.param(page, id=str(page), marks=marks))
     return pytest.mark.parametrize("page", cases)
 
 
