@@ -23,6 +23,14 @@ FROM found, unnest(string_to_array(label, chr(31))) name
 GROUP BY name
 ORDER BY name COLLATE "C";
 
+-- name: champions_classes
+SELECT today
+FROM champions h
+JOIN runs r ON r.id = h.run_id
+CROSS JOIN jsonb_object_keys(r.top_features) stored
+CROSS JOIN todays_label(r.corpus_id, r.naming, stored) today
+WHERE h.corpus_id = %(corpus)s AND today IS NOT NULL;
+
 -- name: class_changes
 SELECT
     number, kind, old_names, new_name, undoes, changed_by, changed_at, (

@@ -8,8 +8,4 @@ FROM unnest(%(labels)s::text[]) label;
 SELECT coalesce(max(number), 0) FROM class_changes WHERE corpus_id = %(corpus)s;
 
 -- name: corpus_label_kind
-SELECT
-    coalesce((recipe #>> '{labels,several}')::boolean, false) AS several,
-    coalesce((recipe #>> '{labels,levels}')::boolean, false) AS levels
-FROM corpora
-WHERE id = %(corpus)s;
+SELECT several_labels AS several, label_levels AS levels FROM corpora WHERE id = %(corpus)s;

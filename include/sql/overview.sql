@@ -1,7 +1,12 @@
 -- name: corpus_summaries
 SELECT
     name, coalesce(c.held, false) AS held, h.run_id AS champion, h.previous_run_id AS previous,
-    h.since, r.day, r.method, r.training, r.dictionary_words, m.accuracy, m.macro_f1,
+    h.since, r.day, r.method, r.dictionary_words, m.accuracy, m.macro_f1,
+    -- Where another model was scored, the champion has learnt the held-out texts too.
+    r.training + CASE
+        WHEN EXISTS (SELECT FROM stages WHERE run_id = r.id AND stage = 'scored') THEN r.held_out
+        ELSE 0
+    END AS training,
     (SELECT id FROM live_records WHERE corpus_id = c.id ORDER BY id LIMIT 1) IS NOT NULL
         AS has_records
 FROM corpora c

@@ -1,11 +1,14 @@
+import json
 from datetime import date
 
 import pytest
-from tests.fixtures.records import labelled, unlabelled
+from tests.fixtures.commands import command
+from tests.fixtures.records import document, labelled, unlabelled
 
+from textknn.cli.summary import describe
 from textknn.erasure.records import erase
 from textknn.errors import InputError, Skip
-from textknn.store import overview
+from textknn.store import overview, summary
 
 pytestmark = pytest.mark.postgres
 
@@ -124,3 +127,32 @@ def test_a_relabel_that_has_nothing_to_do_fails(tickets):
         tickets.classify(relabel=True, since="2026-03-02")
     with pytest.raises(InputError, match="Relabel is off"):
         tickets.classify(since="2026-03-01")
+
+
+def test_a_target_precision_sets_the_least_confidence_and_is_shown(tickets):
+    # Texts on two topics, each labelled with one of them, are what the model must abstain on.
+    def mixed(prefix, count):
+        texts = (
+            document("体育", f"{prefix}{n}") + document("财经", f"{prefix}{n}")
+            for n in range(count)
+        )
+        return [{"id": f"{prefix}-{n}", "text": text} for n, text in enumerate(texts)]
+
+    doubtful = [row | {"label": ("体育", "财经")[n % 2]} for n, row in enumerate(mixed("m", 150))]
+    tickets.configure(target_precision=0.9)
+    tickets.write("a.jsonl", labelled("a", 300) + doubtful)
+    tickets.add("u.jsonl", unlabelled("u") + mixed("v", 20))
+    tickets.retrain(key="night")
+    tickets.classify()
+    least, share = tickets.sql("SELECT min_confidence, answered_share FROM thresholds")[0]
+    answers = tickets.sql("SELECT label, confidence FROM results WHERE labelled_by = 'model'")
+    abstains = [label is None for label, _ in answers]
+    assert abstains == [confidence < least for _, confidence in answers]
+    assert set(abstains) == {True, False}
+    sentence = f"90% is reached: from a confidence of {least:.4g}, {share:.1%} of"
+    assert sentence in command("status")
+    assert sentence in describe(summary.of("tickets", "night"))
+
+    tickets.configure(target_precision=0.999)
+    (state,) = json.loads(command("status", "--json"))
+    assert [problem["kind"] for problem in state["problems"]] == ["imprecise"]

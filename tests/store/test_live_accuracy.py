@@ -44,7 +44,7 @@ def test_a_label_is_compared_with_the_answer_before_it(answered):
         ("u-1", "2026-02-02", "健康", None, "财经", first),
         ("u-4", "2026-02-02", "财经", first, "财经", first),
     ]
-    assert "Live accuracy: 75.00% of 4 answers for 2026-02-02; 1 of" in command("status")
+    assert "Live accuracy: 75.00% of 4 answers for 2026-02-02; 1 labelled by" in command("status")
 
     command("classes", "merge", "财经", "--into", "健康")
     assert json.loads(command("status", "--json"))[0]["live_accuracy"]["accuracy"] == 1

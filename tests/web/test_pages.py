@@ -1,9 +1,15 @@
 from pathlib import Path
 
 import pytest
-from tests.web.newsroom import NEW_WORD, SCRIPT
+from tests.fixtures.commands import command
+from tests.fixtures.corpus import export
+from tests.fixtures.tagged import tagged
+from tests.web.newsroom import NEW_WORD, SCRIPT, retrain
 
 from textknn.erasure.records import erase
+from textknn.labels import SET_SEPARATOR
+from textknn.settings.corpus import save_corpus
+from textknn.stages import classify
 from textknn.stages.report import run as write_run_report
 
 pytestmark = [pytest.mark.postgres, pytest.mark.airflow]
@@ -180,3 +186,42 @@ def test_rollback_and_resume(users, stored):
     users.editor.submit("news/rollback", to=stored.second)
     users.editor.submit("news/resume")
     assert stored.sql(champion) == [(stored.second, False)]
+
+
+@pytest.fixture
+def with_sets(beside_the_server, tmp_path):
+    """The corpus `sets`, in which a record on sport and finance has its answer."""
+    rows = [*tagged("a", 120), tagged("u", 4)[3] | {"label": []}]
+    source = export(tmp_path / "source/all.jsonl", rows)
+    save_corpus("sets", {"source": source, "engine": "local", "settle_seconds": 0})
+    retrain("sets", "only")
+    classify.run("sets")
+    yield rows[-1]
+    command("corpus", "remove", "sets", "--purge", "--yes")
+
+
+def test_a_set_is_shown_and_corrected_under_todays_names(users, stored, with_sets):
+    command("classes", "rename", "财经", "金融", "--corpus", "sets")
+    tried = users.editor.submit("sets/try", text=with_sets["text"])
+    assert set(figures(tried)["Labels"].split(" | ")) == {"体育", "金融"}
+    queue = users.editor.page("sets/review")
+    assert {box.attributes["value"] for box in queue.css("input[checked]")} == {"体育", "金融"}
+
+    users.editor.submit("sets/review", text_hash=hashes(queue)[0], label=["金融", "健康", ""])
+    result = "SELECT labels FROM results WHERE corpus = 'sets' AND id = 'u-3'"
+    assert stored.sql(result) == [(["健康", "金融"],)]
+    corrected = users.editor.page("sets/review", show="corrected")
+    assert texts(corrected, "td.answer")[0].startswith("健康 | 金融")
+    cell = users.editor.page("sets/documents", **_cell_of_a_set(stored))
+    assert hashes(cell)
+    others = [users.editor.page(f"sets/{page}") for page in ("", "model", "review?show=suspect")]
+    for page in (tried, queue, corrected, cell, *others):
+        assert SET_SEPARATOR not in page.html
+
+
+def _cell_of_a_set(stored):
+    [(version, truth, predicted)] = stored.sql(
+        "SELECT run_id, label, predicted FROM confusion JOIN champions USING (run_id) "
+        "WHERE corpus = 'sets' AND strpos(label, chr(31)) > 0 ORDER BY documents DESC LIMIT 1"
+    )
+    return {"version": version, "truth": truth, "predicted": predicted}

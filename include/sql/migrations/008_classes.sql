@@ -249,7 +249,7 @@ JOIN (
 ) disputed USING (corpus_id, text_hash)
 LEFT JOIN corrections k USING (corpus_id, text_hash)
 WHERE r.until = date '9999-12-31' AND r.label IS NOT NULL AND k.label IS NULL
-    AND (c.recipe #>> '{labels,several}')::boolean IS NOT TRUE;
+    AND NOT c.several_labels;
 
 -- A text counts under each class of its answer, so for sets a day's shares add up to more than 1.
 CREATE OR REPLACE VIEW class_drift AS

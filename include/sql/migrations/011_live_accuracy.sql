@@ -183,7 +183,7 @@ SELECT
     CASE
         WHEN a.labels @> a.predicted_labels AND a.labels <@ a.predicted_labels THEN true
         -- Either side may stop at any depth, so a path agrees with those above and below it.
-        WHEN (c.recipe #>> '{labels,levels}')::boolean THEN (
+        WHEN c.label_levels THEN (
             SELECT count(DISTINCT given) = cardinality(a.labels)
                 AND count(DISTINCT predicted) = cardinality(a.predicted_labels)
             FROM unnest(a.labels) given, unnest(a.predicted_labels) predicted

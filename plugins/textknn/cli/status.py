@@ -112,7 +112,7 @@ def _answering_lines(answers: "Answering") -> Iterator[str]:
         if unanswered := live.records - live.answered:
             parts.append(f"{unanswered:,} more had no answer")
         if live.corrections:
-            parts.append(f"{live.corrections:,} of the labels are corrections")
+            parts.append(f"{live.corrections:,} labelled by a correction")
         yield f"  Live accuracy: {'; '.join(parts)}"
     if answers.fall:
         yield f"  Live accuracy has fallen: {answers.fall}"

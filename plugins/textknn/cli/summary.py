@@ -69,6 +69,10 @@ def _model(summary: Summary) -> Iterator[str]:
         "recall {macro_recall:.2%}, F1 {macro_f1:.2%}",
     ):
         yield line.format(**summary)
+    if summary["micro_f1"] is not None:
+        yield "               micro-F1 {micro_f1:.2%}. Accuracy is of whole sets".format(**summary)
+    for level in summary["levels"]:
+        yield "  Level {level:<6} accuracy {accuracy:.2%}, macro-F1 {macro_f1:.2%}".format(**level)
     yield from _threshold(summary)
     decision = "promoted" if summary["promoted"] else "not promoted"
     yield f"  Gate         {decision}: {summary['reason']}"

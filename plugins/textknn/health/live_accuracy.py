@@ -54,7 +54,8 @@ class Period:
     def __str__(self) -> str:
         if self.accuracy is None:
             return f"no answer for {self.dates}"
-        return f"{self.accuracy:.2%} of {self.answered:,} answers for {self.dates}"
+        answers = "1 answer" if self.answered == 1 else f"{self.answered:,} answers"
+        return f"{self.accuracy:.2%} of {answers} for {self.dates}"
 
 
 @dataclass(frozen=True)

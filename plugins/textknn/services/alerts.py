@@ -50,8 +50,9 @@ def notify_of_held_files(corpus: str, context: Any) -> None:
     with ingest.unalerted(corpus) as files:
         if not files:
             return
-        if _told(context, FilesHeld(corpus, files), "the held files"):
-            ingest.mark_alerted(corpus, [held["file"] for held in files])
+        cause = FilesHeld(corpus, files)
+        if _told(context, cause, "the held files"):
+            ingest.mark_alerted(corpus, [held["file"] for held in cause.files])
 
 
 def notify_of_accuracy_fall(corpus: str, context: Any) -> None:

@@ -4,6 +4,7 @@ from dataclasses import asdict
 from datetime import date
 from typing import Any
 
+from textknn import stored_vectors
 from textknn.engine import open_engine
 from textknn.errors import InputError, Skip
 from textknn.pipeline.classification import classify_texts
@@ -72,5 +73,6 @@ def _store_batch(
     folders = texts.folders_by_id(db, corpus, wanted["text_file_id"].unique().to_pylist())
     with lake.reading(), open_engine(settings.engine) as engine:
         dataset = texts.dataset(engine, folders, wanted.select(["text_hash"]))
+        dataset = stored_vectors.for_answering(engine, corpus, dataset, model)
         answers = classify_texts(dataset, model, answering)
         return predictions.store_batch(db, corpus, run_id, key, answers.batches())

@@ -12,7 +12,7 @@ from textknn.knn.target_precision import Threshold
 from textknn.readers.schemas import TEXTS
 from textknn.settings.corpus import CorpusSettings
 from textknn.settings.training import AnswerSettings
-from textknn.store import erasures, lake, naming, retention, thresholds
+from textknn.store import erasures, lake, naming, retention, thresholds, vectors
 from textknn.store.corpora import Corpus, lock
 from textknn.store.database import Database
 from textknn.store.runs import Run, load_run
@@ -43,12 +43,13 @@ def damage(run: Run) -> str | None:
     """What is wrong with a version's model or its list of texts. An outage raises its error."""
     try:
         with lake.reading():
-            for name in run.models:
-                load_model(run.location(name))
+            models = [load_model(run.location(name)) for name in run.models]
             run.members("training")
     except lake.LakeDamage as error:
         return f"{error.location} {error.problem.rstrip('.')}"
-    return None
+    # A run's models share one encoder.
+    encoder = models[0].encoder
+    return encoder.problem() if encoder else None
 
 
 def live_version(db: Database, corpus: Corpus) -> str | None:
@@ -112,6 +113,7 @@ def _made_live(db: Database, corpus: Corpus, run_id: int, folder: str) -> Model:
     if new_names:
         model = model.renamed(new_names)
     if added.num_rows or removed:
+        added = vectors.with_vectors(corpus, model.encoder, added)
         model = model.overlaid(added, removed)
     return model
 

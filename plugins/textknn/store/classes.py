@@ -5,7 +5,7 @@ work out today's names.
 """
 
 import difflib
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from datetime import date, datetime
 from typing import Literal
@@ -100,9 +100,16 @@ def retire(db: Database, corpus: Corpus, names: Sequence[str], by: str) -> Chang
     """Take classes out of use. A record that has no other class counts as unlabelled."""
     kind, known = _begin(db, corpus)
     retired = _existing(corpus, names, kind, known)
-    left = [name for name in known if not any(_are_related(name, each, kind) for each in retired)]
-    if not left:
+
+    def all_go(among: Iterable[str]) -> bool:
+        return all(
+            any(name == each or _is_below(name, each, kind) for each in retired) for name in among
+        )
+
+    if all_go(each.name for each in listed(db, corpus)):
         raise InputError(f"That would leave {corpus.name} with no class.")
+    if (answerable := db.column("champions_classes", corpus=corpus.id)) and all_go(answerable):
+        raise InputError("That would leave the champion with no class. Retrain first.")
     return _add(db, corpus, "retire", retired, None, by)
 
 

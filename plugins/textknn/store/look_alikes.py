@@ -58,7 +58,7 @@ def _successions(arrivals: dict[str, Arrivals]) -> dict[tuple[str, str], date]:
     starts = {
         name: _start(days) for name, days in arrivals.items() if days.total() >= LEAST_RECORDS
     }
-    found = {}
+    found: dict[tuple[str, str], date] = {}
     for start in set(starts.values()):
         started = [name for name in starts if starts[name] == start]
         older = [name for name in starts if starts[name] < start]

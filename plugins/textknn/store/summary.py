@@ -14,7 +14,10 @@ FACTS = (
     *("training", "held_out", "unlabelled", "conflicting", "method", "features"),
     *("dictionary_words", "words_added", "words_removed", "changed_share"),
 )
-METRICS = ("accuracy", "macro_precision", "macro_recall", "macro_f1", "calibration_error")
+METRICS = (
+    *("accuracy", "macro_precision", "macro_recall", "macro_f1", "micro_f1"),
+    "calibration_error",
+)
 
 
 @dataclass(frozen=True)
@@ -79,5 +82,6 @@ def _figures(db: Database, run_id: int) -> dict[str, Any]:
     return {
         **{name: getattr(facts, name) for name in FACTS},
         **{name: getattr(metrics, name) if metrics else None for name in METRICS},
+        "levels": [asdict(level) for level in metrics.levels] if metrics else [],
         "classes": [asdict(scores) for scores in classes],
     }
