@@ -1,21 +1,19 @@
 """A trained model in a user's hands."""
 
 import functools
-import logging
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any, overload
 
-import numpy as np
 import pyarrow as pa
 
+from textknn.api.evaluation import Evaluation, Scoring
 from textknn.api.frames import classify_frame
 from textknn.api.sources import name_of, read
 from textknn.engine import open_engine
 from textknn.errors import InputError
 from textknn.filesystem import local_path
-from textknn.knn.metrics import Metrics, evaluate
 from textknn.knn.model import Model
 from textknn.knn.saved import check_replaceable, load_model, save_model
 from textknn.pipeline.classification import classify_records
@@ -25,11 +23,6 @@ from textknn.settings.training import AnswerSettings
 from textknn.text.cleaning import clean
 from textknn.threads import in_background
 from textknn.writers import check_output, write_predictions
-
-log = logging.getLogger(__name__)
-
-TOP_FEATURES = 20
-UNKNOWN_LABELS_NAMED = 10
 
 
 @dataclass(frozen=True)
@@ -118,58 +111,29 @@ class Classifier:
         return write_predictions(out, ((r, a.drop_columns("unknown_share")) for r, a in pairs))
 
     def evaluate(
-        self, source: Any, report: str | Path | None = None, examples: int = 0, **settings: Any
-    ) -> Metrics:
-        """Metrics on the labelled rows.
+        self,
+        source: Any,
+        report: str | Path | None = None,
+        examples: int = 0,
+        target_precision: float | None = None,
+        **settings: Any,
+    ) -> Evaluation:
+        """Metrics on the labelled rows, and the least confidence that gives `target_precision`.
 
         A report shows the text of `examples` wrong answers, with personal numbers masked.
         """
         if report and _is_same_file(source, report):
             raise InputError(f"{report} is the source itself. Write the report to another file.")
-        hashes, truth, predicted, confidence = [], [], [], []
-        mistakes: list[dict[str, Any]] = []
-        for records, answers in self._answers(
-            source, settings, labelled=True, classes=self.classes
-        ):
-            rows = records.select(["id", "text", "label", "text_hash"])
-            rows = rows.append_column("predicted", answers["label"])
-            rows = rows.append_column("confidence", answers["confidence"])
-            rows = rows.filter(rows["label"].is_valid())
-            hashes += rows["text_hash"].drop_null().to_pylist()
-            truth += rows["label"].to_pylist()
-            predicted += rows["predicted"].to_pylist()
-            confidence += rows["confidence"].to_pylist()
-            if len(mistakes) < examples:
-                mistakes += [row for row in rows.to_pylist() if row["label"] != row["predicted"]]
-        metrics = evaluate(truth, predicted, confidence)
-        self._warn_if_misleading(hashes, truth)
+        if target_precision is not None and not 0 < target_precision < 1:
+            raise InputError("target_precision: it is a share between 0 and 1, such as 0.95")
+        scoring = Scoring(self.model, max(examples, 0), target_precision)
+        for batch in self._answers(source, settings, labelled=True, classes=self.classes):
+            scoring.add(*batch)
+        evaluation = scoring.evaluation()
         if report:
             title = name_of(source) or "Evaluation"
-            self._write_report(report, title, metrics, mistakes[:examples])
-        return metrics
-
-    def _warn_if_misleading(self, hashes: list[int], truth: list[str]) -> None:
-        """Say so if the texts that were scored, or their labels, make the score mean little."""
-        if seen := np.isin(hashes, self.model.text_hashes).sum():
-            log.warning(
-                "The model was trained on %s of these texts, which flatters it.", f"{seen:,}"
-            )
-        if unknown := sorted(set(truth) - set(self.classes)):
-            named = ", ".join(unknown[:UNKNOWN_LABELS_NAMED])
-            log.warning("Labels that the model lacks count as wrong: %s", named)
-
-    def _write_report(
-        self, file: str | Path, title: str, metrics: Metrics, mistakes: list[dict[str, Any]]
-    ) -> None:
-        from textknn.report.writing import write_report
-
-        details = {
-            "Method": self.model.method,
-            "Neighbours": self.model.tuning.k,
-            "Training texts": len(self.model.text_hashes),
-        }
-        features = self.model.top_features(TOP_FEATURES)
-        write_report(file, metrics, features, title=title, details=details, examples=mistakes)
+            scoring.write_report(report, title, evaluation)
+        return evaluation
 
     def save(self, folder: str | Path) -> None:
         """Write the model. One that is already there is replaced only when this one is whole."""

@@ -3,13 +3,17 @@
 import dataclasses
 import json
 from collections.abc import Iterable, Sequence
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import click
 
 from textknn.cli.options import engine_option, settings_options
+from textknn.labels import SINGLE, classes_of
 from textknn.settings.reading import ReadSettings
 from textknn.settings.training import AnswerSettings, TrainSettings
+
+if TYPE_CHECKING:
+    from textknn.api.evaluation import Evaluation
 
 source_argument = click.argument("source")
 model_option = click.option("--model", required=True, metavar="DIR", help="The model's folder.")
@@ -33,9 +37,12 @@ def train(source: str, model: str, **settings: Any) -> None:
         f"{len(trained.classes):,} classes, with {trained.vocabulary.size:,} features and "
         f"k = {trained.tuning.k}."
     )
+    if trained.kind != SINGLE:
+        click.echo(f"The corpus has {trained.kind}.")
     if (accuracy := trained.tuning.validation_accuracy) is not None:
+        name = "exact-set accuracy" if trained.kind.several else "accuracy"
         click.echo(
-            f"Validation accuracy {accuracy:.1%} on {trained.tuning.validation_texts:,} texts."
+            f"Validation {name} {accuracy:.1%} on {trained.tuning.validation_texts:,} texts."
         )
     click.echo(f"Saved to {model}")
 
@@ -65,6 +72,11 @@ def classify(source: str, model: str, out: str, **settings: Any) -> None:
     default=0,
     help="Show the text of this many wrong answers in the report.",
 )
+@click.option(
+    "--target-precision",
+    type=float,
+    help="Find the least confidence at which this share of answers is right, such as 0.95.",
+)
 @json_option
 @engine_option
 @settings_options(AnswerSettings, ReadSettings, without=["explain"])
@@ -74,9 +86,30 @@ def evaluate(source: str, model: str, as_json: bool, **settings: Any) -> None:
 
     metrics = load(model).evaluate(source, **settings)
     if as_json:
-        confusion = [[*pair, count] for pair, count in metrics.confusion.items()]
-        _print_json(dataclasses.asdict(metrics) | {"confusion": confusion})
+        _print_json(_json_of(metrics))
         return
+    _print_metrics(metrics)
+    if settings["report"]:
+        click.echo(f"Report: {settings['report']}")
+
+
+def _json_of(metrics: "Evaluation") -> dict[str, Any]:
+    """Without the fields that do not apply. A set in the confusion matrix is a list."""
+
+    def spelled(label: str | None) -> list[str] | str | None:
+        if metrics.micro_f1 is None:
+            return label
+        return classes_of(label) if label else []
+
+    fields = dataclasses.asdict(metrics)
+    fields["confusion"] = [[*map(spelled, pair), n] for pair, n in metrics.confusion.items()]
+    for name in ("micro_f1", "levels", "threshold"):
+        if fields[name] in (None, []):
+            del fields[name]
+    return fields
+
+
+def _print_metrics(metrics: "Evaluation") -> None:
     _print_table(
         ["Class", "Texts", "Precision", "Recall", "F1"],
         (
@@ -84,12 +117,27 @@ def evaluate(source: str, model: str, as_json: bool, **settings: Any) -> None:
             for row in metrics.classes
         ),
     )
+    if metrics.levels:
+        _print_table(
+            ["Level", "Texts", "Answered", "Accuracy", "Micro-F1", "Macro-F1"],
+            (
+                [
+                    str(row.level),
+                    f"{row.documents:,}",
+                    *_percent(row.answered, row.accuracy, row.micro_f1, row.macro_f1),
+                ]
+                for row in metrics.levels
+            ),
+        )
+    overall = f"accuracy {metrics.accuracy:.2%}"
+    if metrics.micro_f1 is not None:
+        overall = f"exact-set {overall}, micro-F1 {metrics.micro_f1:.2%}"
     click.echo(
-        f"{metrics.documents:,} texts: accuracy {metrics.accuracy:.2%}, "
+        f"{metrics.documents:,} texts: {overall}, "
         f"macro-F1 {metrics.macro_f1:.2%}, calibration error {metrics.calibration_error:.3f}"
     )
-    if settings["report"]:
-        click.echo(f"Report: {settings['report']}")
+    if metrics.threshold:
+        click.echo(f"Target precision: {metrics.threshold}.")
 
 
 @click.command()
@@ -102,14 +150,21 @@ def compare(source: str, as_json: bool, **settings: Any) -> None:
     from textknn.api import comparison
 
     results = comparison.compare(source, **settings)
-    names = ["accuracy", "macro_precision", "macro_recall", "macro_f1"]
+    names = {
+        "accuracy": "Accuracy",
+        "macro_precision": "Macro precision",
+        "macro_recall": "Macro recall",
+        "macro_f1": "Macro-F1",
+    }
+    if results[0].metrics.micro_f1 is not None:
+        names |= {"accuracy": "Exact sets", "micro_f1": "Micro-F1"}
     scores = [{name: getattr(result.metrics, name) for name in names} for result in results]
     pairs = list(zip(results, scores, strict=True))
     if as_json:
         _print_json([{"method": r.method, **s, "seconds": r.seconds} for r, s in pairs])
         return
     _print_table(
-        ["Method", "Accuracy", "Macro precision", "Macro recall", "Macro-F1", "Seconds"],
+        ["Method", *names.values(), "Seconds"],
         ([r.method, *_percent(*s.values()), f"{r.seconds:.1f}"] for r, s in pairs),
     )
     click.echo(f"Scored on {results[0].metrics.documents:,} held-out texts.")

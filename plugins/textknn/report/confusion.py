@@ -4,6 +4,8 @@ from collections import Counter, defaultdict
 from collections.abc import Mapping
 from dataclasses import dataclass
 
+from textknn.labels import classes_of
+
 # A matrix draws up to this many classes, and writes counts in its cells up to the smaller number.
 MOST_CLASSES = 120
 MOST_WITH_COUNTS = 30
@@ -33,10 +35,12 @@ class Cell:
 class Confusion:
     """The cells that are not empty, the errors by size, and the rows and columns to draw."""
 
-    def __init__(self, counts: Counts) -> None:
-        support: Counter[str] = Counter()
-        for (truth, _), documents in counts.items():
-            support[truth] += documents
+    def __init__(self, counts: Counts, sizes: Mapping[str, int] | None = None) -> None:
+        """`sizes` has each class's documents, if a document can be in several of its cells."""
+        support = Counter(sizes)
+        if sizes is None:
+            for (truth, _), documents in counts.items():
+                support[truth] += documents
         self.cells = {
             pair: Cell(*pair, documents, documents / support[pair[0]])
             for pair, documents in counts.items()
@@ -58,6 +62,23 @@ class Confusion:
         self.columns: list[str | None] = [*self.rows, *only_answered]
         if any(cell.predicted is None for cell in self.errors):
             self.columns.append(None)
+
+
+def by_class(counts: Counts) -> Confusion:
+    """The confusion of classes, from counts of whole sets.
+
+    A class that was missed is taken for each class that was wrongly given, or else for None.
+    """
+    cells: Counter[tuple[str, str | None]] = Counter()
+    sizes: Counter[str] = Counter()
+    for (label, answer), documents in counts.items():
+        true, given = classes_of(label), classes_of(answer) if answer else []
+        wrong: list[str | None] = [name for name in given if name not in true]
+        for name in true:
+            sizes[name] += documents
+            for taken_for in [name] if name in given else wrong or [None]:
+                cells[name, taken_for] += documents
+    return Confusion(cells, sizes)
 
 
 def _confused_together(labels: list[str], errors: list[Cell]) -> list[str]:

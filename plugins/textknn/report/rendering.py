@@ -12,8 +12,9 @@ from typing import Any
 from jinja2 import ChoiceLoader, Environment, PackageLoader, StrictUndefined
 from markupsafe import Markup, escape
 
+from textknn.labels import shown
 from textknn.report.charts import coverage_chart, mix_chart, trend_chart
-from textknn.report.confusion import Confusion
+from textknn.report.confusion import Confusion, by_class
 
 MISSING = "–"
 
@@ -76,12 +77,18 @@ def _environment(package: str) -> Environment:
         lstrip_blocks=True,
     )
     environment.filters.update(
-        percent=_percent, number=_number, counted=_counted, moment=_moment, marked=_marked
+        percent=_percent,
+        number=_number,
+        counted=_counted,
+        moment=_moment,
+        marked=_marked,
+        shown=shown,
     )
     environment.globals.update(
         stylesheet=Markup(_stylesheet()),
         content_policy=content_policy(),
         Confusion=Confusion,
+        by_class=by_class,
         coverage_chart=coverage_chart,
         mix_chart=mix_chart,
         trend_chart=trend_chart,

@@ -1,13 +1,17 @@
 """One set of columns for a whole file, which JSON and a folder of exports don't promise."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager
 from typing import Any
 
 import pyarrow as pa
 
+from textknn.labels import SHOWN_SET_SEPARATOR
 from textknn.readers.cells import as_text, cell_text, is_list
 from textknn.spool import Spool
+
+# The columns that an answer has where a text may have several labels.
+_SETS = pa.schema({"labels": pa.list_(pa.string()), "confidences": pa.list_(pa.float64())})
 
 
 @contextmanager
@@ -27,9 +31,13 @@ def uniform(batches: Iterable[pa.Table]) -> Iterator[tuple[pa.Schema, Iterator[p
 
 def flat(batch: pa.Table) -> pa.Table:
     """With lists and objects as text that reads well in a cell."""
+    has_sets = all(field in list(batch.schema) for field in _SETS)
     for at, (name, column) in enumerate(zip(batch.column_names, batch.columns, strict=True)):
         if pa.types.is_nested(column.type):
+            readable: Callable[[Any], str | None]
             readable = _explanation if _is_explanation(name, column.type) else cell_text
+            if has_sets and name in _SETS.names:
+                readable = _joined
             cells = [None if value is None else readable(value) for value in column.to_pylist()]
             batch = batch.set_column(at, name, pa.array(cells, pa.string()))
     return batch
@@ -54,6 +62,11 @@ def _is_explanation(name: str, kind: pa.DataType) -> bool:
         {field.name for field in kind.value_type} if pa.types.is_struct(kind.value_type) else set()
     )
     return fields == {"label", "confidence"} or fields >= {"id", "label", "similarity", "words"}
+
+
+def _joined(items: list[str] | list[float]) -> str:
+    """供水 | 物业, which is read back as those labels."""
+    return SHOWN_SET_SEPARATOR.join(map(str, items))
 
 
 def _explanation(items: list[dict[str, Any]]) -> str:
