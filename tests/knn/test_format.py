@@ -151,7 +151,9 @@ def test_the_names_that_format_2_stores(tmp_path):
         "k calibration validation_texts validation_accuracy set_threshold "
         "novelty junk": description["tuning"],
         "weights highest": description["tuning"]["calibration"],
-        "terms_kept bonus_steepness bonus_weight": description["metric"]["values"],
+        "terms_kept bonus_steepness bonus_weight length_power usual_length": description["metric"][
+            "values"
+        ],
         "rule sharpness nearest_distance tie_break": description["vote"],
         "masking excerpts rules words stop_words": description["analyzer"],
         "head tail least_head least_tail window": description["analyzer"]["excerpts"],

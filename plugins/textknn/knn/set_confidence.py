@@ -4,53 +4,65 @@ from typing import NamedTuple
 
 import numpy as np
 
-from textknn.knn.confidence import DECIMALS, Calibration, Evidence
+from textknn.knn.confidence import Calibration, Evidence
 from textknn.knn.voter import Votes
 
 # The weights that are assumed where there are too few validation answers to learn from.
 SET_PRIOR = {
-    "intercept": -2.5,
-    "vote_share": 3.0,
-    "leads": 1.5,
-    "decision": 2.0,
+    "intercept": 0.0,
+    "vote_share": 1.5,
+    "best_similarity": 0.0,
+    "leads": 0.8,
+    "decision": 4.0,
+    "decision_above_0": -2.0,
+    "decision_below_doubt": 5.0,
+    "other_classes": -0.6,
 }
-CANDIDATES = 12
+# Saved models weigh the features by name, so a change to these constants needs new names.
+# A decision is about 1 for a class that a text has, and about -1 for the others.
+HOPELESS_DECISION, DOUBTFUL_DECISION = -0.9, -0.7
+# A decision gives a rough chance, by a logistic curve with this midpoint and steepness.
+EVEN_DECISION, STEEPNESS = -0.15, 5.0
 
 
 class Candidates(NamedTuple):
-    """The classes that are in the running for each query. The others have no chance."""
+    """The pairs of a query and a class that are in the running. The others have no chance."""
 
+    queries: np.ndarray
     classes: np.ndarray
-    """Query by candidate, the most promising first."""
     evidence: Evidence
-    """A value for each of those cells, row after row."""
+    """What speaks for each pair."""
 
     @classmethod
     def of(cls, votes: Votes) -> "Candidates":
-        decisions = np.zeros(votes.shares.shape)
-        if votes.scores is not None:
-            decisions[:, : votes.scores.decisions.shape[1]] = votes.scores.decisions
-        classes = np.argsort(-(decisions + votes.shares), axis=1, kind="stable")[:, :CANDIDATES]
-        share = np.take_along_axis(votes.shares, classes, axis=1)
-        leads = np.zeros(share.shape)
-        leads[:, 0] = 1
-        features = {
-            "intercept": np.ones(share.shape),
-            "vote_share": share,
-            "leads": leads,
-            "decision": np.take_along_axis(decisions, classes, axis=1),
+        if votes.scores is None:
+            decisions = 2 * votes.shares - 1  # The vote for a class, less the vote against it.
+        else:
+            decisions = votes.scores.decisions
+        # A class that came with a correction has no decision, and is left to `overlay`.
+        shares = votes.shares[:, : decisions.shape[1]]
+        leads = decisions == decisions.max(axis=1, keepdims=True)
+        cells = np.nonzero(leads | (decisions > HOPELESS_DECISION) | (shares > 0))
+        queries, decision = cells[0], decisions[cells].astype(np.float64)
+        rough_chance = 1 / (1 + np.exp(-STEEPNESS * (decision - EVEN_DECISION)))
+        evidence = {
+            "intercept": np.ones(len(queries)),
+            "vote_share": shares[cells],
+            "best_similarity": votes.found.similarities.max(axis=1)[queries],
+            "leads": leads[cells],
+            "decision": decision,
+            # These two let the curve bend.
+            "decision_above_0": np.maximum(decision, 0),
+            "decision_below_doubt": np.minimum(decision - DOUBTFUL_DECISION, 0),
+            # Roughly how many other classes the text has.
+            "other_classes": np.bincount(queries, rough_chance)[queries] - rough_chance,
         }
-        return cls(classes, {name: values.ravel() for name, values in features.items()})
+        return cls(queries, cells[1], evidence)
 
 
 def class_chances(votes: Votes, calibration: Calibration) -> np.ndarray:
     """The chance that each query has each class, query by class."""
-    candidates = Candidates.of(votes)
-    chances = calibration.confidence(candidates.evidence).reshape(candidates.classes.shape)
+    queries, classes, evidence = Candidates.of(votes)
     table = np.zeros(votes.shares.shape)
-    np.put_along_axis(table, candidates.classes, chances, axis=1)
-    if votes.scores is not None:
-        # A class that came with a correction has no score, and only its votes speak for it.
-        unscored = slice(votes.scores.decisions.shape[1], None)
-        table[:, unscored] = votes.shares[:, unscored].round(DECIMALS).clip(max=calibration.highest)
+    table[queries, classes] = calibration.confidence(evidence)
     return table

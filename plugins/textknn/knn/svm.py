@@ -27,16 +27,18 @@ def fit_svm(
     width: int,
     classes: int,
     sets: Rows | None = None,
+    ratio_power: float = 1.0,
 ) -> tuple[np.ndarray, np.ndarray]:
     """Coefficients (term by class) and biases, from the `chosen` rows.
 
-    A label is a class, or else a row of `sets`, which has its classes.
+    A label is a class, or else a row of `sets`, which has its classes. A `ratio_power` above 1
+    makes the most telling terms cheaper still.
     """
     own_classes = (singletons(classes) if sets is None else sets).take(labels)
     # NumPy gives large arrays huge pages, which speeds up random access. Numba does not.
     log_ratios = np.zeros((classes, width), np.float32)
     coefficients = np.zeros((width, classes), np.float32)
-    _fill_log_ratios(rows, own_classes, chosen, log_ratios)
+    _fill_log_ratios(rows, own_classes, chosen, ratio_power, log_ratios)
     class_sizes = np.bincount(own_classes.take(chosen).columns, minlength=classes)
     costs = class_sizes.sum() / classes / np.maximum(class_sizes, 1)
     shuffle = np.random.default_rng(0)
@@ -47,9 +49,9 @@ def fit_svm(
 
 @kernel
 def _fill_log_ratios(
-    rows: Rows, own_classes: Rows, chosen: np.ndarray, log_ratios: np.ndarray
+    rows: Rows, own_classes: Rows, chosen: np.ndarray, power: float, log_ratios: np.ndarray
 ) -> None:
-    """Fill in R = |ln P(term | class) - ln P(term | other classes)|, class by term.
+    """Fill in R = |ln P(term | class) - ln P(term | other classes)| ** power, class by term.
 
     Each class's ratios are then scaled so that the mean of x·Rx over the rows x is 1.
     """
@@ -74,7 +76,7 @@ def _fill_log_ratios(
         share, ratios = class_entries[label] / all_entries, log_ratios[label]
         # Most terms are rare and absent from the class, and those share a few values.
         for count in range(TABULATED_COUNTS):
-            ratio_if_absent[count] = np.log1p(count / (1 - share) / PRIOR_DOCUMENTS)
+            ratio_if_absent[count] = np.log1p(count / (1 - share) / PRIOR_DOCUMENTS) ** power
         total = TINY
         for term in range(width):
             in_class = ratios[term]
@@ -83,7 +85,7 @@ def _fill_log_ratios(
             else:
                 inside = in_class / share + PRIOR_DOCUMENTS
                 outside = (documents[term] - in_class) / (1 - share) + PRIOR_DOCUMENTS
-                ratios[term] = abs(np.log(inside / outside))
+                ratios[term] = abs(np.log(inside / outside)) ** power
             total += ratios[term] * squares[term]
         for term in range(width):
             ratios[term] *= len(chosen) / total
