@@ -5,7 +5,6 @@ holds a copy of the description, and is replaced first. Until `model.json` has f
 sees that it belongs to other arrays, and takes the copy. Nothing is pickled.
 """
 
-import errno
 import hashlib
 import json
 from collections.abc import Iterator
@@ -15,7 +14,7 @@ from pathlib import Path
 import numpy as np
 
 from textknn.atomic import atomic_file, delete_abandoned, is_staging
-from textknn.errors import InputError
+from textknn.errors import InputError, raise_any_outage
 from textknn.filesystem import Entry, entry, list_folder, open_file
 from textknn.knn import format_1
 from textknn.knn.layout import FORMAT, Arrays, Description, assembled, disassembled
@@ -131,10 +130,6 @@ def _as_damage(location: str, problem: str = "is cut short or corrupt") -> Itera
     except (InputError, MemoryError, ImportError):
         raise
     except Exception as error:
-        # zipfile reports a failed read of its directory as a bad file, with the cause attached.
-        # An invalid argument is no outage: it is a seek to where a corrupt directory points.
-        for cause in (error, error.__context__):
-            if isinstance(cause, OSError) and cause.errno != errno.EINVAL:
-                raise cause from None
+        raise_any_outage(error)
         # zipfile and NumPy have many other exceptions for bytes that they cannot parse.
         raise DamagedModel(location, f"{problem} ({type(error).__name__}: {error})") from error

@@ -35,10 +35,8 @@ class Candidates(NamedTuple):
 
     @classmethod
     def of(cls, votes: Votes) -> "Candidates":
-        if votes.scores is None:
-            decisions = 2 * votes.shares - 1  # The vote for a class, less the vote against it.
-        else:
-            decisions = votes.scores.decisions
+        # Without an SVM, a decision is the vote for a class less the vote against it.
+        decisions = 2 * votes.shares - 1 if votes.scores is None else votes.scores.decisions
         # A class that came with a correction has no decision, and is left to `overlay`.
         shares = votes.shares[:, : decisions.shape[1]]
         leads = decisions == decisions.max(axis=1, keepdims=True)
