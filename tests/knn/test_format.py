@@ -149,7 +149,7 @@ def test_the_names_that_format_2_stores(tmp_path):
         "familiarity recalibration least_kept": description["tuning"]["novelty"],
         "least_phrases least_phrase_share copy_power": description["tuning"]["junk"],
         "k calibration validation_texts validation_accuracy set_threshold "
-        "novelty junk": description["tuning"],
+        "novelty junk kinship": description["tuning"],
         "weights highest": description["tuning"]["calibration"],
         "terms_kept bonus_steepness bonus_weight length_power usual_length": description["metric"][
             "values"

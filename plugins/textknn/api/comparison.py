@@ -83,9 +83,7 @@ def compare_on(
     """
     truth = test.select("text_hash", "label").collect().sort_by("text_hash")["label"].to_pylist()
     runs: dict[str, Callable[[], Answers]] = {
-        method: partial(
-            _neighbours, train, test, settings.model_copy(update={"method": method}), kind
-        )
+        method: partial(_neighbours, train, test, _for_method(settings, method), kind)
         for method in typing.get_args(Method)
     }
     runs |= {
@@ -102,6 +100,12 @@ def compare_on(
         else:
             seconds = time.perf_counter() - start
             yield Result(name, evaluate(truth, predicted, confidence, kind, best), seconds)
+
+
+def _for_method(settings: TrainSettings, method: str) -> TrainSettings:
+    """An encoder goes with `learned` alone."""
+    encoder = settings.encoder if method == "learned" else None
+    return settings.model_copy(update={"method": method, "encoder": encoder})
 
 
 def _neighbours(train: Dataset, test: Dataset, settings: TrainSettings, kind: LabelKind) -> Answers:

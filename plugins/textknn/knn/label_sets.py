@@ -42,3 +42,14 @@ def membership(sets: Rows, labels: np.ndarray, classes: int) -> np.ndarray:
     table = np.zeros((len(labels), classes), bool)
     table[pairs(sets, labels)] = True
     return table
+
+
+def class_totals(sets: Rows, labels: np.ndarray, weights: np.ndarray, classes: int) -> np.ndarray:
+    """Query by class: the sum of the weights of those of a query's labels that have the class.
+
+    `labels` and `weights` have a row for each query.
+    """
+    queries, width = labels.shape
+    places, own_classes = pairs(sets, labels.ravel())
+    cells = places // width * classes + own_classes
+    return np.bincount(cells, weights.ravel()[places], queries * classes).reshape(queries, classes)

@@ -5,11 +5,16 @@ from typing import NamedTuple
 
 import numpy as np
 
+from textknn.knn.confidence import Calibration, Evidence
+from textknn.knn.fitting import Trial
 from textknn.knn.set_verdicts import SetVerdicts
 from textknn.knn.verdicts import Verdicts, as_confidence
 from textknn.labels import ancestors_of
 
 NO_NODE = -1
+# Where there are few mistakes to learn from, the kin's share is assumed to be their chance.
+KINSHIP_PRIOR = {"intercept": 0.0, "kin_log_odds": 1.0}
+LEAST_SHARE = 0.001  # Keeps the odds finite.
 
 
 class Tree(NamedTuple):
@@ -19,16 +24,22 @@ class Tree(NamedTuple):
     """The classes in their own order, and then the other nodes."""
     ancestors: np.ndarray
     """Class by level: the node that the class is under. NO_NODE below the class's own level."""
+    kinship: Calibration | None
+    """Gives the chance that a wrong class is under the same node as the right one.
+
+    It goes by the share that the class's kin under that node have of its rivals' support. Without
+    it, that share is taken for the chance.
+    """
 
     @classmethod
-    def of(cls, classes: Sequence[str]) -> "Tree":
+    def of(cls, classes: Sequence[str], kinship: Calibration | None = None) -> "Tree":
         lines = [ancestors_of(name) for name in classes]
         nodes = list(dict.fromkeys([*classes, *(node for line in lines for node in line)]))
         numbers = {node: number for number, node in enumerate(nodes)}
         ancestors = np.full((len(classes), max(map(len, lines))), NO_NODE)
         for row, line in zip(ancestors, lines, strict=True):
             row[: len(line)] = [numbers[node] for node in line]
-        return cls(nodes, ancestors)
+        return cls(nodes, ancestors, kinship)
 
     @property
     def depth(self) -> int:
@@ -65,12 +76,41 @@ def level_confidence(
 
 def _the_class_under(tree: Tree, verdicts: Verdicts) -> np.ndarray:
     """The chance that each query belongs under each node of its winner's path, query by level."""
-    rivals, confidence = verdicts.rivals(), verdicts.confidence[:, None]
-    levels = range(tree.depth)
-    kin_shares = [(rivals * tree.kin(verdicts.winners, level)).sum(axis=1) for level in levels]
-    return as_confidence(
-        confidence + verdicts.doubt[:, None] * np.column_stack(kin_shares), confidence
-    )
+    chances, has_kin = _kin_shares(tree, verdicts)
+    if tree.kinship:
+        calibrated = tree.kinship.chance(_kin_evidence(chances)).reshape(chances.shape)
+        chances = np.where(has_kin, calibrated, 0)
+    # No node is less likely than one below it.
+    chances = np.maximum.accumulate(chances[:, ::-1], axis=1)[:, ::-1]
+    confidence = verdicts.confidence[:, None]
+    return as_confidence(confidence + verdicts.doubt[:, None] * chances, confidence)
+
+
+def _kin_shares(tree: Tree, verdicts: Verdicts) -> tuple[np.ndarray, np.ndarray]:
+    """Query by level: the share of the rivals under the winner's node, and whether it has any."""
+    rivals = verdicts.rivals()
+    kin = [tree.kin(verdicts.winners, level) for level in range(tree.depth)]
+    shares = np.column_stack([(rivals * is_kin).sum(axis=1) for is_kin in kin])
+    return shares, np.column_stack([is_kin.sum(axis=1) > 1 for is_kin in kin])
+
+
+def _kin_evidence(shares: np.ndarray) -> Evidence:
+    shares = shares.ravel().clip(LEAST_SHARE, 1 - LEAST_SHARE)
+    return {"intercept": np.ones(len(shares)), "kin_log_odds": np.log(shares / (1 - shares))}
+
+
+def fit_kinship(tree: Tree, trials: Sequence[Trial], k: int) -> Calibration:
+    """`Tree.kinship`, from every level of every wrong answer in the validation folds."""
+    shares, is_under_node = [], []
+    for trial in trials:
+        votes = trial.narrowed(k)
+        unused = np.ones(len(trial.labels))  # Rivals do not depend on the confidence.
+        kin_shares, has_kin = _kin_shares(tree, Verdicts.of(votes, unused, unused))
+        cases = has_kin & (votes.has_neighbour & (votes.winners != trial.labels))[:, None]
+        shares.append(kin_shares[cases])
+        is_under_node.append((tree.ancestors[votes.winners] == tree.ancestors[trial.labels])[cases])
+    evidence = _kin_evidence(np.concatenate(shares))
+    return Calibration.fit(evidence, np.concatenate(is_under_node), KINSHIP_PRIOR)
 
 
 def _any_class_under(

@@ -1,7 +1,7 @@
 """A trained model: everything needed to get from a cleaned text to an answer."""
 
 from collections.abc import Collection, Iterator, Mapping, Sequence
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, field
 from functools import cached_property
 from itertools import repeat
 from typing import Any
@@ -10,17 +10,15 @@ import numpy as np
 import pyarrow as pa
 
 from textknn.encoder import VECTOR, Encoder
-from textknn.errors import InputError
 from textknn.features.analyzer import Analyzer
 from textknn.features.rows import Rows, chunks
 from textknn.features.weighting import Vocabulary
 from textknn.knn import explanation, inspection, overlay
 from textknn.knn.answers import answer_schema, reasons
 from textknn.knn.choosing import candidates, choose
-from textknn.knn.examples import vector_table
+from textknn.knn.corrections import Corrections, corrected
 from textknn.knn.judging import Judged, verdicts_of
 from textknn.knn.junk import Substance
-from textknn.knn.label_sets import classes_in, membership
 from textknn.knn.levels import Tree
 from textknn.knn.naming import Naming
 from textknn.knn.queries import Queries, personal_terms
@@ -31,12 +29,10 @@ from textknn.knn.verdicts import Verdicts
 from textknn.knn.voter import Voter, Votes
 from textknn.labels import SINGLE, LabelKind
 from textknn.settings.training import AnswerSettings
-from textknn.text.hashing import text_hashes
 
 # Queries are answered a slice at a time, so that no table with a row for each has more cells.
 MOST_CELLS = 1 << 20
 MOST_QUERIES = 1 << 14
-NO_CORRECTION = -1
 
 
 @dataclass(frozen=True)
@@ -54,8 +50,7 @@ class Model:
     text_hashes: np.ndarray
     """Of every text that it was trained on."""
     kind: LabelKind = SINGLE
-    corrections: dict[int, int] = field(default_factory=dict)
-    """The label that a person gave to a text, numbered as in the index, by the text's hash."""
+    corrections: Corrections = field(default_factory=dict)
     recipe: Mapping[str, Any] | None = None
     """How the training source was read, as JSON. The model only carries it, for the readers."""
     guessed_hashes: np.ndarray = field(default_factory=lambda: np.empty(0, np.int64))
@@ -74,7 +69,7 @@ class Model:
     @cached_property
     def tree(self) -> Tree | None:
         """How the classes branch, if they are paths."""
-        return Tree.of(self.classes) if self.kind.levels else None
+        return Tree.of(self.classes, self.tuning.kinship) if self.kind.levels else None
 
     @property
     def method(self) -> str:
@@ -165,17 +160,11 @@ class Model:
             self._consult(
                 self.second_opinion, judged, pa.table({"text": texts, VECTOR.name: known})
             )
-        queries, wide, verdicts, answered = judged
         if self.corrections:
-            hashes = text_hashes(texts).tolist()
-            given = np.array([self.corrections.get(text, NO_CORRECTION) for text in hashes])
-            corrected = np.flatnonzero(given != NO_CORRECTION)
-            classes = membership(self.voter.label_sets, given[corrected], self.voter.classes)
-            verdicts = verdicts.corrected(corrected, classes)
-            answered[corrected] = True
+            judged = corrected(judged, texts, self.voter, self.corrections)
         if not self.naming.is_one_to_one:
-            verdicts = verdicts.renamed(self.naming)
-        return Judged(queries, wide, verdicts, answered)
+            judged = judged._replace(verdicts=judged.verdicts.renamed(self.naming))
+        return judged
 
     def _answer(self, texts: pa.Array, judged: Judged, settings: AnswerSettings) -> pa.RecordBatch:
         queries, wide, verdicts, answered = judged
@@ -206,39 +195,14 @@ class Model:
         Classes that get the same name are merged, and one that gets None is retired. A class that
         is not in `mapping` keeps its name.
         """
-        naming = self.naming.renamed(mapping)
-        if not naming.classes:
-            raise InputError("Every class of the model is retired, so it has nothing to answer.")
-        voter, corrections = overlay.without_retired(self.voter, self.corrections, naming)
-        return replace(self, naming=naming, voter=voter, corrections=corrections)
+        return overlay.renamed(self, mapping)
 
     def overlaid(self, added: pa.Table, removed: Sequence[int]) -> "Model":
         """With corrected texts as neighbours, and without erased ones, in the same metric.
 
         `added` has each corrected text's hash, id, text and label.
         """
-        gone = np.append(np.array(removed, np.int64), added["text_hash"].to_numpy())
-        voter = self._with_groups_left(gone, added)
-        naming = self.naming.extended(classes_in(added["label"].to_pylist()))
-        voter = replace(voter, index=voter.index.hiding(gone), classes=len(naming.names))
-        hidden = set(gone.tolist())
-        corrections = {text: n for text, n in self.corrections.items() if text not in hidden}
-        second = self.second_opinion
-        if added.num_rows:
-            vectors = vector_table(added, self._vectors(added))
-            voter, given = overlay.with_corrections(voter, vectors, naming)
-            corrections |= given
-            second = second and second.with_corrections(voter.index, added)
-        erased = gone[: len(removed)]
-        return replace(
-            self,
-            naming=naming,
-            voter=voter,
-            corrections=corrections,
-            text_hashes=self.text_hashes[~np.isin(self.text_hashes, erased)],
-            guessed_hashes=self.guessed_hashes[~np.isin(self.guessed_hashes, erased)],
-            second_opinion=second,
-        )
+        return overlay.overlaid(self, added, removed)
 
     def without(
         self,
@@ -253,34 +217,7 @@ class Model:
         the `text_hash` and `text` of those texts. A centre is a sum, and keeps the share of any
         that is not given there.
         """
-        gone = np.array(hashes, np.int64)
-        voter = self._with_groups_left(gone, texts)
-        second = self.second_opinion
-        dictionary = {word: n for word, n in self.analyzer.words.items() if word not in words}
-        return replace(
-            self,
-            analyzer=replace(self.analyzer, words=dictionary),
-            vocabulary=self.vocabulary.without(terms),
-            voter=replace(voter, index=voter.index.without(gone)),
-            guessed_hashes=self.guessed_hashes[~np.isin(self.guessed_hashes, gone)],
-            second_opinion=second and second.only(~np.isin(voter.index.hashes, gone)),
-        )
-
-    def _with_groups_left(self, hashes: np.ndarray, texts: pa.Table | None) -> Voter:
-        """The voter once these texts have left their groups, if it has groups."""
-        if self.voter.groups is None:
-            return self.voter
-        vectors = {}
-        if texts is not None and texts.num_rows:
-            rows = self._vectors(texts)
-            vectors = {text: rows.row(at) for at, text in enumerate(texts["text_hash"].to_pylist())}
-        index, groups = self.voter.groups.without(self.voter.index, hashes, vectors)
-        return replace(self.voter, index=index, groups=groups)
-
-    def _vectors(self, texts: pa.Table) -> Rows:
-        """The column `text`, in the space where neighbours are found."""
-        queries = Queries.of(texts["text"], self.analyzer, self.vocabulary)
-        return self.voter.metric.embed(queries.weighted)
+        return overlay.without(self, hashes, terms, words, texts)
 
     def top_features(self, count: int) -> dict[str, list[tuple[str, float]]]:
         """The words that speak most for each class."""

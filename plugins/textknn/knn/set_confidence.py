@@ -37,7 +37,7 @@ class Candidates(NamedTuple):
     def of(cls, votes: Votes) -> "Candidates":
         # Without an SVM, a decision is the vote for a class less the vote against it.
         decisions = 2 * votes.shares - 1 if votes.scores is None else votes.scores.decisions
-        # A class that came with a correction has no decision, and is left to `overlay`.
+        # A class that came with a correction has no decision, and is left to `corrections`.
         shares = votes.shares[:, : decisions.shape[1]]
         leads = decisions == decisions.max(axis=1, keepdims=True)
         cells = np.nonzero(leads | (decisions > HOPELESS_DECISION) | (shares > 0))

@@ -33,6 +33,8 @@ class Tuning:
     """With several labels to a text, the chance at which a class joins the best one."""
     novelty: Novelty | None = None
     junk: JunkFilter | None = None
+    kinship: Calibration | None = None
+    """For single labels in levels: see `Tree.kinship`."""
 
     @classmethod
     def from_json(cls, stored: dict[str, Any]) -> Self:

@@ -5,8 +5,6 @@ from typing import Self
 
 import numpy as np
 
-from textknn.features.rows import Rows
-from textknn.knn.label_sets import pairs
 from textknn.knn.search import Neighbours
 
 SHARPNESS = 4
@@ -42,15 +40,9 @@ class Vote:
         totals = np.bincount(cells.ravel(), weights.ravel(), queries * classes)
         return as_shares(totals.reshape(queries, classes))
 
-    def set_shares(
-        self, found: Neighbours, labels: np.ndarray, sets: Rows, classes: int
-    ) -> np.ndarray:
-        """The share of each query's vote that is cast by neighbours who have each class."""
-        queries, k = found.numbers.shape
-        weights = as_shares(self._weights(found) * (found.numbers >= 0)).ravel()
-        neighbours, own_classes = pairs(sets, labels[found.numbers].ravel())
-        cells = neighbours // k * classes + own_classes
-        return np.bincount(cells, weights[neighbours], queries * classes).reshape(queries, classes)
+    def neighbours_shares(self, found: Neighbours) -> np.ndarray:
+        """Each neighbour's share of its query's vote."""
+        return as_shares(self._weights(found) * (found.numbers >= 0))
 
     def _weights(self, found: Neighbours) -> np.ndarray:
         if self.rule == "majority":

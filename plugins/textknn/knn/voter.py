@@ -7,7 +7,7 @@ import numpy as np
 
 from textknn.features.rows import Rows
 from textknn.knn.groups import Groups
-from textknn.knn.label_sets import singletons
+from textknn.knn.label_sets import class_totals, singletons
 from textknn.knn.metric import ClassScores, Metric
 from textknn.knn.search import Index, Neighbours
 from textknn.knn.vote import Vote
@@ -80,5 +80,6 @@ class Voter:
     def shares(self, found: Neighbours) -> np.ndarray:
         """Each class's share of the vote of these neighbours, query by class."""
         if self.sets is not None:
-            return self.vote.set_shares(found, self.index.labels, self.sets, self.classes)
+            labels, shares = self.index.labels[found.numbers], self.vote.neighbours_shares(found)
+            return class_totals(self.sets, labels, shares, self.classes)
         return self.vote.shares(found, self.index.labels, self.classes)

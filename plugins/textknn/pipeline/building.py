@@ -53,7 +53,7 @@ def build_model(
     vocabulary = material.vocabulary(features)
     fitter = Fitter.of(material.training_set(vocabulary), features["documents"].to_numpy())
     hashes = fitter.training.examples.hashes
-    validation = start_validation(material, fitter, vocabulary)
+    validation = start_validation(material, fitter, vocabulary, kind)
     metric = fitter.metric(np.arange(len(hashes)))
     parts: Iterable[Examples]
     if sample.is_whole:

@@ -11,8 +11,10 @@ from textknn.features.weighting import Vocabulary
 from textknn.knn.fitting import Fitter, Trial
 from textknn.knn.folds import validation_folds
 from textknn.knn.junk import JunkFilter, Substance
+from textknn.knn.levels import Tree, fit_kinship
 from textknn.knn.set_fitting import SET_NEIGHBOURS, tune_sets
 from textknn.knn.tuning import Tuning, k_choices, tune
+from textknn.labels import LabelKind
 from textknn.pipeline.sampling import Material
 from textknn.pipeline.selection import candidate_features, selected_from
 from textknn.threads import in_background, in_threads
@@ -27,12 +29,13 @@ class Validation(NamedTuple):
 
 
 def start_validation(
-    material: Material, fitter: Fitter, vocabulary: Vocabulary
+    material: Material, fitter: Fitter, vocabulary: Vocabulary, kind: LabelKind
 ) -> Future[Validation]:
     """Start in another thread. `fitter` and `vocabulary` are the model's own."""
     if material.settings.selection != "df":
         fitter, vocabulary = _before_selection(material, vocabulary.size)
-    return in_background(partial(_validate, fitter, vocabulary))
+    tree = Tree.of(material.sample.classes.names) if kind.levels else None
+    return in_background(partial(_validate, fitter, vocabulary, tree))
 
 
 def _before_selection(material: Material, selected: int) -> tuple[Fitter, Vocabulary]:
@@ -46,7 +49,7 @@ def _before_selection(material: Material, selected: int) -> tuple[Fitter, Vocabu
     return Fitter.of(material.training_set(vocabulary), documents, select), vocabulary
 
 
-def _validate(fitter: Fitter, vocabulary: Vocabulary) -> Validation:
+def _validate(fitter: Fitter, vocabulary: Vocabulary, tree: Tree | None) -> Validation:
     training = fitter.training
     several = training.sets is not None
     choices = [training.settings.k or SET_NEIGHBOURS] if several else k_choices(training.settings)
@@ -60,5 +63,7 @@ def _validate(fitter: Fitter, vocabulary: Vocabulary) -> Validation:
         return replace(tuning, junk=junk)
 
     tuning = tuned(trials, choices)
+    if tree is not None and not several:
+        tuning = replace(tuning, kinship=fit_kinship(tree, trials, tuning.k))
     kept = trials if training.settings.encoder else []
     return Validation(tuning, kept, partial(tuned, choices=[tuning.k]))
