@@ -16,7 +16,9 @@ from textknn.knn.tuning import Tuning
 from textknn.knn.vote import as_shares
 from textknn.knn.voter import Voter
 
-SURE = 0.85
+# The confidence that spares a text the encoder rises with the encoder's share of a decision, from
+# the first of these to the second. Where the terms know little, even their sure answers gain.
+LEAST_SURE, MOST_SURE = 0.65, 0.95
 # The regression's share of a decision, and the steepness that makes log chances of decisions.
 SHARE_CHOICES = np.linspace(0, 1, 21)
 STEEPNESS_CHOICES = np.geomspace(1, 32, 11)
@@ -45,7 +47,8 @@ class SecondOpinion:
         folds = [_Fold.of(trial, encoded) for trial in trials]
         share = _best_share(folds)
         tuning = tune([fold.answered(share) for fold in folds])
-        return cls(encoder, Meaning.fit(voter, encoded, share), tuning, SURE)
+        sure = LEAST_SURE + share * (MOST_SURE - LEAST_SURE)
+        return cls(encoder, Meaning.fit(voter, encoded, share), tuning, sure)
 
     def with_corrections(self, index: Index, added: pa.Table) -> Self:
         """With the corrected texts as neighbours. They are the last documents of the index."""
