@@ -16,7 +16,9 @@ from textknn.errors import InputError
 from textknn.labels import SINGLE, LabelKind, classes_of
 from textknn.readers.duplicates import distinct
 from textknn.readers.formats import chunk
+from textknn.readers.reading import released_recipe
 from textknn.readers.recipe import Recipe
+from textknn.settings.reading import ReadSettings
 
 SEVERAL, LEVELS = LabelKind(several=True), LabelKind(levels=True)
 CLASSES = ["供水", "噪音", "交通", "灾害/意外"]
@@ -101,6 +103,12 @@ def test_python_objects_give_the_same_sets(kind):
     assert learnt(pd.DataFrame(rows, columns=["text", "label"])) == (SETS, SEVERAL)
 
 
+def test_names_that_hold_the_separator_are_found_whole_among_joined_labels():
+    names = ["甲", "乙", "丙", "甲/乙", "乙/丙", "灾害/意外", "财经/交易", "灾害/意外/财经/交易"]
+    classes, _ = learnt(list(zip(TEXTS, names, strict=False)))
+    assert classes[TEXTS[7]] == {"灾害/意外", "财经/交易"}
+
+
 def test_rows_of_zeros_and_ones_name_their_classes_by_place():
     rows = zip(["路灯", "井盖", "噪声"], np.array([[1, 0, 1], [0, 1, 0], [0, 0, 0]]), strict=True)
     assert learnt(rows) == ({"路灯": {"0", "2"}, "井盖": {"1"}, "噪声": None}, SEVERAL)
@@ -150,7 +158,7 @@ def test_neither_the_order_of_rows_nor_their_chunks_change_the_sets(tmp_path, mo
 
 
 @pytest.mark.parametrize("same_id", [True, False])
-def test_a_row_for_each_label_is_a_set(same_id):
+def test_a_row_for_each_label_is_a_set(same_id, caplog):
     rows = [
         {"id": f"{number}" if same_id else f"{number} {name}", "text": text, "label": name}
         for number, (text, own) in enumerate(ROWS)
@@ -158,7 +166,9 @@ def test_a_row_for_each_label_is_a_set(same_id):
     ]
     assert learnt(rows, label_separator="|") == (SETS, SEVERAL)
     assert learnt([*rows, {"id": "x", "text": "路灯", "label": ["供水", "噪音"]}])[1] == SEVERAL
+    assert "--label-separator" not in caplog.text
     assert learnt(rows)[1] == SINGLE
+    assert "say so with --label-separator" in caplog.text
 
 
 def test_a_later_file_replaces_a_records_set(tmp_path):
@@ -177,6 +187,12 @@ def test_annotators_who_disagree_make_no_set():
     rows.append({"text": "井盖", "annotations": [{"label": n, "user": n} for n in (1, 2)]})
     assert records(rows, "problem")[3:] == ["its annotators chose different labels"] * 2
     assert learnt(rows)[1] == SINGLE
+
+
+@pytest.mark.parametrize("spans", [[[0, 2]], [[0, 2, "地点"], [3, 4, "事件"]]])
+def test_spans_are_not_classes(spans):
+    with pytest.raises(InputError, match="JSON object"):
+        learnt([(text, spans) for text in TEXTS], label_column="label")
 
 
 def test_flags_are_not_classes():
@@ -201,6 +217,18 @@ def test_a_model_reads_labels_as_its_own_kind():
     found = records(rows, "label", labelled=True, lenient=True, recipe=sets)
     assert [classes_of(label) for label in found] == [["乙", "甲"], ["丙"], ["丙", "甲"]]
     assert records(rows, "problem", labelled=True, lenient=True) == [None, None, "several labels"]
+
+
+def test_a_corpus_of_the_first_release_keeps_its_combinations_as_classes(tmp_path):
+    rows = [("路灯", "甲"), ("井盖", "甲#乙"), ("噪声", "['甲', '乙']"), ("堵车", "乙#甲")]
+    source = save(tmp_path, {"a.csv": delimited(rows)})
+    recipe = released_recipe(str(source), ReadSettings(), ["a.csv"])
+    classes = ["甲", "乙", "甲#乙", "['甲', '乙']"]
+    read = reading(source, by_file=True, recipe=recipe, classes=classes)
+    assert [label for batch in read for label in batch["label"].to_pylist()] == [
+        *dict(rows).values()
+    ]
+    assert read.recipe.labels == SINGLE
 
 
 def test_inspect_says_the_kind_and_counts_each_class(tmp_path):
@@ -265,6 +293,8 @@ def test_nested_folders_are_levels_only_when_asked(tmp_path):
     classes, kind = learnt(source, label_column="folders")
     paths = [{"供水 > 其他"}, {"供水"}, {"噪音 > 其他"}, None]
     assert ([classes[text] for text in TEXTS[:4]], kind) == (paths, LEVELS)
+    as_a_model = learnt(source, lenient=True, recipe=Recipe(labels=LEVELS))
+    assert as_a_model == (classes, LEVELS)
     tables = save(
         tmp_path / "tables", {"供水/水质/发黄.csv": "内容\n水黄\n", "噪音/其他.csv": "内容\n吵\n"}
     )

@@ -122,10 +122,10 @@ class Rows:
         if not self.has_increments:
             return {self._series.relation: None}
         column = self._series.growing_column
-        return {self._name(NULLS): Range(column, None, None)} | {
-            self._name(each.number): Range(column, each.after, each.up_to)
-            for each in self._increments
-        }
+        parts: dict[str, Range | None] = {self._name(NULLS): Range(column, None, None)}
+        for each in self._increments:
+            parts[self._name(each.number)] = Range(column, each.after, each.up_to)
+        return parts
 
     def _due(self, seen: Mapping[str, str]) -> list[str]:
         """The files to look at: not a closed increment, unless it is held or settings changed."""

@@ -100,11 +100,15 @@ class Folder:
         settings = self.options.settings
         if settings.label_column == "none":
             return None
-        if not settings.has_levels:
+        asked = settings.label_columns
+        if not asked and self.options.recipe.labels.levels:
+            # Texts to evaluate are laid out as those that the model was trained on.
+            asked = ("folders", "file") if self.layout.form.kind == "class files" else ("folders",)
+        elif not settings.has_levels:
             return label
-        folder, asked = posixpath.dirname(name), settings.label_columns
-        above = folder_path(folder) if "folders" in asked else as_level(folder_label(folder) or "")
-        own = as_level(label or "") if "file" in asked else None
+        folder = posixpath.dirname(name)
+        above = as_level(folder_label(folder) or "") if "folder" in asked else folder_path(folder)
+        own = as_level(label or "") if "file" in asked and self.layout.by_line else None
         return path_of(filter(None, (above, own))) or None
 
     def _text_form(self, name: str, is_document: bool) -> TextForm:

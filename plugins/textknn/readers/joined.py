@@ -102,8 +102,13 @@ class JoinedCells:
         return {cell for file in self._cells if file not in left_out for cell in self._cells[file]}
 
     def _has_a_label_inside(self, cell: str, labels: set[str]) -> bool:
-        divisions = (_parts(cell, separator) for separator in self.separators)
-        return any(len(parts) > 1 and labels.intersection(parts) for parts in divisions)
+        """Whether a cell starts or ends with a label, up to one of the separators."""
+        for separator in self.separators:
+            parts = _parts(cell, separator)
+            ends = (end for at in range(1, len(parts)) for end in (parts[:at], parts[at:]))
+            if labels.intersection(map(separator.join, ends)):
+                return True
+        return False
 
 
 def _findings(cells: set[str], names: set[str]) -> list[Finding]:
@@ -123,15 +128,21 @@ def _finding(separator: str, cells: set[str], labels: set[str]) -> Finding | Non
         # One class called 咨询/建议 may well stand beside 咨询 and 建议.
         is_sure = len(of_labels) > SURE_SHARE * len(joined) and (is_plain or len(of_labels) > 1)
         return Finding(separator, of_labels, is_sure)
-    # Where labels seldom come alone, they still come in any place. The levels of a path do not.
-    places = defaultdict(set)
-    for parts in joined.values():
-        for part in set(parts) - _CATCH_ALLS:
-            places[part].add(parts.index(part))
-    mixed = [cell for cell, parts in joined.items() if any(len(places[p]) > 1 for p in parts)]
-    if is_plain and len(mixed) > SURE_SHARE * len(joined):
-        return Finding(separator, mixed, is_sure=False)
+    unlike_paths = _unlike_paths(joined, labels) if is_plain else []
+    if len(unlike_paths) > DOUBTFUL_SHARE * len(joined):
+        return Finding(separator, unlike_paths, is_sure=False)
     return None
+
+
+def _unlike_paths(joined: dict[str, list[str]], labels: set[str]) -> list[str]:
+    """The cells with a later part that also comes first, or alone. A path's lower levels don't.
+
+    This is the only sign of sets in a source where few labels come alone.
+    """
+    leading = (labels | {parts[0] for parts in joined.values()}) - _CATCH_ALLS
+    return [
+        cell for cell, (first, *later) in joined.items() if leading.intersection(later) - {first}
+    ]
 
 
 def _divided(cell: str, separators: Collection[str], names: set[str]) -> list[str]:

@@ -69,6 +69,8 @@ def written_labels(levels: Sequence[pa.Array]) -> pa.Array:
 
 
 def _written_lists(lists: pa.Array) -> pa.Array:
+    if is_list(lists.type.value_type):
+        return as_name(lists)  # Such as the spans that doccano exports, which are no classes.
     lengths = pc.list_value_length(lists).fill_null(0).to_numpy()
     items = as_name(lists.flatten()).fill_null("")
     if _are_indicator_rows(lengths, items):
@@ -93,6 +95,8 @@ def items_of(cell: str) -> list[str] | None:
         return [item.strip(" ,") for item in cell.split(FASTTEXT_PREFIX)]
     if choices := CHOICES.fullmatch(cell):
         cell = choices[1]
+    if JSON_OBJECT.match(cell):
+        return [cell]
     with suppress(ValueError, SyntaxError, RecursionError):  # It only looks like a list.
         if cell.startswith("[") and not _PRINTED_LIST.fullmatch(cell):
             return _names(json.loads(cell))

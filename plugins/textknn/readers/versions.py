@@ -26,6 +26,8 @@ log = logging.getLogger(__name__)
 MANY_CLASHES = 20
 FEW_CLASHES = 5
 CLASH_SHARE = 0.1
+# Rows that agree in these columns are one version, where a text may have several classes.
+SAME_VERSION = ["file", "id", "text_hash", "date"]
 
 
 def are_row_numbers(clashing: int, rows: int) -> bool:
@@ -68,6 +70,8 @@ def _resolve(
     keep = np.ones(file_sizes.total(), bool)
     if reading.recipe.labels.several:
         versions = _with_whole_sets(versions)
+    else:
+        _warn_of_rows_for_each_label(versions)
     is_late = pc.is_null(versions["text_hash"])
     full, late = versions.filter(pc.invert(is_late)), versions.filter(is_late)
     if late.num_rows == len(keep):
@@ -95,11 +99,22 @@ def _resolve(
 
 def _with_whole_sets(versions: pa.Table) -> pa.Table:
     """Each row with the classes of all the rows that are the same version of a record."""
-    same_version = ["file", "id", "text_hash", "date"]
-    parts = (versions[name].cast(pa.string()).fill_null("") for name in same_version)
+    parts = (versions[name].cast(pa.string()).fill_null("") for name in SAME_VERSION)
     keys = pc.binary_join_element_wise(*parts, SET_SEPARATOR)
     united = united_labels(versions.append_column("key", keys), "key")
     return with_labels(versions, united["label"].take(pc.index_in(keys, united["key"])))
+
+
+def _warn_of_rows_for_each_label(versions: pa.Table) -> None:
+    groups = versions.group_by(SAME_VERSION, use_threads=False)
+    labels = groups.aggregate([("label", "count_distinct")])
+    if ids := labels.filter(pc.field("label_count_distinct") > 1)["id"].to_pylist():
+        log.warning(
+            "Ids that one table gives several labels: %d, such as id %s. The last label is used. "
+            "If a text may have several, say so with --label-separator '|'.",
+            len(ids),
+            ids[0],
+        )
 
 
 def united_labels(rows: pa.Table, key: str) -> pa.Table:
