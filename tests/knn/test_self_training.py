@@ -33,8 +33,8 @@ def taught(rows):
 
 @pytest.mark.parametrize("sizes", [EVEN, UNEVEN])
 def test_unlabelled_texts_raise_accuracy(sizes):
-    rows = list(with_few_labels(topic_rows(sizes, own_words=8)))
-    test = topic_rows(sizes, own_words=8, seed=1)
+    rows = list(with_few_labels(topic_rows(sizes, own_words=6)))
+    test = topic_rows(sizes, own_words=6, seed=1)
     alone = textknn.train(rows, self_training=False).evaluate(test).accuracy
     assert textknn.train(rows).evaluate(test).accuracy > alone + 0.1
 

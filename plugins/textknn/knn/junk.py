@@ -12,7 +12,7 @@ from textknn.features.rows import Rows
 from textknn.features.weighting import Vocabulary
 
 # This share of the validation texts may be below each of the two bounds.
-SHARE_BELOW = 0.02
+SHARE_BELOW = 0.01
 # However long the training texts are, a short sentence says enough.
 ENOUGH_PHRASES = 10
 # A near copy of a training text is no junk. Its factor is at least its similarity to this power.
