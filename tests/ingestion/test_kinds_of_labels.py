@@ -78,14 +78,16 @@ def test_later_files_and_late_labels_have_levels_too(new_corpus):
     export(tickets, "c.csv", [{"id": "3", "text": "堵车了"}])
     export(tickets, "d.csv", [{"id": "3", "二级": "其他", "一级": "交通"}])
     export(tickets, "e.csv", [{"id": "4", "text": "水黄", "一级": "供水", "小类": "水质"}])
+    export(tickets, "f.csv", [{"id": "5", "text": "井盖", "label": "供水 > 其他"}])
     tickets.ingest()
     labels = {key: label for key, (_, label) in live(tickets).items()}
-    assert labels == {"1": "供水 > 其他", "2": "噪音", "3": "交通 > 其他"}
+    assert labels == {"1": "供水 > 其他", "2": "噪音", "3": "交通 > 其他", "5": "供水 > 其他"}
     assert "no column 二级" in held()["e.csv"]
     assert kind(tickets) == LabelKind(levels=True)
 
 
 def test_a_later_file_may_have_a_column_for_a_new_class(tickets):
+    tickets.add("0.jsonl", [{"id": "1", "text": "球队上市"}])
     export(tickets, "a.csv", [{"id": "1", "text": "球队上市", "体育": 1, "财经": 1}])
     tickets.ingest()
     export(tickets, "b.csv", [{"id": "2", "text": "门票涨价", "财经": 1, "旅游": 1, "体育": 0}])

@@ -198,6 +198,11 @@ def test_spans_are_not_classes(spans):
 def test_flags_are_not_classes():
     rows = [{"text": t, "是否紧急": n % 2, "是否回访": n % 3 % 2} for n, t in enumerate(TEXTS)]
     assert set(records(rows, "label", strict=True)) == {None}
+    rows = [{"text": t, "紧急": n % 5 == 0, "回访": n % 3 == 0} for n, t in enumerate(TEXTS)]
+    assert set(records(rows, "label", strict=True)) == {None}
+    rows = [{"text": t, "topic": "甲", "a": 1, "b": 1, "c": n % 2} for n, t in enumerate(TEXTS)]
+    with pytest.raises(InputError, match="the label could be topic or a"):
+        records(rows, "label", labelled=True)
     rows = [{"text": t, "label": n % 2, "urgent": 1, "done": 0} for n, t in enumerate(TEXTS)]
     assert set(records(rows, "label", labelled=True)) == {"0", "1"}
     assert set(records(rows, "label", label_column=["urgent", "done"])) == {"urgent"}

@@ -55,7 +55,7 @@ def _text_columns(
     named = with_model_columns(list(fields), reading, recipe).text_column
     shapes = {name: Shape([]) for name, field in fields.items() if named or field.holds_text}
     settings = ReadSettings(text_column=named)
-    return choose_columns(shapes, settings, "optional", joins_title=not recipe.legacy).text
+    return choose_columns(shapes, settings, "optional", legacy=recipe.legacy).text
 
 
 def _answers(

@@ -72,12 +72,12 @@ def choose_columns(
     settings: ReadSettings,
     need: LabelNeed,
     path_labels: Collection[str] = (),
-    joins_title: bool = True,
+    legacy: bool = False,
 ) -> Columns:
     """The columns that the settings name, and a guess for each other role.
 
-    `path_labels` are the words, such as "file", that can stand for a label column. With
-    `joins_title`, a title goes before a guessed text.
+    `path_labels` are the words, such as "file", that can stand for a label column. `legacy`
+    guesses as release 0.1.0 did: no title goes before a text, and no 0/1 columns are classes.
     """
     names = list(shapes)
     text = tuple(_required(given, names, "text") for given in settings.text_column)
@@ -93,14 +93,14 @@ def choose_columns(
     if not text:
         text = (_text(free(), names),)
         titles = [name for name in free() if _is_title_column(name, shapes)]
-        text = (*titles[:1], *text) if joins_title else text
+        text = text if legacy else (*titles[:1], *text)
     id = id if settings.id_column else guess_id(free())
     date = date if settings.date_column else guess_date(free())
     if are_indicators(labels, shapes):
         return Columns(text, None, id, date, indicators=labels)
     if settings.label_column:
         return Columns(text, next(iter(labels), None), id, date, lower_levels=labels[1:])
-    if indicators := guess_indicators(free()):
+    if not legacy and (indicators := guess_indicators(free(), may_be_unlabelled=need != "needed")):
         return Columns(text, None, id, date, indicators=indicators)
     return Columns(text, guess_label(free(), names, need), id, date)
 

@@ -14,6 +14,7 @@ from textknn.readers.columns import (
     without,
 )
 from textknn.readers.indicators import are_indicators, guess_indicators, later_indicators
+from textknn.readers.labels import items_of
 from textknn.readers.names import find_column, is_plainly, is_title, listed, plain_name, rank_of
 from textknn.readers.recipe import Recipe, TableForm
 from textknn.readers.shapes import Shapes
@@ -77,8 +78,16 @@ def fitted_columns(shapes: Shapes, settings: ReadSettings, recipe: Recipe) -> Co
 
     for form in sorted(recipe.tables, key=likeness, reverse=True):
         if columns := (_by_name if form.has_header else _by_position)(shapes, settings, form):
-            return columns
+            if columns.has_labels or settings.label_column or not awaits_labels(recipe):
+                return columns
+            new = without(shapes, *form.names, *columns.text, columns.id, columns.date)
+            return replace(columns, indicators=guess_indicators(new, may_be_unlabelled=True))
     return None
+
+
+def awaits_labels(recipe: Recipe) -> bool:
+    """Whether a source has had only unlabelled tables, so that its labels may come in any form."""
+    return not recipe.legacy and not any(form.columns.has_labels for form in recipe.tables)
 
 
 def check_label(columns: Columns, shapes: Shapes, recipe: Recipe, classes: Collection[str]) -> None:
@@ -94,7 +103,8 @@ def check_label(columns: Columns, shapes: Shapes, recipe: Recipe, classes: Colle
     for name, shape in shapes.items():
         if plain_name(name) in earlier or not shape.values:
             continue
-        has_classes = 2 * sum(value in classes for value in shape.values) > len(shape.values)
+        values = [item for value in shape.values for item in items_of(value) or [value]]
+        has_classes = 2 * sum(value in classes for value in values) > len(values)
         if name == columns.label and not has_classes:
             raise InputError(
                 f"it has no column {usual[0]}, and the values of {name} are other classes"
@@ -170,11 +180,12 @@ def _with_labels(
     label = label or _label_synonym(form.columns.label, new, list(shapes))
     if label:
         lower_levels = _lower_levels(lower, shapes, without(new, label, *_present(lower, shapes)))
-        return replace(columns, label=label, lower_levels=lower_levels)
+        # One column of another name holds whole paths.
+        has_paths = label in new and label != top and not _present(lower, shapes)
+        return replace(columns, label=label, lower_levels=() if has_paths else lower_levels)
     if orphans := _present(lower, shapes):
         raise InputError(f"it has {orphans[0]}, but not {top}, the level above. Add {top}")
-    is_unlabelled_so_far = not form.columns.has_labels and not settings.label_column
-    return replace(columns, indicators=guess_indicators(new) if is_unlabelled_so_far else ())
+    return columns
 
 
 def _lower_levels(wanted: Sequence[str], shapes: Shapes, new: Collection[str]) -> tuple[str, ...]:
@@ -242,11 +253,11 @@ def with_model_columns(
             continue
         found = {name: find_column(name, names, by_number=False) for name in form.columns.text}
         if all(found.values()):
-            labels = form.columns.levels
-            label = ReadSettings(label_column=labels if set(labels) <= set(names) else ())
+            levels = form.columns.levels if set(form.columns.levels) <= set(names) else ()
+            label = levels if len(levels) > 1 else next(iter(levels), None)
             columns = {
                 "text_column": settings.text_column or tuple(filter(None, found.values())),
-                "label_column": settings.label_column or label.label_column,
+                "label_column": settings.label_column or label,
             }
             return settings.model_copy(update=columns)
         # A column called text is a whole text, as a list of strings gives.

@@ -8,8 +8,8 @@ import pyarrow.compute as pc
 
 from textknn.readers.cells import as_name
 from textknn.readers.labels import ITEM_END, NOT_0_OR_1
-from textknn.readers.names import EXACT, is_plainly, is_unnamed, rank_of
-from textknn.readers.shapes import Shape, Shapes
+from textknn.readers.names import EXACT, is_unnamed, rank_of
+from textknn.readers.shapes import MOST, Shape, Shapes
 
 _YES = ("1", "1.0", "true", "yes", "y", "是", "√", "✓")
 _NO = ("0", "0.0", "false", "no", "n", "否")
@@ -27,7 +27,7 @@ def are_indicators(names: Sequence[str], shapes: Shapes) -> bool:
     return all(map(_is_binary, columns)) and any(column.values for column in columns)
 
 
-def guess_indicators(shapes: Shapes) -> tuple[str, ...]:
+def guess_indicators(shapes: Shapes, may_be_unlabelled: bool) -> tuple[str, ...]:
     """The 0/1 columns among those that have no other role, if they must be the classes."""
     found = later_indicators(shapes)
     filled = [name for name in found if shapes[name].values]
@@ -37,7 +37,11 @@ def guess_indicators(shapes: Shapes) -> tuple[str, ...]:
         return ()
     # Among many, a class may well be called 垃圾分类.
     rivals = [name for name in shapes if not are_many or name not in found]
-    if any(is_plainly(name, "label") for name in rivals):
+    if any(rank_of(name, "label") is not None for name in rivals):
+        return ()
+    # An unlabelled export's flags are mostly off, whereas most labelled rows have a class.
+    ones = sum(value.lower() in _YES for name in filled for value in shapes[name].values)
+    if may_be_unlabelled and ones < MOST * max(len(shapes[name].values) for name in filled):
         return ()
     # Where a blank stands for 0, a rare class's column can be empty in all the rows that were seen.
     has_zeros = any(value.lower() in _NO for name in filled for value in shapes[name].values)

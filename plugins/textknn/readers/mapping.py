@@ -178,16 +178,20 @@ class Mapper:
             is_guessed = is_by_name and not settings.label_column and not own
             if is_guessed and not is_class_name(chunk.path_labels.get("file")):
                 raise fitting.misfit("its name is not that of a class", recipe)
+            if columns and columns.indicators and fitting.awaits_labels(recipe):
+                self._add_form(chunk, names, columns)
             if columns:
                 return columns
             if not own:
                 raise fitting.misfit(f"it has other columns. {listed(names)}", recipe)
-        joins_title = not recipe.legacy
-        columns = choose_columns(shapes, settings, purpose.need, chunk.path_labels, joins_title)
+        columns = choose_columns(shapes, settings, purpose.need, chunk.path_labels, recipe.legacy)
         if not is_own_output or not purpose.by_file:
-            form = TableForm(tuple(names), columns, chunk.separator)
-            self._files_by_form[form].add(chunk.source_file)
+            self._add_form(chunk, names, columns)
         return columns
+
+    def _add_form(self, chunk: Chunk, names: list[str], columns: Columns) -> None:
+        form = TableForm(tuple(names), columns, chunk.separator)
+        self._files_by_form[form].add(chunk.source_file)
 
     def _report_own_output(self, chunk: Chunk) -> None:
         """Refuse a file of textknn's own in an ingest. Elsewhere, warn if its labels are used."""
