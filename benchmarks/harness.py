@@ -11,9 +11,10 @@ import tempfile
 import time
 from collections.abc import Sequence
 from pathlib import Path
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 from sklearn.metrics import accuracy_score, f1_score
+from sklearn.preprocessing import MultiLabelBinarizer
 
 SPLITS = ("fudan", "sogou", "titles", "lihkg")
 TEXTKNN = str(Path(sys.executable).with_name("textknn"))
@@ -90,14 +91,26 @@ def read_rows(file: Path) -> list[dict[str, str]]:
         return [json.loads(line) for line in lines]
 
 
-def labels_by_id(file: Path) -> dict[str, str]:
+def labels_by_id(file: Path, field: str = "label") -> dict[str, Any]:
     with file.open(encoding="utf-8") as lines:
-        return {row["id"]: row["label"] for row in map(json.loads, lines)}
+        return {row["id"]: row[field] for row in map(json.loads, lines)}
 
 
 def score(test: Path, predictions: Path) -> str:
     """Accuracy / macro-F1, by scikit-learn. A null label is wrong."""
-    labels, guesses = labels_by_id(test), labels_by_id(predictions)
+    labels = labels_by_id(test)
+    if any(isinstance(label, list) for label in labels.values()):
+        return score_sets(labels, labels_by_id(predictions, "labels"))
+    guesses = labels_by_id(predictions)
     truth, guessed = list(labels.values()), [guesses[record] or "" for record in labels]
     f1 = f1_score(truth, guessed, labels=sorted(set(truth)), average="macro")
     return f"{100 * accuracy_score(truth, guessed):.2f} / {100 * f1:.2f}"
+
+
+def score_sets(labels: dict[str, list[str]], guesses: dict[str, list[str]]) -> str:
+    """Micro-F1 / macro-F1. The mean is over the classes that occur as true labels."""
+    rows = [*labels.values(), *(guesses[record] or [] for record in labels)]
+    table = MultiLabelBinarizer().fit_transform(rows)
+    truth, guessed = table[: len(labels)], table[len(labels) :]
+    macro = f1_score(truth, guessed, labels=truth.any(axis=0).nonzero()[0], average="macro")
+    return f"{100 * f1_score(truth, guessed, average='micro'):.2f} / {100 * macro:.2f}"
