@@ -2,6 +2,9 @@ import json
 
 import pytest
 from tests.fixtures.hotline import TEST
+from tests.fixtures.hotline_kinds import SETS_TEST, SETS_TRAIN, of_sets
+
+import textknn
 
 
 @pytest.mark.spark
@@ -15,3 +18,10 @@ def test_files_with_different_columns_are_answered_as_on_the_local_engine(classi
     for engine in "local", "spark":
         assert classifier.classify(source, tmp_path / f"{engine}.jsonl", engine=engine) == 3
     assert (tmp_path / "spark.jsonl").read_bytes() == (tmp_path / "local.jsonl").read_bytes()
+
+
+@pytest.mark.spark
+def test_sets_are_learnt_and_answered_as_on_the_local_engine():
+    on_spark = textknn.train(SETS_TRAIN, engine="spark")
+    expected = of_sets().predict(SETS_TEST, explain=True)
+    assert on_spark.predict(SETS_TEST, engine="spark", explain=True) == expected

@@ -7,6 +7,7 @@ from hypothesis import strategies as st
 from selectolax.lexbor import LexborHTMLParser
 
 from textknn.knn.metrics import evaluate
+from textknn.labels import SET_SEPARATOR, LabelKind, label_of
 from textknn.report.writing import report_html, write_report
 
 SCRIPT = "<script>alert(1)</script>\"'><img src=x>"
@@ -95,3 +96,27 @@ def test_the_report_needs_no_services():
 def test_the_examples_show_no_personal_number():
     report = page(examples=[example("请回电13800138000，或打12345。")])
     assert "请回电[PHONE]，或打12345。" in texts(report, ".excerpt")
+
+
+def test_sets_are_shown_whole_and_by_class():
+    both = label_of(["体育", "财经"])
+    truth, predicted = [both, both, "体育"], [both, "体育", label_of(["旅游", "财经"])]
+    metrics = evaluate(truth, predicted, [0.9] * 3, LabelKind(several=True))
+    report = page(metrics, examples=[example("比赛") | {"label": both}])
+    figures = dict(zip(texts(report, "dt"), texts(report, "dd"), strict=True))
+    assert (figures["Exact sets"], figures["Micro F1"]) == ("33.3%", "60.0%")
+    assert "体育 | 财经" in texts(report, "td.label")
+    assert SET_SEPARATOR not in report.html
+    assert texts(report, ".matrix thead th") == ["", "体育", "财经", "旅游", "no answer"]
+    rows = [texts(row, "th, td") for row in report.css(".matrix tbody tr")]
+    assert rows == [["体育", "2", "1", "1", ""], ["财经", "", "1", "", "1"]]
+
+
+def test_levels_have_a_table():
+    metrics = evaluate(["a > x", "a > y"], ["a > x", "a"], [0.9] * 2, LabelKind(levels=True))
+    (card,) = [card for card in page(metrics).css(".card") if texts(card, "h2") == ["By level"]]
+    assert texts(card, "td") == [
+        *("1", "2", "100.0%", "100.0%", "100.0%", "100.0%"),
+        *("2", "2", "50.0%", "50.0%", "66.7%", "50.0%"),
+    ]
+    assert "By level" not in texts(page(), "h2")

@@ -5,6 +5,7 @@ from typing import NamedTuple
 
 import numpy as np
 
+from textknn.features.rows import Rows
 from textknn.features.weighting import Vocabulary
 from textknn.knn.examples import Examples
 from textknn.text.near_duplicates import groups_of_sets
@@ -25,13 +26,15 @@ class Fold(NamedTuple):
     """The asked examples and their near-duplicates."""
 
 
-def validation_folds(examples: Examples, vocabulary: Vocabulary) -> list[Fold]:
+def validation_folds(
+    examples: Examples, vocabulary: Vocabulary, sets: Rows | None = None
+) -> list[Fold]:
     """Folds that each ask a fifth of the groups of near-duplicates, or VALIDATION_MOST of them.
 
     One text is asked of a group, so that copies count once. There are as many folds as it takes
     to ask VALIDATION_LEAST texts, or all. A few more examples change the folds only a little.
     """
-    groups = _near_duplicates(examples, vocabulary)
+    groups = _near_duplicates(examples, vocabulary, sets)
     by_draw = np.lexsort((examples.hashes, _draws(examples.hashes, DRAW_SHIFT)))
     delegates = by_draw[np.unique(groups[by_draw], return_index=True)[1]]
     hashes, labels = examples.hashes[delegates], examples.labels[delegates]
@@ -57,10 +60,15 @@ def _draws(hashes: np.ndarray, shift: int) -> np.ndarray:
     return (hashes >> shift) % 2**BITS / 2**BITS
 
 
-def _near_duplicates(examples: Examples, vocabulary: Vocabulary) -> np.ndarray:
+def _near_duplicates(examples: Examples, vocabulary: Vocabulary, sets: Rows | None) -> np.ndarray:
     """A group number for each example. Those that share most of their rarer terms are a group."""
     rows, labels = examples.rows, examples.labels
     groups = groups_of_sets(rows.offsets, rows.columns, vocabulary.terms.keys())
-    is_template = np.bincount(groups)[groups] > LARGEST_GROUP_SHARE * np.bincount(labels)[labels]
+    sizes = np.bincount(labels)[labels]
+    if sets is not None:
+        # A rare set of common classes is no small class, so its copies are no template.
+        own = sets.take(labels)
+        sizes = np.minimum.reduceat(np.bincount(own.columns)[own.columns], own.offsets[:-1])
+    is_template = np.bincount(groups)[groups] > LARGEST_GROUP_SHARE * sizes
     alone = len(groups) + np.arange(len(groups))
     return np.where(is_template, alone, groups)

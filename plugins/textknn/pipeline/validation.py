@@ -53,7 +53,7 @@ def _validate(fitter: Fitter, vocabulary: Vocabulary, tree: Tree | None) -> Vali
     training = fitter.training
     several = training.sets is not None
     choices = [training.settings.k or SET_NEIGHBOURS] if several else k_choices(training.settings)
-    folds = validation_folds(training.examples, vocabulary)
+    folds = validation_folds(training.examples, vocabulary, training.sets)
     trials = list(in_threads(partial(fitter.trial, k=max(choices)), folds))
     asked = Rows.stacked([trial.queries.rows for trial in trials])
     junk = JunkFilter.fit(Substance.of(asked, vocabulary))
