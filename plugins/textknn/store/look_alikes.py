@@ -1,8 +1,8 @@
 """Finding a class that stopped arriving as one with texts like its own started: a likely rename."""
 
-from collections import Counter, defaultdict
+from collections.abc import Iterator
 from dataclasses import dataclass
-from datetime import date, timedelta
+from datetime import date
 
 import numpy as np
 
@@ -16,13 +16,12 @@ LEAST_RECORDS = 5
 # A change of names is seldom clean. A class that has stopped may still come at this share of its
 # former rate.
 STRAY_SHARE = 0.1
-SAMPLED_TEXTS = 100
+# How many texts are sampled to compare the classes.
+TEXTS_OF_A_CLASS = 100
+TEXTS_IN_ALL = 10_000
 # Two samples of one class come near 1. Against a merger of itself and one other, a class has 0.7
-# or more.
+# or so.
 LEAST_LIKENESS = 0.7
-
-# How many records came on each day.
-Arrivals = Counter[date]
 
 
 @dataclass(frozen=True)
@@ -36,63 +35,55 @@ class LookAlike:
 
 def find(db: Database, corpus: Corpus, day: date) -> list[LookAlike]:
     """The likely renames among the records that a run for this day sees, under today's names."""
-    arrivals: dict[str, Arrivals] = defaultdict(Counter)
-    for row in db.rows("class_arrivals", corpus=corpus.id, day=day):
-        arrivals[row["name"]][row["day"]] = row["records"]
-    successions = _successions(arrivals)
+    rows = db.rows("class_arrivals", corpus=corpus.id, day=day)
+    if not rows:
+        return []
+    names, by_class = np.unique([row["name"] for row in rows], return_inverse=True)
+    days, by_day = np.unique([row["day"] for row in rows], return_inverse=True)
+    arrivals = np.zeros((len(names), len(days)), np.int64)
+    arrivals[by_class, by_day] = [row["records"] for row in rows]
+    successions = list(_successions(arrivals))
     if not successions:
         return []
-    nearest = _nearest_classes(db, corpus, day)
+    nearest = _nearest_classes(db, corpus, day, len(names))
+    pairs = ((str(names[old]), str(names[new]), days[start]) for old, new, start in successions)
     return [
         LookAlike(old, new, since, _command(corpus, old, new))
-        for (old, new), since in sorted(successions.items())
+        for old, new, since in pairs
         if nearest.get(old) == new
     ]
 
 
-def _successions(arrivals: dict[str, Arrivals]) -> dict[tuple[str, str], date]:
-    """For each class that stopped when another started: the two, and the day."""
-    everything: Arrivals = Counter()
-    for days in arrivals.values():
-        everything.update(days)
-    starts = {
-        name: _start(days) for name, days in arrivals.items() if days.total() >= LEAST_RECORDS
-    }
-    found: dict[tuple[str, str], date] = {}
-    for start in set(starts.values()):
-        started = [name for name in starts if starts[name] == start]
-        older = [name for name in starts if starts[name] < start]
-        # The names may have changed in the middle of that day.
-        for cut in (start, start + timedelta(1)):
-            before, after = _around(everything, cut)
-            for old in older:
-                if _has_stopped(*_around(arrivals[old], cut), growth=after / before):
-                    found |= {(old, new): start for new in started}
-    return found
+def _successions(arrivals: np.ndarray) -> Iterator[tuple[int, int, int]]:
+    """Each class that had stopped when another started, that other, and the day of its start.
+
+    `arrivals` counts the records of each class (rows) on each day (columns).
+    """
+    so_far = arrivals.cumsum(axis=1)
+    totals = so_far[:, -1]
+    # A class starts on the day by which it has enough records, so that a few strays do not count.
+    starts = np.argmax(so_far >= LEAST_RECORDS, axis=1)
+    has_started = totals >= LEAST_RECORDS
+    for new in np.flatnonzero(has_started & (starts > 0)):
+        start = starts[new]
+        # The names may have changed before that day, or in the middle of it.
+        stopped = _have_stopped(so_far[:, start - 1], totals)
+        stopped |= _have_stopped(so_far[:, start], totals)
+        for old in np.flatnonzero(stopped & has_started & (starts < start)):
+            yield old, new, start
 
 
-def _start(days: Arrivals) -> date:
-    """The day by which a class had LEAST_RECORDS, so that a few strays do not count."""
-    in_order = sorted(days)
-    so_far = np.cumsum([days[day] for day in in_order])
-    return in_order[int(np.argmax(so_far >= LEAST_RECORDS))]
+def _have_stopped(before: np.ndarray, totals: np.ndarray) -> np.ndarray:
+    """Whether each class all but ceased, from its records before some time and in all."""
+    after = totals - before
+    expected = before / before.sum() * after.sum()
+    return (expected >= LEAST_RECORDS) & (after <= STRAY_SHARE * expected)
 
 
-def _around(days: Arrivals, cut: date) -> tuple[int, int]:
-    """How many records came before a day, and how many from it on."""
-    before = sum(records for day, records in days.items() if day < cut)
-    return before, days.total() - before
-
-
-def _has_stopped(before: int, after: int, growth: float) -> bool:
-    """Whether a class all but ceased, while the corpus grew by `growth` times its size."""
-    expected = before * growth
-    return expected >= LEAST_RECORDS and after <= STRAY_SHARE * expected
-
-
-def _nearest_classes(db: Database, corpus: Corpus, day: date) -> dict[str, str]:
+def _nearest_classes(db: Database, corpus: Corpus, day: date, classes: int) -> dict[str, str]:
     """For each class, the one whose texts are most like its own, if they are alike enough."""
-    rows = db.rows("class_samples", corpus=corpus.id, day=day, size=SAMPLED_TEXTS)
+    size = max(LEAST_RECORDS, min(TEXTS_OF_A_CLASS, TEXTS_IN_ALL // classes))
+    rows = db.rows("class_samples", corpus=corpus.id, day=day, size=size)
     names = [row["name"] for row in rows]
     alike = likeness([row["excerpts"] for row in rows])
     np.fill_diagonal(alike, 0)

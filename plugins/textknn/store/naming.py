@@ -15,6 +15,8 @@ def renamed(
     The labels are a run's, such as its model's classes, or without `run_id` the source's.
     Apply the result once only: after a swap, today's names are among its keys.
     """
+    if not current(db, corpus):
+        return {}
     rows = db.rows("todays_labels", corpus=corpus.id, run=run_id, labels=list(set(labels)))
     return {row["label"]: row["today"] for row in rows if row["today"] != row["label"]}
 
