@@ -150,6 +150,7 @@ def test_a_matrix_means_sets_even_with_one_class_in_each_row():
         ("一句话", [1], "one column of raw texts"),
         (np.ones((30, 4)), easy_labels(0, 1), "one column of raw texts"),
         (csr_array(np.ones((30, 4))), easy_labels(0, 1), "one column of raw texts"),
+        ([["路灯", "坏了"], ["公交"]], [0, 1], "one column of raw texts"),
         (EASY, None, "requires y"),
         (EASY, [0, 1], "30 texts but 2 labels"),
         (EASY, easy_labels(0.5, 1.5), "Unknown label type"),

@@ -153,12 +153,16 @@ def _is_missing(value: Any) -> bool:
     return not (isinstance(is_itself, bool | np.bool_) and is_itself)
 
 
+def _holds_collections(cells: np.ndarray) -> bool:
+    return any(isinstance(cell, list | tuple | set | dict | np.ndarray) for cell in cells.flat)
+
+
 def _texts(X: Any) -> pa.Array:
     """From a sequence of texts, or a table of one column. A missing text is null."""
     cells = np.asarray(X if hasattr(X, "__len__") or issparse(X) else list(X), dtype=object)
     if cells.ndim == 2 and cells.shape[1] == 1:
         cells = cells[:, 0]
-    if cells.ndim != 1:
+    if cells.ndim != 1 or _holds_collections(cells):
         raise InputError(
             "X is one column of raw texts: a list, an array, a Series or a frame of one column. "
             "Put a single text in a list, join several columns into one, and use no vectoriser."
@@ -172,7 +176,7 @@ def _indicator(y: Any) -> np.ndarray | None:
     if matrix.ndim == 2 and matrix.shape[1] > 1:
         if all(value in (0, 1) for value in set(matrix.flat)):
             return matrix if issparse(y) else np.asarray(y)
-    elif not any(isinstance(label, list | tuple | set | np.ndarray) for label in matrix.flat):
+    elif not _holds_collections(matrix):
         return None
     raise InputError(
         "Several labels to a text are given as a matrix of 0 and 1, with a column for each class. "

@@ -95,16 +95,18 @@ import json
 from pyspark.sql import SparkSession
 from tests.fixtures.hotline import TEST_TEXTS, TRAIN
 import textknn
+from textknn.engine import open_engine
 
-for _ in range(2):
-    builder = SparkSession.builder.master("local[1]").config("spark.ui.enabled", "false")
-    spark = builder.config("spark.sql.shuffle.partitions", "1").getOrCreate()
+builder = SparkSession.builder.master("local[1]").config("spark.ui.enabled", "false")
+with builder.getOrCreate() as earlier, open_engine("spark") as engine:
+    assert engine.spark is earlier
+
+with builder.config("spark.sql.shuffle.partitions", "1").getOrCreate() as spark:
     before = spark.conf.getAll
     model = textknn.train(spark.createDataFrame(TRAIN), engine="spark")
     answered = model.classify(spark.createDataFrame([(text,) for text in TEST_TEXTS], ["text"]))
-    assert answered.sparkSession is spark and spark.conf.getAll == before
     print(json.dumps([row.label for row in answered.collect()]))
-    spark.stop()
+    assert answered.sparkSession is spark and spark.conf.getAll == before
 """
 
 
@@ -126,4 +128,4 @@ def test_a_programs_own_sessions_are_used_and_left_as_they_were(classifier):
     )
     assert done.returncode == 0, done.stderr
     expected = [answer.label for answer in classifier.predict(TEST_TEXTS)]
-    assert list(map(json.loads, done.stdout.splitlines())) == [expected, expected]
+    assert json.loads(done.stdout) == expected

@@ -53,7 +53,7 @@ def hanging(postgres_server):
         postmaster.resume()
 
 
-def test_no_request_fails_through_a_corpuses_changes_and_outages(
+def test_no_request_fails_through_promotions_rollbacks_and_outages(
     tickets, postgres_server, tmp_path
 ):
     rows = unlabelled("u")

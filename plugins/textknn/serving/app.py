@@ -3,12 +3,13 @@
 import hmac
 import logging
 import time
-from collections.abc import Mapping
+from collections.abc import Callable, Coroutine, Mapping
 from http import HTTPStatus
 from importlib.metadata import version
 from typing import Any
 
 from fastapi import FastAPI, HTTPException, Request, Response
+from fastapi.routing import APIRoute
 from fastapi_offline import FastAPIOffline
 from prometheus_client import CONTENT_TYPE_LATEST, generate_latest
 
@@ -107,29 +108,43 @@ class Service:
             )
 
 
-def create_app(service: Service) -> FastAPI:
-    """The routes read their own token and body, so the page is told of both here.
+class DirectRoute(APIRoute):
+    """A route whose function takes the request and gives the response, with nothing in between.
 
-    FastAPI would read a whole body before it checked anything, and quote it in its errors.
+    FastAPI would read a whole body before it checked the token, and quote the body in its errors.
     """
+
+    def get_route_handler(self) -> Callable[[Request], Coroutine[Any, Any, Response]]:
+        return self.endpoint
+
+
+def create_app(service: Service) -> FastAPI:
+    """The routes read their own token and body, so the OpenAPI page is told of both here."""
     app = FastAPIOffline(
         title="textknn",
         version=version("textknn"),
         redoc_url=None,
         # Swagger UI would otherwise send the schema's address to a public validator.
         swagger_ui_parameters={"validatorUrl": None},
+        # OpenTelemetry would record addresses and the messages of errors, which can hold texts.
+        telemetry={"tracing": False, "metrics": False, "logs": False},
     )
     needs_token: dict[str, Any] = {"security": [{"token": []}]}
     body = {"application/json": {"schema": Question.model_json_schema()}}
-    app.post(
+    app.router.add_api_route(
         "/v1/predict",
+        service.predict,
+        methods=["POST"],
+        route_class_override=DirectRoute,
         response_model=Answers,
         responses={
             int(status): {"model": Refusal, "description": why} for status, why in REFUSALS.items()
         },
         openapi_extra=needs_token | {"requestBody": {"required": True, "content": body}},
-    )(service.predict)
-    app.get("/health")(service.health)
-    app.get("/metrics", response_class=Response, openapi_extra=needs_token)(service.metrics)
+    )
+    app.add_api_route("/health", service.health)
+    app.add_api_route(
+        "/metrics", service.metrics, response_class=Response, openapi_extra=needs_token
+    )
     app.openapi()["components"]["securitySchemes"] = {"token": {"type": "http", "scheme": "bearer"}}
     return app

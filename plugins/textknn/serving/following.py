@@ -93,6 +93,8 @@ class Follower:
 def _warm_up(served: Served) -> None:
     """A first answer loads the kernels and builds the tries. Known terms take it all the way."""
     model = served.model
+    if model.encoder:
+        model.encoder.load()
     count = min(WARM_UP_TERMS, model.vocabulary.size)
     text = "，".join(model.vocabulary.terms.text(term) for term in range(count))
     answer_texts([pa.array([text])], model, model.drop_lines, AnswerSettings(explain=True))

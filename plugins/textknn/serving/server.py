@@ -46,7 +46,9 @@ def run(app: FastAPI, listener: socket.socket) -> None:
         app,
         # An address is the client's to choose, and could hold a text.
         access_log=False,
+        # Nothing here has a use for WebSockets, or for who the client is.
         ws="none",
+        proxy_headers=False,
         log_level="warning",
         server_header=False,
         backlog=BACKLOG,
