@@ -53,6 +53,7 @@ def hanging(postgres_server):
         postmaster.resume()
 
 
+@pytest.mark.slow
 def test_no_request_fails_through_promotions_rollbacks_and_outages(
     tickets, postgres_server, tmp_path
 ):
@@ -81,18 +82,21 @@ def test_no_request_fails_through_promotions_rollbacks_and_outages(
         assert [answer["label"] for answer in server.ask(texts)["predictions"]] == stored
 
         with server.under_load([TRAVEL]) as answers:
+
+            def latest_version():
+                return answers[-1]["version"] if answers else None
+
             tickets.add("b.jsonl", labelled("b", 120, ("体育", "财经", "健康", "旅游")), day=2)
             second = str(tickets.retrain(day=2))
-            server.wait_until(lambda: answers[-1]["version"] == second, "the promotion")
+            server.wait_until(lambda: latest_version() == second, "the promotion")
             for outage in stopped, hanging:
                 with outage(postgres_server):
-                    before = len(answers)
                     server.wait_until(unchecked, "the outage to be noticed")
-                    assert len(answers) > before
+                    assert server.ask([TRAVEL])["version"] == second
                     assert server.client.get("/health").status_code == 200
                 server.wait_until(lambda: not unchecked(), "the outage to end")
             cli("rollback")
-            server.wait_until(lambda: answers[-1]["version"] == first, "the rollback")
+            server.wait_until(lambda: latest_version() == first, "the rollback")
 
             nearest = neighbours()[0]
             correct(tickets, rows[0]["id"], "健康")
