@@ -195,6 +195,13 @@ def test_spans_are_not_classes(spans):
         learnt([(text, spans) for text in TEXTS], label_column="label")
 
 
+@pytest.mark.parametrize("named", [(), CLASSES])
+def test_a_stray_cell_among_zeros_and_ones_costs_only_its_row(tmp_path, named):
+    source = save(tmp_path, {"a.csv": delimited([*indicators(1, 0), ("路灯", "?", 0, 1, 0)], None)})
+    assert learnt(source, label_column=named) == (SETS, SEVERAL)
+    assert "neither 0 nor 1" in records(source, "problem", labelled=True)[-1]
+
+
 def test_flags_are_not_classes():
     rows = [{"text": t, "是否紧急": n % 2, "是否回访": n % 3 % 2} for n, t in enumerate(TEXTS)]
     assert set(records(rows, "label", strict=True)) == {None}

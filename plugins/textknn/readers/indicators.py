@@ -9,10 +9,10 @@ import pyarrow.compute as pc
 from textknn.readers.cells import as_name
 from textknn.readers.labels import ITEM_END, NOT_0_OR_1
 from textknn.readers.names import EXACT, is_unnamed, rank_of
-from textknn.readers.shapes import MOST, Shape, Shapes
+from textknn.readers.shapes import MOST, NEARLY_ALL, Shape, Shapes, mostly
 
-_YES = ("1", "1.0", "true", "yes", "y", "是", "√", "✓")
-_NO = ("0", "0.0", "false", "no", "n", "否")
+_YES = ("1", "1.0", "１", "true", "yes", "y", "是", "√", "✓")
+_NO = ("0", "0.0", "０", "nan", "false", "no", "n", "否")
 # A column with such a name states a fact about a row, such as whether it is urgent.
 _FLAG = re.compile(r"是否.*|有无.*|(is|has)[_ ].*", re.IGNORECASE)
 # So many 0/1 columns are classes even beside other columns, if those are fewer.
@@ -23,8 +23,7 @@ def are_indicators(names: Sequence[str], shapes: Shapes) -> bool:
     """Whether the label columns that the user named are 0/1 columns, and so not levels."""
     if len(names) < 2 or not all(name in shapes for name in names):
         return False
-    columns = [shapes[name] for name in names]
-    return all(map(_is_binary, columns)) and any(column.values for column in columns)
+    return mostly([_is_0_or_1(value) for name in names for value in shapes[name].values])
 
 
 def guess_indicators(shapes: Shapes, may_be_unlabelled: bool) -> tuple[str, ...]:
@@ -70,7 +69,12 @@ def indicated_labels(columns: Mapping[str, pa.Array]) -> pa.Array:
 
 
 def _is_binary(shape: Shape) -> bool:
-    return all(value.lower() in _YES + _NO for value in shape.values)
+    """A stray cell sets its row aside, and does not cost the column its class."""
+    return sum(map(_is_0_or_1, shape.values)) >= NEARLY_ALL * len(shape.values)
+
+
+def _is_0_or_1(value: str) -> bool:
+    return value.lower() in _YES + _NO
 
 
 def _class_named(column: str) -> str:
