@@ -12,6 +12,7 @@ import click
 from textknn.cli.options import settings_options
 from textknn.errors import InputError
 from textknn.settings.corpus import OperationSettings, RetrainSettings, RunSettings, load_corpus
+from textknn.settings.databases import IncrementSettings
 from textknn.settings.discovery import DiscoverySettings
 from textknn.settings.reading import ReadSettings
 from textknn.settings.site import SiteSettings
@@ -30,6 +31,7 @@ from textknn.settings.training import AnswerSettings, TrainSettings
     RetrainSettings,
     DiscoverySettings,
     OperationSettings,
+    IncrementSettings,
 )
 def run(source: str, corpus: str, as_json: bool, **values: Any) -> None:
     """Ingest SOURCE, retrain and classify once, with Airflow, Spark and Postgres.
