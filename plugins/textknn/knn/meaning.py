@@ -21,7 +21,7 @@ from textknn.knn.voter import Voter, Votes
 RIDGE_PER_DIMENSION = 1.3
 # A cosine is raised to this power, which makes it as high as that of terms for texts as alike.
 SIMILARITY_POWER = 2.0
-BONUS_STEEPNESS, BONUS_WEIGHT = 6.0, 0.6
+BONUS_STEEPNESS, BONUS_WEIGHT = 12.0, 0.6
 MOST_CELLS = 1 << 22  # Of a table of queries by documents.
 TINY = 1e-6  # Keeps a divisor from being 0.
 
