@@ -65,6 +65,22 @@ def test_an_erased_text_leaves_every_store_and_never_comes_back(new_corpus):
     assert erase("tickets", ["private"]) == ["private"]
 
 
+def test_a_term_of_held_out_texts_goes_with_the_last_of_them(tickets):
+    rows = [{**row, "text": f"{SECRET} {row['text']}"} for row in labelled("s", 20, ["体育"])]
+    tickets.add("a.jsonl", [*labelled("a", 45), *rows])
+    run_id = tickets.retrain()
+    last = next(record for record in tickets.members(run_id, "held_out") if record.startswith("s"))
+
+    erase("tickets", [row["id"] for row in rows if row["id"] != last])
+    assert places_holding(tickets, SECRET) >= {"part", "model"}
+    assert "matrix" not in places_holding(tickets, SECRET)
+    erase("tickets", [last])
+    assert places_holding(tickets, SECRET) == set()
+    for name in ("build", "scored"):
+        ids = load_model(stage_folder(tickets, run_id, name)).voter.index.ids.to_pylist()
+        assert not [record for record in ids if record.startswith("s")]
+
+
 def test_a_name_that_was_discovered_in_the_erased_text_alone_goes_too(new_corpus):
     corpus = new_corpus("tickets", discover=True, ranking="thresholds", min_cohesion=10)
     name = "常峙节"

@@ -1,4 +1,4 @@
-"""The lake's vectors, with numbers of the test's own. tests/encoder has a real network make them."""
+"""The lake's vectors, with made-up numbers. In tests/encoder a real network makes them."""
 
 import logging
 
