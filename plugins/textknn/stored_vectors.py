@@ -10,12 +10,12 @@ from textknn.encoder import VECTOR, Encoder
 from textknn.engine.base import Dataset, Engine
 from textknn.knn.model import Model
 from textknn.pipeline.building import texts_to_encode
+from textknn.pipeline.classification import texts_in_doubt
 from textknn.pipeline.encoding import encode_in_rounds
 from textknn.settings.training import TrainSettings
 from textknn.store import corpora, vectors
 from textknn.store.corpora import Corpus
 from textknn.store.database import connect
-from textknn.store.lake import HASHES
 from textknn.store.runs import Run
 from textknn.store.texts import positions
 from textknn.store.vectors import StoredVectors
@@ -43,12 +43,9 @@ def for_answering(engine: Engine, corpus: Corpus, texts: Dataset, model: Model) 
     if model.encoder is None:
         return texts
     texts = texts.cache()
-    wanted = np.unique(texts.map(_wanting_vectors, HASHES, model).collect()["text_hash"].to_numpy())
+    in_doubt = texts_in_doubt(texts, model).select("text_hash").collect()
+    wanted = np.unique(in_doubt["text_hash"].to_numpy())
     return with_vectors(engine, corpus, model.encoder, texts, wanted)
-
-
-def _wanting_vectors(batch: pa.Table, model: Model) -> pa.Table:
-    return batch.filter(model.wants_encoder(batch["text"]))
 
 
 def with_vectors(

@@ -8,15 +8,19 @@ from dataclasses import asdict
 
 import numpy as np
 import pyarrow as pa
+import pyarrow.json
 import pytest
 from tests.fixtures.encoders import DIMENSIONS, TOKEN_LIMIT, write_encoder
-from tests.fixtures.hotline import TEST_TEXTS
+from tests.fixtures.hotline import TEST, TEST_TEXTS, TRAIN
 
+import textknn
 from textknn.encoder import Encoder, network
 from textknn.encoder.vectors import to_column
 from textknn.engine import open_engine
 from textknn.errors import InputError
 from textknn.pipeline.encoding import encoded
+from textknn.settings.training import AnswerSettings
+from textknn.text.cleaning import clean
 
 pytestmark = pytest.mark.slow
 
@@ -72,19 +76,33 @@ def test_threads_share_one_network(folder):
     assert network._load_once.cache_info().misses == 1
 
 
-@pytest.mark.parametrize("name", ["local", pytest.param("spark", marks=pytest.mark.spark)])
-def test_an_engine_encodes_the_rows_that_have_no_vector(tiny_encoder, name):
+def test_only_the_rows_that_have_no_vector_are_encoded(tiny_encoder):
     encoder = Encoder.of(str(tiny_encoder))
     texts = pa.array(f"{text}{'好' * n}" for n in range(2) for text in TEST_TEXTS)
     expected = encoder.encode(texts)
     expected[5] = 1
     given = pa.array([None] * 5 + to_column(expected[5:6]).to_pylist() + [None] * (len(texts) - 6))
     table = pa.table({"text_hash": -np.arange(len(texts)), "text": texts, "vector": given})
-    with open_engine(name) as engine:
+    with open_engine("local") as engine:
         complete = encoded(engine, table, encoder)
     assert complete["vector"].null_count == 0
     assert close(encoder.vectors_of(complete), expected)
     assert close(encoder.vectors_of(table), expected)
+
+
+@pytest.mark.spark
+def test_both_engines_train_and_classify_alike(tiny_encoder, tmp_path):
+    answers = {}
+    for engine in "local", "spark":
+        textknn.train(TRAIN, encoder=str(tiny_encoder), engine=engine).save(tmp_path / engine)
+        classifier = textknn.load(tmp_path / engine)
+        classifier.classify(TEST, tmp_path / f"{engine}.jsonl", engine=engine)
+        answers[engine] = pyarrow.json.read_json(tmp_path / f"{engine}.jsonl")
+    assert classifier.model.wants_encoder(pa.array(TEST_TEXTS)).any()
+    alone = classifier.model.answer(clean(pa.array(TEST_TEXTS)), AnswerSettings())
+    for table in answers.values():
+        assert table["label"].to_pylist() == alone["label"].to_pylist()
+        assert np.allclose(table["confidence"], alone["confidence"], atol=0.01)
 
 
 def test_a_moved_folder_is_found_in_the_home_folder_and_another_is_refused(

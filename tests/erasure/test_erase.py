@@ -76,9 +76,12 @@ def test_a_term_of_held_out_texts_goes_with_the_last_of_them(tickets):
     assert "matrix" not in places_holding(tickets, SECRET)
     erase("tickets", [last])
     assert places_holding(tickets, SECRET) == set()
+    erased = {text for (text,) in tickets.sql("SELECT text_hash FROM erasures")}
     for name in ("build", "scored"):
-        ids = load_model(stage_folder(tickets, run_id, name)).voter.index.ids.to_pylist()
-        assert not [record for record in ids if record.startswith("s")]
+        index = load_model(stage_folder(tickets, run_id, name)).voter.index
+        for shard, span in index.spans():
+            for row, text in enumerate(index.hashes[span].tolist()):
+                assert (len(shard.row(row)[0]) == 0) == (text in erased)
 
 
 def test_a_name_that_was_discovered_in_the_erased_text_alone_goes_too(new_corpus):

@@ -140,6 +140,16 @@ def test_run_ends_when_its_corpus_is_removed(site, nightly):
     assert site.ask(dags=["textknn_removed_retrain"]).latest["textknn_removed_retrain"].ended
 
 
+def test_an_encoder_is_tried_from_the_form(site, nightly, tiny_encoder):
+    dag = "textknn_nightly_retrain"
+    run = site.trigger(dag, {"encoder": str(tiny_encoder), "promote": False})
+    assert site.wait(dag, run) == "success"
+    assert f"Texts to encode with {tiny_encoder}" in site.task_log(dag, run, "build")
+    (model,) = site.home.glob(f"lake/**/runs/{last_run(site)[0]}/build-*/model.json")
+    assert str(tiny_encoder) in model.read_text()
+    assert list(site.home.glob("lake/v1/nightly-*/vectors/*/*.parquet"))
+
+
 def test_a_trial_sees_late_and_undated_records_and_clearing_it_doubles_nothing(
     site, nightly, demo_rows
 ):
