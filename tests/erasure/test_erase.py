@@ -79,9 +79,9 @@ def test_a_term_of_held_out_texts_goes_with_the_last_of_them(tickets):
     erased = {text for (text,) in tickets.sql("SELECT text_hash FROM erasures")}
     for name in ("build", "scored"):
         index = load_model(stage_folder(tickets, run_id, name)).voter.index
-        for shard, span in index.spans():
-            for row, text in enumerate(index.hashes[span].tolist()):
-                assert (len(shard.row(row)[0]) == 0) == (text in erased)
+        (shard,) = index.shards
+        with_terms = set(index.hashes[shard.columns].tolist())
+        assert with_terms == set(index.hashes.tolist()) - erased
 
 
 def test_a_name_that_was_discovered_in_the_erased_text_alone_goes_too(new_corpus):
