@@ -104,6 +104,16 @@ def test_a_parents_confidence_is_calibrated():
     assert top.accuracy > 0.8 > 0.55 > second.accuracy
 
 
+def test_labels_that_stop_early_do_not_count_against_the_classes_under_them():
+    chance, rows = random.Random(0), []
+    for number in range(800):
+        top, sub = chance.choice("ab"), chance.choice("xy")
+        text = f"topic{top}{sub} " + " ".join(f"filler{chance.randrange(200)}" for _ in range(4))
+        rows.append({"text": text, "top": top, "sub": sub if number >= 200 else ""})
+    classifier = textknn.train(rows[:700], label_column=("top", "sub"))
+    assert classifier.evaluate(rows[700:], min_confidence=0.85).accuracy > 0.8
+
+
 def test_a_text_may_be_labelled_to_any_depth():
     rows = [
         {"text": f"{word} filler{number}", "top": top, "sub": sub}

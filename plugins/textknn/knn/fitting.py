@@ -12,6 +12,7 @@ from textknn.features.weighting import normalise
 from textknn.knn.centroids import grouped
 from textknn.knn.examples import Examples
 from textknn.knn.folds import Fold
+from textknn.knn.label_sets import membership
 from textknn.knn.methods import METRICS
 from textknn.knn.metric import Metric, TrainingSet
 from textknn.knn.search import Index
@@ -101,7 +102,13 @@ class Fitter:
             training.settings, metric, [others], training.width, training.classes, training.sets
         )
         queries = _only(training.examples.take(fold.asked), self._known_without(fold))
-        return Trial(voter, queries, voter.votes(queries.rows, k))
+        votes = voter.votes(queries.rows, k)
+        if training.open_classes is not None:
+            # An answer that goes deeper than the label is neither right nor wrong.
+            is_open = membership(training.open_classes, queries.labels, training.classes)
+            judged = np.flatnonzero(~is_open[np.arange(len(is_open)), votes.winners])
+            queries, votes = queries.take(judged), votes.take(judged)
+        return Trial(voter, queries, votes)
 
     def _known_without(self, fold: Fold) -> np.ndarray:
         """Whether each term would be in the vocabulary without the texts of a fold.

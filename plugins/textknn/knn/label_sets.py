@@ -9,7 +9,7 @@ from collections.abc import Iterable, Sequence
 import numpy as np
 
 from textknn.features.rows import Rows
-from textknn.labels import classes_of
+from textknn.labels import ancestors_of, classes_of
 
 
 def classes_in(labels: Iterable[str]) -> list[str]:
@@ -19,7 +19,27 @@ def classes_in(labels: Iterable[str]) -> list[str]:
 
 def sets_of(labels: Sequence[str], numbers: dict[str, int]) -> Rows:
     """The table of these labels, given each class's number."""
-    members = [[numbers[name] for name in classes_of(label)] for label in labels]
+    return _table([[numbers[name] for name in classes_of(label)] for label in labels])
+
+
+def left_open(labels: Sequence[str], classes: Sequence[str]) -> Rows | None:
+    """For each label of paths, the classes under those of its paths that stop early.
+
+    The label says nothing for or against those. None if no label leaves any open.
+    """
+    under: dict[str, list[int]] = {name: [] for name in classes}
+    for number, name in enumerate(classes):
+        for ancestor in ancestors_of(name)[:-1]:
+            under.setdefault(ancestor, []).append(number)
+    rows = []
+    for label in labels:
+        paths = classes_of(label)
+        continued = {ancestor for path in paths for ancestor in ancestors_of(path)[:-1]}
+        rows.append([number for path in paths if path not in continued for number in under[path]])
+    return _table(rows) if any(rows) else None
+
+
+def _table(members: list[list[int]]) -> Rows:
     offsets = np.cumsum([0, *map(len, members)], dtype=np.int64)
     columns = np.array([number for row in members for number in row], np.int32)
     return Rows(offsets, columns, np.ones(len(columns), np.float32))

@@ -49,7 +49,14 @@ class Learned(Metric):
         if training.unlabelled is None:
             rows = _lengthened(rows, usual_length, length_power)
             coefficients, biases = fit_svm(
-                rows, labels, chosen, training.width, training.classes, training.sets, ratio_power
+                rows,
+                labels,
+                chosen,
+                training.width,
+                training.classes,
+                training.sets,
+                ratio_power,
+                training.open_classes,
             )
         else:
             coefficients, biases = self_trained_svm(training, training.unlabelled, chosen)

@@ -28,6 +28,8 @@ class TrainingSet:
     """The classes of each label, if a label is a set. See `knn.label_sets`."""
     unlabelled: Rows | None = None
     """The TF-IDF rows of unlabelled texts, if there are so few labels that they help."""
+    open_classes: Rows | None = None
+    """Those that each label leaves open, if some paths stop early. See `label_sets.left_open`."""
 
 
 class ClassScores(NamedTuple):

@@ -8,7 +8,7 @@ lean toward or away from the class are cheap to use (after Wang and Manning's NB
 import numpy as np
 
 from textknn.compiled import AHEAD, kernel, prefetch
-from textknn.features.rows import Rows
+from textknn.features.rows import Rows, blank_rows
 from textknn.knn.label_sets import singletons
 
 EPOCHS = 3
@@ -28,13 +28,18 @@ def fit_svm(
     classes: int,
     sets: Rows | None = None,
     ratio_power: float = 1.0,
+    open_classes: Rows | None = None,
 ) -> tuple[np.ndarray, np.ndarray]:
     """Coefficients (term by class) and biases, from the `chosen` rows.
 
     A label is a class, or else a row of `sets`, which has its classes. A `ratio_power` above 1
-    makes the most telling terms cheaper still.
+    makes the most telling terms cheaper still. The SVMs of a label's `open_classes` skip its rows.
     """
     own_classes = (singletons(classes) if sets is None else sets).take(labels)
+    if open_classes is None:
+        skipped = blank_rows(np.zeros(len(labels), np.int64))
+    else:
+        skipped = open_classes.take(labels)
     # NumPy gives large arrays huge pages, which speeds up random access. Numba does not.
     log_ratios = np.zeros((classes, width), np.float32)
     coefficients = np.zeros((width, classes), np.float32)
@@ -43,7 +48,7 @@ def fit_svm(
     costs = class_sizes.sum() / classes / np.maximum(class_sizes, 1)
     shuffle = np.random.default_rng(0)
     order = np.concatenate([shuffle.permutation(chosen) for _ in range(EPOCHS)])
-    biases = _descend(rows, own_classes, order, log_ratios, costs, coefficients)
+    biases = _descend(rows, own_classes, skipped, order, log_ratios, costs, coefficients)
     return coefficients, biases
 
 
@@ -95,6 +100,7 @@ def _fill_log_ratios(
 def _descend(
     rows: Rows,
     own_classes: Rows,
+    skipped: Rows,
     order: np.ndarray,
     log_ratios: np.ndarray,
     costs: np.ndarray,
@@ -104,21 +110,23 @@ def _descend(
 
     For each class, with y = 1 if the row is of it and -1 if not, the row's dual variable a becomes
     max(0, a - (y w·x - 1 + a / 2C) / (x·Rx + 1 / 2C)), and w moves by y Rx times the change in a.
-    C is the class's cost for its own rows, and 1 for the others.
+    C is the class's cost for its own rows, and 1 for the others. `skipped` classes take no step.
     """
     offsets, all_terms, all_values = rows
     classes, width = log_ratios.shape
     biases = np.full(classes, FIRST_BIAS, np.float32)
     duals = np.zeros((len(offsets) - 1, classes), np.float32)
-    is_own = np.empty(classes, np.bool_)
+    signs = np.empty(classes, np.int64)
     decisions, direction = np.empty(classes, np.float32), np.empty(width, np.float32)
     for row in order:
         terms = all_terms[offsets[row] : offsets[row + 1]]
         values = all_values[offsets[row] : offsets[row + 1]]
         for label in range(classes):
-            decisions[label], is_own[label] = biases[label], False
+            decisions[label], signs[label] = biases[label], -1
         for own in range(own_classes.offsets[row], own_classes.offsets[row + 1]):
-            is_own[own_classes.columns[own]] = True
+            signs[own_classes.columns[own]] = 1
+        for other in range(skipped.offsets[row], skipped.offsets[row + 1]):
+            signs[skipped.columns[other]] = 0
         for at in range(len(terms)):
             coming = np.int64(terms[min(at + AHEAD, len(terms) - 1)]) * classes
             prefetch(coefficients, coming)
@@ -127,7 +135,10 @@ def _descend(
             for label in range(classes):
                 decisions[label] += value * coefficients[term, label]
         for label in range(classes):
-            y, ridge = (1, 0.5 / costs[label]) if is_own[label] else (-1, 0.5)
+            y = signs[label]
+            if y == 0:
+                continue
+            ridge = 0.5 / costs[label] if y == 1 else 0.5
             gradient = y * decisions[label] - 1 + ridge * duals[row, label]
             if gradient > -TOLERANCE and (gradient < TOLERANCE or duals[row, label] == 0):
                 continue

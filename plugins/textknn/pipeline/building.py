@@ -49,11 +49,11 @@ def build_model(
     pool = unlabelled_pool(texts, analyzer, classes, settings, kind)
     if pool:
         features = pool.features(features, settings, classes)
-    material = Material(texts, matrix, analyzer, settings, sample, sets, pool)
+    material = Material(texts, matrix, analyzer, settings, sample, sets, pool, kind)
     vocabulary = material.vocabulary(features)
     fitter = Fitter.of(material.training_set(vocabulary), features["documents"].to_numpy())
     hashes = fitter.training.examples.hashes
-    validation = start_validation(material, fitter, vocabulary, kind)
+    validation = start_validation(material, fitter, vocabulary)
     metric = fitter.metric(np.arange(len(hashes)))
     parts: Iterable[Examples]
     if sample.is_whole:

@@ -12,7 +12,9 @@ from textknn.features.rows import Rows
 from textknn.features.weighting import Vocabulary
 from textknn.knn.examples import VECTOR, VECTORS, Examples, vector_rows, vector_table
 from textknn.knn.fitting import metric_class
+from textknn.knn.label_sets import left_open
 from textknn.knn.metric import Metric, TfIdf, TrainingSet
+from textknn.labels import LabelKind
 from textknn.pipeline.classes import Classes
 from textknn.pipeline.matrix import labelled
 from textknn.pipeline.self_training import STAND_IN_LABEL, Pool
@@ -56,6 +58,7 @@ class Material:
     sample: Sample
     sets: Rows | None
     pool: Pool | None
+    kind: LabelKind
 
     def vocabulary(self, features: pa.Table) -> Vocabulary:
         texts = self.sample.classes.texts + (len(self.pool.hashes) if self.pool else 0)
@@ -82,6 +85,7 @@ class Material:
             paragraphs,
             self.sets,
             weighted(self.pool.matrix, [STAND_IN_LABEL]).rows if self.pool else None,
+            left_open(sample.classes.labels, sample.classes.names) if self.kind.levels else None,
         )
 
 

@@ -14,7 +14,6 @@ from textknn.knn.junk import JunkFilter, Substance
 from textknn.knn.levels import Tree, fit_kinship
 from textknn.knn.set_fitting import SET_NEIGHBOURS, tune_sets
 from textknn.knn.tuning import Tuning, k_choices, tune
-from textknn.labels import LabelKind
 from textknn.pipeline.sampling import Material
 from textknn.pipeline.selection import candidate_features, selected_from
 from textknn.threads import in_background, in_threads
@@ -29,12 +28,12 @@ class Validation(NamedTuple):
 
 
 def start_validation(
-    material: Material, fitter: Fitter, vocabulary: Vocabulary, kind: LabelKind
+    material: Material, fitter: Fitter, vocabulary: Vocabulary
 ) -> Future[Validation]:
     """Start in another thread. `fitter` and `vocabulary` are the model's own."""
     if material.settings.selection != "df":
         fitter, vocabulary = _before_selection(material, vocabulary.size)
-    tree = Tree.of(material.sample.classes.names) if kind.levels else None
+    tree = Tree.of(material.sample.classes.names) if material.kind.levels else None
     return in_background(partial(_validate, fitter, vocabulary, tree))
 
 
