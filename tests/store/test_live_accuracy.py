@@ -102,3 +102,30 @@ def test_rows_without_ids_are_matched_by_their_texts(tickets):
         ("体育", True),
         ("财经", True),
     ]
+
+
+def test_an_upgrade_finds_the_answers_that_labels_have_followed(released):
+    hotline = released.hotline
+    (corrected, first), (labelled_later, second) = hotline.sql(
+        "SELECT id, label FROM results WHERE corpus = 'hotline' AND labelled_by = 'model' "
+        "AND label IS NOT NULL ORDER BY id LIMIT 2"
+    )
+    # What the first release stored for a correction, and for a label in a later file.
+    hotline.sql(
+        "INSERT INTO corrections"
+        "  (corpus_id, text_hash, id, text, label, corrected_by, corrected_at) "
+        "SELECT corpus_id, text_hash, id, '', '别的', 'ann', '2999-01-01' FROM live_records "
+        f"WHERE id = '{corrected}';"
+        "WITH later AS ("
+        "  INSERT INTO ingests (corpus_id, source, day, files, arrived_at)"
+        "  SELECT corpus_id, source, day, 1, '2999-01-01' FROM ingests WHERE id = 1 RETURNING id"
+        "), ended AS ("
+        f"  UPDATE records SET until = day WHERE id = '{labelled_later}' RETURNING *"
+        ") INSERT INTO records"
+        "  (corpus_id, id, own_id, text_hash, label, day, source_file, file, ingest_id)"
+        f"  SELECT corpus_id, id, own_id, text_hash, '{second}', day, source_file, file,"
+        "  (TABLE later) FROM ended"
+    )
+    command("status")
+    compared = {record: tuple(rest) for record, _, *rest in hotline.sql(COMPARED)}
+    assert (compared[corrected], compared[labelled_later]) == ((first, False), (second, True))
