@@ -70,7 +70,7 @@ def _successions(arrivals: np.ndarray) -> Iterator[tuple[int, int, int]]:
         stopped = _have_stopped(so_far[:, start - 1], totals)
         stopped |= _have_stopped(so_far[:, start], totals)
         for old in np.flatnonzero(stopped & has_started & (starts < start)):
-            yield old, new, start
+            yield int(old), int(new), int(start)
 
 
 def _have_stopped(before: np.ndarray, totals: np.ndarray) -> np.ndarray:
