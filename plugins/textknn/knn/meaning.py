@@ -113,7 +113,7 @@ class Meaning:
             self.corrected, self.bonus_weight, bonus[:, index.labels[self.documents]]
         )
         scores = np.where(index.alive[self.documents], similarities + bonuses, 0)
-        best = np.argsort(-scores, axis=1, kind="stable")[:, :k]
+        best = _highest(scores, k)
         best_scores = np.take_along_axis(scores, best, axis=1)
         return Neighbours(
             np.where(best_scores > 0, self.documents[best], -1),
@@ -148,6 +148,15 @@ class Meaning:
             directions=self.directions[own],
             corrected=self.corrected[own],
         )
+
+
+def _highest(scores: np.ndarray, k: int) -> np.ndarray:
+    """The columns of each row's k highest scores, the highest first."""
+    if k >= scores.shape[1]:
+        return np.argsort(-scores, axis=1, kind="stable")
+    columns = np.argpartition(-scores, k, axis=1)[:, :k]
+    order = np.lexsort((columns, -np.take_along_axis(scores, columns, axis=1)), axis=1)
+    return np.take_along_axis(columns, order, axis=1)
 
 
 def _directions(vectors: np.ndarray) -> np.ndarray:
