@@ -7,7 +7,7 @@ import pyarrow.compute as pc
 from textknn.knn.label_sets import classes_in
 from textknn.pipeline.self_training import pays
 from textknn.settings.corpus import CorpusSettings
-from textknn.store import runs, texts
+from textknn.store import opening, runs, texts
 from textknn.store.corpora import Corpus
 from textknn.store.database import Database
 from textknn.text.near_duplicates import groups, held_out
@@ -47,10 +47,10 @@ def learns_from_unlabelled(table: pa.Table, settings: CorpusSettings) -> bool:
     return settings.self_training and pays(len(labels), len(classes))
 
 
-def sizes(members: pa.Table) -> runs.Sizes:
+def sizes(members: pa.Table) -> opening.Sizes:
     """How many texts have each role."""
     counts = {row["values"]: row["counts"] for row in members["role"].value_counts().to_pylist()}
-    return runs.Sizes(
+    return opening.Sizes(
         training=counts.get("training", 0),
         held_out=counts.get("held_out", 0),
         unlabelled=counts.get("unlabelled", 0) + counts.get("near_held_out", 0),

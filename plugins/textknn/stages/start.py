@@ -22,7 +22,7 @@ from textknn.settings.discovery import DiscoverySettings
 from textknn.settings.site import SiteSettings
 from textknn.settings.training import TrainSettings
 from textknn.stages import report, roles
-from textknn.store import champions, evaluation, lake, naming, retention, runs, words
+from textknn.store import champions, evaluation, lake, naming, opening, retention, runs, words
 from textknn.store.corpora import Corpus, lock, register
 from textknn.store.database import Database, connect
 
@@ -45,7 +45,7 @@ def run(
     trial = not options.promote
     # A champion of a future day would turn every challenger away until then.
     day = min(settings.day(moment), settings.day())
-    request = runs.Request(
+    request = opening.Request(
         forced=options.force,
         overrides=_differences(settings, load_corpus(corpus)),
         requested_at=settings.moment(requested) if requested else None,
@@ -54,12 +54,12 @@ def run(
     with connect() as db:
         lock(db, stored, "records")
         kind = naming.label_kind(db, stored)
-        visible = runs.visible_texts(db, stored, day, kind)
+        visible = opening.visible_texts(db, stored, day, kind)
         plan = runs.Plan(kind, roles.learns_from_unlabelled(visible, settings))
         decisions = words.decisions(db, stored)
         fingerprint = _fingerprint(visible, settings, decisions, plan, trial)
-        inputs = runs.Inputs(key, day, fingerprint, trial, backfill)
-        if earlier_try := runs.same_run(db, stored, inputs):
+        inputs = opening.Inputs(key, day, fingerprint, trial, backfill)
+        if earlier_try := opening.same_run(db, stored, inputs):
             return earlier_try
         members = roles.members(db, stored, visible, settings)
         skip_reason = _too_few(members, settings)
@@ -67,8 +67,8 @@ def run(
             skip_reason += _mention_of_held_files(db, stored)
         elif not trial and not options.force:
             skip_reason = _unchanged(db, stored, inputs)
-        retention.discard(db, runs.abandon_earlier_tries(db, stored, key))
-        run_id = runs.add_run(
+        retention.discard(db, opening.abandon_earlier_tries(db, stored, key))
+        run_id = opening.add_run(
             db,
             stored,
             inputs,
@@ -108,9 +108,9 @@ def _tidied(name: str) -> Corpus:
     return corpus
 
 
-def _unchanged(db: Database, corpus: Corpus, inputs: runs.Inputs) -> str | None:
+def _unchanged(db: Database, corpus: Corpus, inputs: opening.Inputs) -> str | None:
     """The reason to skip a run that would only repeat an earlier one, or None."""
-    earlier = runs.unchanged_since(db, corpus, inputs)
+    earlier = opening.unchanged_since(db, corpus, inputs)
     if earlier is None:
         return None
     champion = champions.champion(db, corpus)
@@ -158,12 +158,8 @@ def _fingerprint(
         visible = visible.filter(pc.is_valid(visible["label"]))
     labels = visible["label"].fill_null("").combine_chunks().dictionary_encode()
     digest.update(json.dumps(labels.dictionary.to_pylist()).encode())
-    for column in (
-        visible["text_hash"],
-        labels.indices,
-        visible["corrected"].cast(pa.int8()),
-        visible["conflicting"].cast(pa.int8()),
-    ):
+    marks = [visible[name].cast(pa.int8()) for name in ("corrected", "conflicting")]
+    for column in (visible["text_hash"], labels.indices, *marks):
         digest.update(np.asarray(column).tobytes())
     return digest.hexdigest()
 
@@ -182,6 +178,7 @@ def _too_few(members: pa.Table, settings: CorpusSettings) -> str | None:
         return f"there is only one class to learn, {classes[0]}"
     if training.num_rows in (0, labelled.num_rows):
         return f"too few labelled texts to hold a fifth out: {labelled.num_rows}"
+    # Once for the scored model, and once for the live one.
     check_classes(len(classes), training.num_rows)
     check_classes(len(classes_in(labelled["label"].unique().to_pylist())), labelled.num_rows)
     return None

@@ -2,8 +2,8 @@
 
 import json
 from collections.abc import Mapping
-from dataclasses import asdict, dataclass
-from datetime import date, datetime, timedelta
+from dataclasses import dataclass
+from datetime import date, timedelta
 from functools import cached_property
 from typing import Any, Literal
 
@@ -26,15 +26,6 @@ Role = Literal["training", "held_out", "unlabelled", "near_held_out", "conflicti
 LIVE, SCORED = "build", "scored"
 MEMBERS = pa.schema(
     [("text_hash", pa.int64()), ("id", pa.string()), ("label", pa.string()), ("role", pa.string())]
-)
-VISIBLE = pa.schema(
-    [
-        ("text_hash", pa.int64()),
-        ("id", pa.string()),
-        ("label", pa.string()),
-        ("corrected", pa.bool_()),
-        ("conflicting", pa.bool_()),
-    ]
 )
 # A run can select a million features, which would be most of the database.
 STORED_FEATURES = 5000
@@ -126,46 +117,6 @@ class Run:
         return lake.read_table(self.location("start"), MEMBERS)
 
 
-@dataclass(frozen=True)
-class Inputs:
-    """What tells one run of a corpus from another."""
-
-    key: str
-    day: date
-    # A digest of the texts, labels, word decisions and settings.
-    fingerprint: str
-    trial: bool
-    # Names the backfill that it is part of.
-    backfill: str | None
-
-
-@dataclass(frozen=True)
-class Request:
-    """What a run's trigger asked for."""
-
-    forced: bool
-    # The settings that differ from the corpus's own.
-    overrides: dict[str, Any]
-    requested_at: datetime | None
-
-
-@dataclass(frozen=True)
-class JudgedRun:
-    id: int
-    # The gate's.
-    reason: str
-
-
-@dataclass(frozen=True)
-class Sizes:
-    """How many of a run's texts have each part in it."""
-
-    training: int
-    held_out: int
-    unlabelled: int
-    conflicting: int
-
-
 def describe_applied(trial: bool, forced: bool, overrides: Mapping[str, Any] | None) -> str:
     """What applied to a run, in words: promote, force, and each setting that was not the usual."""
     parts = [f"promote {'off' if trial else 'on'}", f"force {'on' if forced else 'off'}"]
@@ -182,51 +133,6 @@ def load_run(db: Database, run_id: int) -> Run:
     row["corpus"] = find(db, row["corpus"])
     row["settings"] = CorpusSettings.parse(row["settings"])
     return Run(**row)
-
-
-def visible_texts(db: Database, corpus: Corpus, day: date, kind: LabelKind) -> pa.Table:
-    """Each text that a run for the day sees, under today's names, in VISIBLE, sorted by hash."""
-    return db.table("visible_texts", VISIBLE, corpus=corpus.id, day=day, several=kind.several)
-
-
-def same_run(db: Database, corpus: Corpus, inputs: Inputs) -> int | None:
-    """The run that an earlier try of the same DAG run opened, if its inputs still hold."""
-    return db.value("same_run", corpus=corpus.id, **asdict(inputs))
-
-
-def unchanged_since(db: Database, corpus: Corpus, inputs: Inputs) -> JudgedRun | None:
-    """A judged run that was made from the same inputs, so that another is not worth making."""
-    return db.first(JudgedRun, "unchanged_since", corpus=corpus.id, **asdict(inputs))
-
-
-def abandon_earlier_tries(db: Database, corpus: Corpus, key: str) -> list[int]:
-    """Stop the unfinished runs of a DAG run that starts again, and give their ids."""
-    return db.column("replace_runs", corpus=corpus.id, key=key)
-
-
-def add_run(
-    db: Database,
-    corpus: Corpus,
-    inputs: Inputs,
-    sizes: Sizes,
-    *,
-    settings: CorpusSettings,
-    word_decisions: dict[str, list[Any]],
-    request: Request,
-    skip_reason: str | None,
-) -> int:
-    """Open a run, or with `skip_reason` record one that has nothing to do. Gives its id."""
-    return db.value(
-        "add_run",
-        corpus=corpus.id,
-        settings=settings.model_dump(mode="json", exclude_unset=True),
-        method=settings.method,
-        word_decisions=word_decisions,
-        reason=skip_reason,
-        **asdict(request),
-        **asdict(inputs),
-        **asdict(sizes),
-    )
 
 
 def resume(db: Database, run_id: int) -> bool:
