@@ -29,9 +29,9 @@ def _candidates(row: Row) -> Candidates:
     """None are stored for single labels, or for a miss that a correction carried over."""
     if row["candidates"] is not None:
         return row["candidates"]
-    return (
-        dict.fromkeys(classes_of(row["predicted"]), row["confidence"]) if row["predicted"] else {}
-    )
+    if row["predicted"] is None:
+        return {}
+    return {name: row["confidence"] for name in classes_of(row["predicted"])}
 
 
 def store(db: Database, run_id: int, threshold: Threshold) -> None:
