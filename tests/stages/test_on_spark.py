@@ -1,7 +1,8 @@
-"""What people decide about words and labels reaches a model that Spark trains, as a local one."""
+"""Spark gives what the local engine does, with word decisions, corrections, sets and levels."""
 
 import pyarrow.parquet as pq
 import pytest
+from tests.fixtures.kinds import LEVEL_COLUMNS, PARENTS, with_sets
 from tests.fixtures.records import NEW_WORD, document, labelled, unlabelled
 
 from textknn.store import review, words
@@ -68,4 +69,37 @@ def test_a_correction_acts_at_once_and_is_learnt_by_the_next_run(new_corpus):
         assert (learnt["trip"], learnt["a-0"]) == ("旅游", "财经")
         held_out = f"SELECT id, predicted FROM held_out_predictions WHERE run_id = {run_id}"
         outcomes[engine] = results, learnt, sorted(corpus.sql(held_out))
+    assert outcomes["spark"] == outcomes["local"]
+
+
+def test_sets_of_paths_get_the_same_scores_threshold_and_answers(new_corpus):
+    a_row_for_each_label = [
+        {"id": row["id"], "text": row["text"], "parent": PARENTS[topic], "child": topic}
+        for row in with_sets("a")
+        for topic in row["label"]
+    ]
+    open_rows = [
+        {"id": row["id"], "text": row["text"], "parent": "", "child": ""}
+        for row in with_sets("u", 12)
+    ]
+    kind = {"label_column": LEVEL_COLUMNS, "label_separator": "|"}
+    outcomes = {}
+    for engine in "local", "spark":
+        corpus = new_corpus(engine, engine=engine, target_precision=0.9, **kind)
+        corpus.add("a.jsonl", a_row_for_each_label + open_rows)
+        run_id = corpus.retrain()
+        corpus.classify()
+        scores = {
+            table: corpus.sql(
+                f"SELECT to_jsonb(t) - 'run_id' FROM {table} t WHERE run_id = {run_id} ORDER BY 1"
+            )
+            for table in ("held_out_predictions", "metrics", "level_metrics", "thresholds")
+        }
+        answers = corpus.sql(
+            "SELECT id, label, confidence, labels FROM results "
+            f"WHERE corpus = '{engine}' AND labelled_by = 'model' ORDER BY id"
+        )
+        assert all(scores.values())
+        assert any(len(labels) > 1 and " > " in label for _, label, _, labels in answers if label)
+        outcomes[engine] = scores, answers
     assert outcomes["spark"] == outcomes["local"]

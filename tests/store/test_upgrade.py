@@ -8,7 +8,9 @@ from tests.fixtures.records import labelled, night
 
 from textknn.cli import textknn
 from textknn.errors import Skip
+from textknn.labels import SINGLE
 from textknn.stages import start
+from textknn.store import champions, evaluation, thresholds
 from textknn.store.database import connect
 
 pytestmark = pytest.mark.postgres
@@ -113,3 +115,30 @@ def test_backfills_that_shared_one_key_cannot_unwind_each_other(released):
     run_id = start.run("hotline", "earlier", night(2), {"force": True}, "backfill")
     hotline.finish(run_id)
     assert (hotline.decision(run_id)[0], hotline.sql(line)) == ("older", before)
+
+
+def test_results_keeps_its_columns_with_their_types_and_places(released):
+    columns = (
+        "SELECT column_name, data_type FROM information_schema.columns "
+        "WHERE table_schema = 'textknn' AND table_name = 'results' ORDER BY ordinal_position"
+    )
+    before = released.hotline.sql(columns)
+    upgrade()
+    assert len(before) == 9
+    assert released.hotline.sql(columns)[:9] == before
+
+
+def test_a_champion_with_one_model_is_scored_by_it_and_gives_way_to_one_with_every_label(released):
+    hotline = released.hotline
+    old = hotline.call(champions.champion)
+    assert (old.models, old.scored_model, old.kind) == (("build",), "build", SINGLE)
+    metrics = hotline.call(lambda db, _: evaluation.metrics(db, old.id))
+    assert (metrics.micro_f1, metrics.levels) == (None, [])
+    assert hotline.call(lambda db, _: thresholds.for_target(db, old.id, 0.1)).outcome == "reached"
+
+    # No file has come since. With no stored answers, the gate has to load the old model.
+    hotline.sql(f"DELETE FROM held_out_predictions WHERE run_id = {old.id} AND text_hash < 0")
+    run_id = hotline.retrain(day=5)
+    assert hotline.decision(run_id)[1].startswith("no worse than the champion")
+    _, live = hotline.call(champions.live_model)
+    assert len(live.text_hashes) == len(hotline.members(run_id, "training", "held_out"))
