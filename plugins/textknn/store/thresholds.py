@@ -31,7 +31,8 @@ def _candidates(row: Row) -> Candidates:
         return row["candidates"]
     if row["predicted"] is None:
         return {}
-    return {name: row["confidence"] for name in classes_of(row["predicted"])}
+    confidence: float = row["confidence"]
+    return dict.fromkeys(classes_of(row["predicted"]), confidence)
 
 
 def store(db: Database, run_id: int, threshold: Threshold) -> None:
