@@ -14,6 +14,7 @@ from tests.ingestion.exports import cli, held, live
 import textknn
 from textknn.errors import InputError
 from textknn.ingestion import publishing
+from textknn.installation import foreground
 from textknn.settings.corpus import corpus_file, load_corpus
 from textknn.settings.databases import password_file, without_password
 from textknn.stages import ingest
@@ -158,6 +159,14 @@ def test_a_corpus_keeps_its_password_in_one_private_file(orders, hotline):
     assert hotline.password not in printed
     cli("corpus", "remove", "tickets")
     assert not file.exists()
+
+
+def test_a_run_that_is_refused_leaves_the_corpus_its_password(orders, hotline):
+    other = {"source": f"{hotline.url}_other"}
+    with pytest.raises(InputError), foreground._configured("tickets", other):
+        raise InputError("no such table")
+    hotline.insert(ROWS[:3], 1)
+    assert orders.ingest()["added"] == 3
 
 
 def test_increments_miss_no_tie_late_commit_null_or_update(orders, hotline):

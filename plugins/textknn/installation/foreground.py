@@ -27,7 +27,7 @@ from textknn.settings.corpus import (
     corpus_file,
     save_corpus,
 )
-from textknn.settings.databases import is_database
+from textknn.settings.databases import is_database, keep_password, password_file
 from textknn.settings.site import dag_id
 from textknn.settings.stages import STAGES
 
@@ -134,7 +134,7 @@ def _split(values: dict[str, Any]) -> tuple[dict[str, Any], dict[str, Any]]:
 def _configured(corpus: str, values: dict[str, Any]) -> Iterator[None]:
     """Save a corpus's settings. Refused ones are taken back, or they would fail every night."""
     file = corpus_file(corpus)
-    before = _content(file)
+    before, password_before = _content(file), _content(password_file(file))
     save_corpus(corpus, values)
     saved = _content(file)
     try:
@@ -146,8 +146,11 @@ def _configured(corpus: str, values: dict[str, Any]) -> Iterator[None]:
         if before is not None:
             with atomic_file(file) as output:
                 output.write(before)
+            if password_before is not None:
+                keep_password(file, password_before.decode())
         elif not isinstance(error, _LateInputError):
             file.unlink()
+            password_file(file).unlink(missing_ok=True)
         raise
 
 
