@@ -7,7 +7,7 @@ lean toward or away from the class are cheap to use (after Wang and Manning's NB
 
 import numpy as np
 
-from textknn.compiled import AHEAD, kernel, prefetch
+from textknn.compiled import AHEAD, inner, kernel, prefetch
 from textknn.features.rows import Rows, blank_rows
 from textknn.knn.label_sets import singletons
 
@@ -81,7 +81,7 @@ def _fill_log_ratios(
         share, ratios = class_entries[label] / all_entries, log_ratios[label]
         # Most terms are rare and absent from the class, and those share a few values.
         for count in range(TABULATED_COUNTS):
-            ratio_if_absent[count] = np.log1p(count / (1 - share) / PRIOR_DOCUMENTS) ** power
+            ratio_if_absent[count] = _raised(np.log1p(count / (1 - share) / PRIOR_DOCUMENTS), power)
         total = TINY
         for term in range(width):
             in_class = ratios[term]
@@ -90,10 +90,16 @@ def _fill_log_ratios(
             else:
                 inside = in_class / share + PRIOR_DOCUMENTS
                 outside = (documents[term] - in_class) / (1 - share) + PRIOR_DOCUMENTS
-                ratios[term] = abs(np.log(inside / outside)) ** power
+                ratios[term] = _raised(abs(np.log(inside / outside)), power)
             total += ratios[term] * squares[term]
         for term in range(width):
             ratios[term] *= len(chosen) / total
+
+
+@inner
+def _raised(ratio: float, power: float) -> float:
+    """ratio ** power. It is slow, and so is left out where the power is 1."""
+    return ratio if power == 1 else float(ratio**power)
 
 
 @kernel
@@ -116,7 +122,7 @@ def _descend(
     classes, width = log_ratios.shape
     biases = np.full(classes, FIRST_BIAS, np.float32)
     duals = np.zeros((len(offsets) - 1, classes), np.float32)
-    signs = np.empty(classes, np.int64)
+    signs = np.empty(classes, np.int8)  # Each class's y, or 0 if it is skipped.
     decisions, direction = np.empty(classes, np.float32), np.empty(width, np.float32)
     for row in order:
         terms = all_terms[offsets[row] : offsets[row + 1]]
@@ -135,12 +141,11 @@ def _descend(
             for label in range(classes):
                 decisions[label] += value * coefficients[term, label]
         for label in range(classes):
-            y = signs[label]
-            if y == 0:
-                continue
-            ridge = 0.5 / costs[label] if y == 1 else 0.5
+            y, ridge = (1, 0.5 / costs[label]) if signs[label] == 1 else (-1, 0.5)
             gradient = y * decisions[label] - 1 + ridge * duals[row, label]
             if gradient > -TOLERANCE and (gradient < TOLERANCE or duals[row, label] == 0):
+                continue
+            if signs[label] == 0:
                 continue
             curvature = np.float32(BIAS_RATIO + ridge)
             for at in range(len(terms)):
