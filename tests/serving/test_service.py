@@ -133,6 +133,31 @@ def test_a_server_that_cannot_check_its_model_is_stale_but_healthy(model, monkey
     assert (response.status_code, response.json()) == (200, {"status": "stale", "version": "7"})
 
 
+def test_a_change_that_came_during_a_load_and_was_undone_is_not_kept(classifier):
+    class Corrected:
+        """A corpus in which a correction arrives just as its model is first loaded."""
+
+        state, loads = "plain", 0
+
+        def stamp(self):
+            return self.state
+
+        def load(self):
+            self.loads += 1
+            if self.loads == 1:
+                self.state = "corrected"
+            return Served(self.state, classifier.model, AnswerSettings())
+
+    source = Corrected()
+    follower = Follower(source)
+    follower.refresh()
+    assert follower.current.version == "corrected"
+    source.state = "plain"
+    follower.refresh()
+    follower.refresh()
+    assert (follower.current.version, source.loads) == ("plain", 2)
+
+
 @given(st.integers(1, 5000), st.integers(0, 8 << 20))
 def test_parts_hold_every_text_in_order(count, characters):
     texts = list(map(str, range(count)))

@@ -8,6 +8,7 @@ import pyarrow.parquet as pq
 
 from textknn import filesystem
 from textknn.engine.base import sliced
+from textknn.errors import raise_any_outage
 from textknn.filesystem import DamagedFile
 
 
@@ -78,7 +79,5 @@ def _naming_damage(location: str) -> Iterator[None]:
     except FileNotFoundError:
         raise DamagedFile(location, "is missing") from None
     except (OSError, ValueError, pa.ArrowNotImplementedError, pa.ArrowTypeError) as error:
-        # A failure of the file system has an errno, and Arrow's own OSErrors have none.
-        if isinstance(error, OSError) and error.errno is not None:
-            raise
+        raise_any_outage(error)
         raise DamagedFile(location, f"is cut short or corrupt: {error}") from error

@@ -20,7 +20,7 @@ POLL_SECONDS = 1.0
 # With no successful look at the source for this long, the model may be out of date.
 STALE_SECONDS = 10.0
 WARM_UP_TERMS = 20
-NEVER_LOADED = object()
+UNKNOWN = object()
 
 
 class Follower:
@@ -29,7 +29,7 @@ class Follower:
     def __init__(self, source: Source) -> None:
         self.current: Served | None = None
         self._source = source
-        self._stamp = NEVER_LOADED
+        self._stamp = UNKNOWN
         self._checked_at = time.monotonic()
         self._last_problem: str | None = None
 
@@ -44,7 +44,6 @@ class Follower:
 
     def refresh(self) -> None:
         """Load the source's model if it has changed, and switch to it once it is ready."""
-        # Taken first, so that a change during the load is seen by the next look.
         stamp = self._source.stamp()
         if stamp != self._stamp:
             served = self._source.load()
@@ -53,7 +52,11 @@ class Follower:
                 log.info("Answering with version %s", served.version)
             else:
                 log.warning("There is no champion. Requests get status 503 until there is one.")
-            self.current, self._stamp = served, stamp
+            self.current, self._stamp = served, UNKNOWN
+            # A correction made during the load may be in the model, and undoing it would bring the
+            # same stamp back. So a stamp is trusted only if it held throughout.
+            if self._source.stamp() == stamp:
+                self._stamp = stamp
         self._checked_at = time.monotonic()
 
     @contextmanager
