@@ -25,6 +25,8 @@ Step = Callable[[pa.Table], pa.Table]
 class LocalDataset(Dataset):
     """Each pass calls `source` for batches, and a thread takes each batch through all `steps`."""
 
+    engine: "LocalEngine"
+
     def __init__(
         self, engine: "LocalEngine", schema: pa.Schema, source: Source, steps: Sequence[Step] = ()
     ) -> None:
