@@ -63,15 +63,17 @@ def _is_listed_without_modules(name: str, revision: str) -> bool:
 
 
 def fetch_list_of_modules(name: str, revision: str) -> None:
-    """Download the model's MODULES_FILE, if it has one.
+    """Download the list of a revision's files, and its MODULES_FILE if it has one.
 
     sentence-transformers takes an outage for the lack of one, and would pool in another way.
+    Only the list can tell, since a mirror may simply refuse a file that does not exist.
     """
-    from huggingface_hub import errors, hf_hub_download
+    from huggingface_hub import snapshot_download
+    from huggingface_hub.utils import disable_progress_bars
 
     try:
-        with suppress(errors.RemoteEntryNotFoundError):
-            hf_hub_download(name, MODULES_FILE, revision=revision)
+        with disable_progress_bars():
+            snapshot_download(name, revision=revision, allow_patterns=[CONFIG_FILE, MODULES_FILE])
     except Exception as error:
         raise_if_not_given(name, error)
         raise
