@@ -7,6 +7,7 @@ rounded, and ties go to the lower text hash, so the result does not depend on th
 import itertools
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
+from functools import cached_property
 
 import numpy as np
 import pyarrow as pa
@@ -98,15 +99,22 @@ class Index:
         bounds = itertools.starmap(slice, itertools.pairwise(self.shard_starts.tolist()))
         return zip(self.shards, bounds, strict=True)
 
+    @cached_property
+    def _stretches(self) -> list[np.ndarray]:
+        """For each shard, the bounds of its stretches of documents that have one label."""
+        return [
+            span.start + np.flatnonzero(np.diff(self.labels[span], prepend=-1, append=-1))
+            for _, span in self.spans()
+        ]
+
     def search(self, queries: Rows, k: int, bonus: np.ndarray | None = None) -> Neighbours:
         """The k best documents that share a term with each query. `bonus` is query by class."""
         found = Neighbours.none(queries.height, min(k, self.size))
         if bonus is None:
             bonus = np.zeros((queries.height, self.labels.max() + 1), np.float32)
         documents = Documents(self.labels, self.hashes, self.alive, self.precision)
-        for shard, span in self.spans():
-            label_changes = np.flatnonzero(np.diff(self.labels[span], prepend=-1, append=-1))
-            search_shard(queries, bonus, shard, span.start + label_changes, documents, found)
+        for shard, bounds in zip(self.shards, self._stretches, strict=True):
+            search_shard(queries, bonus, shard, bounds, documents, found)
         return found
 
     def weights(self, document: int, terms: np.ndarray) -> np.ndarray:
