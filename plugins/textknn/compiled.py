@@ -3,6 +3,7 @@
 This is the only module that uses Numba's private names, which is why pyproject.toml caps Numba.
 """
 
+import fcntl
 import functools
 import hashlib
 import logging
@@ -91,7 +92,12 @@ class _Cache(NullCache):
         if self._files is None:
             return
         try:
-            self._files.save_overload(sig, cres)
+            self._files._impl.locator.ensure_cache_path()
+            # Numba numbers a kernel's files, and two processes could pick the same number for
+            # different types of arguments.
+            with Path(self._files.cache_path, "kernels.lock").open("a") as lock:
+                fcntl.flock(lock, fcntl.LOCK_EX)
+                self._files.save_overload(sig, cres)
         except OSError as error:
             _warn_uncached(f"{self._files.cache_path} cannot be written ({error.strerror})")
 
