@@ -1,6 +1,8 @@
 """The service in this process, around a model that can be made to wait or to fail."""
 
 import asyncio
+import dataclasses
+import json
 import logging
 import threading
 
@@ -9,6 +11,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 from tests.fixtures.hotline import TEST_TEXTS
+from tests.fixtures.hotline_kinds import SETS_TEXTS, of_levels, of_sets
 
 from textknn.serving import answering, following, messages
 from textknn.serving.app import Service, create_app
@@ -125,6 +128,16 @@ def test_a_request_overrides_a_flag_and_a_flag_the_corpus(model):
     assert answer(client_of(model, corpus, min_confidence=0))["label"]
     assert answer(client_of(model, min_confidence=1), min_confidence=0)["label"]
     assert answer(client_of(model, explain=True))["neighbours"]
+
+
+@pytest.mark.parametrize("trained", [of_sets, of_levels])
+def test_sets_and_levels_are_answered_as_predict_answers_them(trained):
+    classifier, settings = trained(), {"explain": True, "min_confidence": 0.9}
+    body = {"texts": SETS_TEXTS, **settings}
+    response = asyncio.run(client_of(classifier.model).post("/v1/predict", json=body))
+    expected = list(map(dataclasses.asdict, classifier.predict(SETS_TEXTS, **settings)))
+    assert response.json()["predictions"] == json.loads(json.dumps(expected))
+    assert any(answer["labels"] for answer in expected)
 
 
 def test_a_server_that_cannot_check_its_model_is_stale_but_healthy(model, monkeypatch):
