@@ -215,6 +215,20 @@ def test_flags_are_not_classes():
     assert set(records(rows, "label", label_column=["urgent", "done"])) == {"urgent"}
 
 
+@pytest.mark.parametrize(
+    "others",
+    [
+        lambda n: {"active": n > 0, "deleted": n == 0},
+        lambda n: {"已回访": n % 2, "已办结": 1 - n % 2},
+        lambda n: {"category": None, "urgent": n % 2, "visited": 1 - n % 2, "closed": n % 3 % 2},
+    ],
+    ids=["one is nearly always on", "named as a state", "the label column is still empty"],
+)
+def test_an_unlabelled_exports_flags_do_not_label_it(others):
+    rows = [{"text": text, **others(number)} for number, text in enumerate(TEXTS)]
+    assert set(records(rows, "label", strict=True)) == {None}
+
+
 def test_the_limit_counts_classes_and_not_their_combinations():
     pairs = [f"{first}|{second}" for first in range(50) for second in range(first)]
     rows = [(f"第{number}条", label) for number, label in enumerate([*pairs, *map(str, range(50))])]

@@ -14,7 +14,7 @@ from textknn.readers.shapes import MOST, NEARLY_ALL, Shape, Shapes, mostly
 _YES = ("1", "1.0", "１", "true", "yes", "y", "是", "√", "✓")
 _NO = ("0", "0.0", "０", "nan", "false", "no", "n", "否")
 # A column with such a name states a fact about a row, such as whether it is urgent.
-_FLAG = re.compile(r"是否.*|有无.*|(is|has)[_ ].*", re.IGNORECASE)
+_FLAG = re.compile(r"(是否|有无|已).*|(is|has)[_ ].*", re.IGNORECASE)
 # So many 0/1 columns are classes even beside other columns, if those are fewer.
 MANY_INDICATORS = 3
 
@@ -34,17 +34,23 @@ def guess_indicators(shapes: Shapes, may_be_unlabelled: bool) -> tuple[str, ...]
     are_many = len(filled) >= MANY_INDICATORS and len(filled) > len(others)
     if not are_many and (len(filled) < 2 or others):
         return ()
-    # Among many, a class may well be called 垃圾分类.
-    rivals = [name for name in shapes if not are_many or name not in found]
-    if any(rank_of(name, "label") is not None for name in rivals):
-        return ()
-    # An unlabelled export's flags are mostly off, whereas most labelled rows have a class.
-    ones = sum(value.lower() in _YES for name in filled for value in shapes[name].values)
-    if may_be_unlabelled and ones < MOST * max(len(shapes[name].values) for name in filled):
-        return ()
     # Where a blank stands for 0, a rare class's column can be empty in all the rows that were seen.
     has_zeros = any(value.lower() in _NO for name in filled for value in shapes[name].values)
-    return tuple(filled) if has_zeros else found
+    chosen = tuple(filled) if has_zeros else found
+    # Among many, a class may well be called 垃圾分类.
+    rivals = [name for name in shapes if not are_many or name not in chosen]
+    if any(rank_of(name, "label") is not None for name in rivals):
+        return ()
+    if may_be_unlabelled and _are_flags([shapes[name] for name in filled], has_zeros):
+        return ()
+    return chosen
+
+
+def _are_flags(columns: Sequence[Shape], has_zeros: bool) -> bool:
+    """Whether many rows would have no class, or one column is nearly always on, like `active`."""
+    ones = [sum(value.lower() in _YES for value in column.values) for column in columns]
+    most_rows = MOST * max(len(column.values) for column in columns)
+    return sum(ones) < most_rows or (has_zeros and max(ones) > most_rows)
 
 
 def later_indicators(shapes: Shapes) -> tuple[str, ...]:
