@@ -109,8 +109,11 @@ def test_names_that_hold_the_separator_are_found_whole_among_joined_labels():
     assert classes[TEXTS[7]] == {"灾害/意外", "财经/交易"}
 
 
-def test_rows_of_zeros_and_ones_name_their_classes_by_place():
-    rows = zip(["路灯", "井盖", "噪声"], np.array([[1, 0, 1], [0, 1, 0], [0, 0, 0]]), strict=True)
+@pytest.mark.parametrize("kind", [int, float, bool])
+@pytest.mark.parametrize("write", [np.array, str, lambda row: str(row.tolist())])
+def test_rows_of_zeros_and_ones_name_their_classes_by_place(kind, write):
+    matrix = np.array([[1, 0, 1], [0, 1, 0], [0, 0, 0]], kind)
+    rows = zip(["路灯", "井盖", "噪声"], map(write, matrix), strict=True)
     assert learnt(rows) == ({"路灯": {"0", "2"}, "井盖": {"1"}, "噪声": None}, SEVERAL)
 
 

@@ -39,6 +39,11 @@ _WHOLE_NUMBER = re.compile(r"(-?\d+)\.0+")
 _QUOTED = r"""'(?:[^'\\]|\\.)*'|"(?:[^"\\]|\\.)*\""""
 # A list, tuple or set of strings as Python prints it, or an array as NumPy does, with no commas.
 _PRINTED_LIST = re.compile(rf"[\[({{]\s*(?:(?:{_QUOTED})[,\s]*)+[\])}}]")
+_BIT = re.compile(r"(1(?:\.0?)?|true)|0(?:\.0?)?|false", re.IGNORECASE)
+# Such as [1, 0, 1]. Three items are sure to repeat one, and so are not the classes 0 and 1.
+_PRINTED_INDICATORS = re.compile(
+    rf"\[\s*(?:(?:{_BIT.pattern})[,\s]+){{2,}}(?:{_BIT.pattern})\s*\]", re.IGNORECASE
+)
 _LONE_ANGLE = re.compile(r"(?<![^ ])>(?![^ ])")
 
 
@@ -72,7 +77,10 @@ def _written_lists(lists: pa.Array) -> pa.Array:
     if is_list(lists.type.value_type):
         return as_name(lists)  # Such as the spans that doccano exports, which are no classes.
     lengths = pc.list_value_length(lists).fill_null(0).to_numpy()
-    items = as_name(lists.flatten()).fill_null("")
+    values = lists.flatten()
+    if pa.types.is_boolean(values.type):
+        values = values.cast(pa.int8())
+    items = as_name(values).fill_null("")
     if _are_indicator_rows(lengths, items):
         positions = pa.array(np.arange(len(items)) % lengths.max()).cast(pa.string())
         items = pc.if_else(pc.equal(items, "1"), positions, "")
@@ -93,6 +101,8 @@ def items_of(cell: str) -> list[str] | None:
         return cell.split(ITEM_END)
     if FASTTEXT_PREFIX in cell[1:]:
         return [item.strip(" ,") for item in cell.split(FASTTEXT_PREFIX)]
+    if _PRINTED_INDICATORS.fullmatch(cell):
+        return [str(place) for place, one in enumerate(_BIT.findall(cell)) if one]
     if choices := CHOICES.fullmatch(cell):
         cell = choices[1]
     if JSON_OBJECT.match(cell):
