@@ -57,6 +57,8 @@ def parquet():
 SEPARATORS = ["|", "#", ",", "，", "; ", "、", " ", "/", " | ", "||", "\n"]
 FORMS = {
     **{f"joined by {mark!r}": cells(mark.join) for mark in SEPARATORS},
+    "a comma after each": cells(lambda own: "".join(f"{name}," for name in own)),
+    "hashtags": cells(lambda own: "".join(f"#{name}#" for name in own)),
     "two kinds of comma": cells(lambda own: ",，"[len(own) > 2].join(own)),
     "Python's list": cells(str),
     "Python's tuple": cells(lambda own: str(tuple(own))),

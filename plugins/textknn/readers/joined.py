@@ -121,7 +121,10 @@ def _finding(separator: str, cells: set[str], labels: set[str]) -> Finding | Non
     divisions = {cell: _parts(cell, separator) for cell in cells if separator in cell}
     joined = {cell: parts for cell, parts in divisions.items() if len(parts) > 1}
     is_plain = separator in PLAIN_SEPARATORS
-    if not is_plain:
+    if is_plain:
+        # Some exports put the separator after every label, so that one alone is 供水| or #供水#.
+        labels = labels | {parts[0] for parts in divisions.values() if len(parts) == 1}
+    else:
         joined = {cell: parts for cell, parts in joined.items() if labels.intersection(parts)}
     of_labels = [cell for cell, parts in joined.items() if labels.issuperset(parts)]
     if len(of_labels) > DOUBTFUL_SHARE * len(joined):
