@@ -127,6 +127,8 @@ def test_rows_of_zeros_and_ones_name_their_classes_by_place(kind, write):
         ["C", "C#", "C++"],
         ["card payment", "pending card payment", "payment failed", "card"],
         ["供水|漏水", "供水|其他", "噪音|施工", "噪音|其他", "其他|其他"],
+        ["供水", "噪音", "其他", "供水|其他", "噪音|其他", "噪音|施工"],
+        ["供水", "噪音", "其他", "供水/其他", "噪音/其他", "噪音/施工", "供水/漏水"],
         ["Arts, Crafts", "Toys", "[投诉]", "{其他}"],
     ],
 )

@@ -126,6 +126,9 @@ def _finding(separator: str, cells: set[str], labels: set[str]) -> Finding | Non
         labels = labels | {parts[0] for parts in divisions.values() if len(parts) == 1}
     else:
         joined = {cell: parts for cell, parts in joined.items() if labels.intersection(parts)}
+    # 供水/其他 is as likely a path as a set, so other cells decide if there are any.
+    telling = {cell: parts for cell, parts in joined.items() if parts[-1] not in _CATCH_ALLS}
+    joined = telling or joined
     of_labels = [cell for cell, parts in joined.items() if labels.issuperset(parts)]
     if len(of_labels) > DOUBTFUL_SHARE * len(joined):
         # One class called 咨询/建议 may well stand beside 咨询 and 建议.
