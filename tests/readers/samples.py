@@ -9,6 +9,8 @@ import openpyxl
 import pyarrow as pa
 
 from textknn.demo import CORPUS
+from textknn.labels import classes_of
+from textknn.readers.duplicates import distinct
 from textknn.readers.reading import Reading
 from textknn.settings.reading import ReadSettings
 
@@ -76,6 +78,14 @@ def save(folder, files):
 def reading(source, **options):
     """Options are those of `Reading`, or settings."""
     return Reading(source, ReadSettings.take(options), **options)
+
+
+def learnt(source, **options):
+    """The classes of each text that training is given, and their kind."""
+    read = reading(source, labelled=True, **options)
+    rows = [row for batch in distinct(read) for row in batch.to_pylist()]
+    classes = {row["text"]: row["label"] and set(classes_of(row["label"])) for row in rows}
+    return classes, read.recipe.labels
 
 
 def records(source, *names, **options):
