@@ -1,16 +1,17 @@
 -- name: carry_misses
 -- A corrected text trains, so it leaves the held-out set. If it left as a miss it still counts as
 -- one, or correcting the errors would raise the score. A merge of its two classes ends that.
+-- It takes the names that the run started with, which all of the run's other labels have.
 INSERT INTO held_out_predictions (run_id, text_hash, id, label, predicted, confidence)
-SELECT r.id, k.text_hash, k.id, today.label, today.predicted, k.missed_confidence
+SELECT r.id, k.text_hash, k.id, miss.label, miss.predicted, k.missed_confidence
 FROM runs r
 JOIN corrections k ON k.corpus_id = r.corpus_id
 CROSS JOIN LATERAL (
     SELECT
-        todays_label(k.corpus_id, k.missed_naming, k.missed_label) AS label,
-        todays_label(k.corpus_id, k.missed_naming, k.missed_predicted) AS predicted
-) today
-WHERE r.id = %(run)s AND today.label IS NOT NULL AND today.label IS DISTINCT FROM today.predicted
+        todays_label(k.corpus_id, k.missed_naming, k.missed_label, r.naming) AS label,
+        todays_label(k.corpus_id, k.missed_naming, k.missed_predicted, r.naming) AS predicted
+) miss
+WHERE r.id = %(run)s AND miss.label IS NOT NULL AND miss.label IS DISTINCT FROM miss.predicted
     AND EXISTS (
         SELECT FROM records
         WHERE corpus_id = k.corpus_id AND text_hash = k.text_hash AND day <= r.day

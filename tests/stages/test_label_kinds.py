@@ -115,7 +115,7 @@ def test_a_swap_of_names_during_a_run_harms_neither_model(tickets):
     assert scores["champion_right"] == scores["challenger_right"] == scores["documents"]
 
 
-def test_a_corrected_miss_is_carried_under_todays_names_until_its_classes_merge(tickets):
+def test_a_corrected_miss_is_carried_under_the_runs_names_until_its_classes_merge(tickets):
     rows = labelled("a")
     tickets.add("a.jsonl", rows)
     held_out = tickets.members(tickets.start(), "held_out")
@@ -126,14 +126,17 @@ def test_a_corrected_miss_is_carried_under_todays_names_until_its_classes_merge(
     tickets.retrain()
     tickets.call(review.correct, {tickets.call(review.hashes_of, [record])[record]: "体育"}, "ann")
 
-    def misses(day):
-        answers = held_out_answers(tickets, tickets.retrain(day))
+    def misses(run_id):
+        tickets.finish(run_id, until="held_out")
+        answers = held_out_answers(tickets, run_id)
         return [(label, answer) for label, answer in answers if label != answer]
 
+    under_way = tickets.start(day=2)
     command("classes", "rename", "财经", "经济")
-    assert misses(day=2) == [("经济", "体育")]
+    assert misses(under_way) == [("财经", "体育")]
+    assert misses(tickets.start(day=2)) == [("经济", "体育")]
     command("classes", "merge", "经济", "--into", "体育")
-    assert misses(day=3) == []
+    assert misses(tickets.start(day=3)) == []
 
 
 def test_the_threshold_gives_the_precision_that_it_reports_when_answers_fall_back(new_corpus):

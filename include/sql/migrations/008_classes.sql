@@ -41,9 +41,11 @@ CREATE TRIGGER naming BEFORE INSERT ON batches FOR EACH ROW EXECUTE FUNCTION set
 CREATE TRIGGER naming BEFORE INSERT OR UPDATE OF label ON corrections
 FOR EACH ROW EXECUTE FUNCTION set_naming();
 
--- Today's name for a class that was stored under a naming. Null if it is retired.
-CREATE FUNCTION todays_class(corpus integer, naming integer, class text) RETURNS text
-LANGUAGE plpgsql STABLE STRICT SET search_path = textknn AS $$
+-- Today's name for a class that was stored under a naming. Null if it is retired. With `as_of`,
+-- the name that it had under that later naming.
+CREATE FUNCTION todays_class(
+    corpus integer, naming integer, class text, as_of integer DEFAULT 2147483647
+) RETURNS text LANGUAGE plpgsql STABLE STRICT SET search_path = textknn AS $$
 DECLARE
     change class_changes;
     old_name text;
@@ -51,8 +53,11 @@ BEGIN
     -- A change and its undo cancel out where both came later.
     FOR change IN
         SELECT * FROM class_changes c
-        WHERE corpus_id = corpus AND number > naming AND coalesce(undoes, 0) <= naming
-            AND NOT EXISTS (SELECT FROM class_changes WHERE corpus_id = corpus AND undoes = c.number)
+        WHERE corpus_id = corpus AND number > naming AND number <= as_of
+            AND coalesce(undoes, 0) <= naming AND NOT EXISTS (
+                SELECT FROM class_changes
+                WHERE corpus_id = corpus AND undoes = c.number AND number <= as_of
+            )
         ORDER BY number
     LOOP
         FOREACH old_name IN ARRAY change.old_names LOOP
@@ -67,11 +72,12 @@ END
 $$;
 
 -- The same for a label, which may be a set. Null if all its classes are retired.
-CREATE FUNCTION todays_label(corpus integer, naming integer, label text) RETURNS text
-LANGUAGE sql STABLE STRICT SET search_path = textknn AS $$
+CREATE FUNCTION todays_label(
+    corpus integer, naming integer, label text, as_of integer DEFAULT 2147483647
+) RETURNS text LANGUAGE sql STABLE STRICT SET search_path = textknn AS $$
     SELECT string_agg(class, chr(31) ORDER BY class COLLATE "C")
     FROM (
-        SELECT DISTINCT todays_class(corpus, naming, stored) AS class
+        SELECT DISTINCT todays_class(corpus, naming, stored, as_of) AS class
         FROM unnest(string_to_array(label, chr(31))) stored
     ) classes
 $$;
