@@ -5,7 +5,7 @@ import unicodedata
 from collections.abc import Collection, Iterable
 
 from textknn.errors import InputError
-from textknn.labels import LabelKind, levels_of, path_of, shown
+from textknn.labels import LabelKind, ancestors_of, path_of, shown
 
 MAX_NAME_LENGTH = 200
 # A Chinese keyboard gives the full-width forms.
@@ -44,8 +44,7 @@ def with_parents(classes: Iterable[str], kind: LabelKind) -> set[str]:
     """The classes and, in a corpus with levels, every path above one of them."""
     if not kind.levels:
         return set(classes)
-    paths = map(levels_of, classes)
-    return {path_of(levels[: depth + 1]) for levels in paths for depth in range(len(levels))}
+    return {above for path in classes for above in ancestors_of(path)}
 
 
 def _is_unwritable(character: str) -> bool:
