@@ -33,8 +33,9 @@ WITH labelled_texts AS (
             AND NOT (SELECT several_labels FROM corpora WHERE id = %(corpus)s) AS conflicting,
         bool_or(r.ingest_id < %(ingest)s) IS TRUE AS known
     FROM labelled_texts t
-    LEFT JOIN live_records r
-        ON r.corpus_id = %(corpus)s AND r.text_hash = t.text_hash AND r.label IS NOT NULL
+    LEFT JOIN named_records r
+        ON r.corpus_id = %(corpus)s AND r.text_hash = t.text_hash AND r.until = end_of_time()
+        AND r.source_label IS NOT NULL
     GROUP BY t.text_hash
 )
 UPDATE ingests SET

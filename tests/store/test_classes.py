@@ -142,6 +142,8 @@ def test_a_change_holds_against_exports_under_either_name(tickets):
         assert tickets.results() == expected
     # A sheet that was filled in before the rename.
     assert command("review", "correct", "a-2", "财经") == "a-2 is now 金融.\n"
+    account = tickets.add("twin 2.jsonl", [rows[1] | {"id": "twin 2", "label": "金融"}], day=4)
+    assert (account["duplicate"], account["conflicting"]) == (1, 0)
 
 
 def test_any_order_of_changes_gives_what_rewriting_the_labels_would(tickets):
