@@ -127,6 +127,17 @@ def test_answers_follow_a_retirement_and_the_undo_of_a_merge(answered):
     assert labels(answered, "a-1", "u-1", "v-1") == ["财经"] * 3
 
 
+def test_a_rollback_to_a_version_with_only_retired_classes_is_refused(tickets):
+    tickets.add("a.jsonl", labelled("a", 60, ("体育", "财经")))
+    tickets.retrain()
+    tickets.add("b.jsonl", labelled("b", 60, ("健康", "旅游")), day=2)
+    champion = tickets.retrain(day=2)
+    command("classes", "retire", "体育", "财经")
+    with pytest.raises(InputError, match="Every class of version 1 is retired"):
+        command("rollback")
+    assert tickets.classify()["model_version"] == champion
+
+
 def test_a_change_holds_against_exports_under_either_name(tickets):
     rows = labelled("a", 120)
     tickets.add("a.jsonl", rows)

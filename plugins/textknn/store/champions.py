@@ -133,12 +133,21 @@ def roll_back(db: Database, corpus: Corpus, by: str, to: int | None = None) -> i
         raise InputError(f"Version {to} is the champion already.")
     if to not in retention.stored_versions(db, corpus):
         raise InputError(f"{corpus.name} has no stored version {to}.")
-    if problem := damage(load_run(db, to)):
+    version = load_run(db, to)
+    if problem := damage(version):
         raise InputError(f"Version {to} is damaged: {problem}. Choose another with --to.")
+    if _has_only_retired_classes(db, version):
+        raise InputError(f"Every class of version {to} is retired. Choose another with --to.")
     reason = f"restored in place of version {replaced}" if live else "made the first champion"
     _restore(db, corpus, to, replaced, reason, by)
     db.execute("hold", corpus=corpus.id, held=True)
     return to
+
+
+def _has_only_retired_classes(db: Database, run: Run) -> bool:
+    labels = run.learnt()["label"].drop_null().unique().to_pylist()
+    changed = naming.renamed(db, run.corpus, labels, run.id)
+    return all(changed.get(label, label) is None for label in labels)
 
 
 def replace_retired(db: Database, corpus: Corpus, by: str) -> int | None:
