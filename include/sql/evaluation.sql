@@ -16,6 +16,15 @@ WHERE r.id = %(run)s AND miss.label IS NOT NULL AND miss.label IS DISTINCT FROM 
         SELECT FROM records
         WHERE corpus_id = k.corpus_id AND text_hash = k.text_hash AND day <= r.day
     )
+    -- Once a merge is undone, nobody knows which of its classes the text was said to have.
+    AND NOT EXISTS (
+        SELECT FROM class_changes change
+        JOIN class_changes undo ON undo.corpus_id = change.corpus_id AND undo.undoes = change.number
+        CROSS JOIN unnest(string_to_array(miss.label, chr(31))) class
+        WHERE change.corpus_id = k.corpus_id AND change.kind = 'merge' AND undo.number <= r.naming
+            AND int4range(change.number, undo.number) @> k.missed_naming
+            AND starts_with(class || ' > ', change.new_name || ' > ')
+    )
 ON CONFLICT DO NOTHING;
 
 -- name: held_out_answers

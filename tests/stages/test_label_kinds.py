@@ -139,6 +139,22 @@ def test_a_corrected_miss_is_carried_under_the_runs_names_until_its_classes_merg
     assert misses(tickets.start(day=3)) == []
 
 
+def test_a_corrected_miss_of_a_merged_class_is_dropped_when_the_merge_is_undone(tickets):
+    rows = labelled("a")
+    tickets.add("a.jsonl", rows)
+    held_out = tickets.members(tickets.start(), "held_out")
+    record = min(record for record, label in held_out.items() if label == "体育")
+    tickets.add(
+        "a.jsonl", [row | {"label": "财经"} if row["id"] == record else row for row in rows]
+    )
+    command("classes", "merge", "财经", "健康", "--into", "民生")
+    assert ("民生", "体育") in held_out_answers(tickets, tickets.retrain())
+    command("review", "correct", record, "体育")
+    command("classes", "undo")
+    answers = held_out_answers(tickets, tickets.retrain(day=2))
+    assert {label for label, _ in answers} == {"体育", "财经", "健康"}
+
+
 def test_the_threshold_gives_the_precision_that_it_reports_when_answers_fall_back(new_corpus):
     corpus = new_corpus("levels", label_column=LEVEL_COLUMNS, target_precision=0.95)
     rows = with_levels("a", 400)
