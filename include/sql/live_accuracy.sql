@@ -3,13 +3,24 @@ SELECT
     day, label_from, count(*) AS records, count(*) FILTER (WHERE answered) AS answered,
     count(*) FILTER (WHERE correct) AS correct
 FROM live_answers
-WHERE corpus = %(name)s AND day > %(last_day)s::date - %(days)s AND day <= %(last_day)s
+WHERE corpus = %(name)s AND day > %(last_day)s::date - %(days)s AND day <= current_date + 1
 GROUP BY day, label_from
 ORDER BY day;
 
--- name: last_live_day
+-- name: last_day_labelled_by_source
 -- A date in the future is a slip, and must not push the real days out.
-SELECT max(day) FROM earlier_answers WHERE corpus_id = %(corpus)s AND day <= current_date + 1;
+SELECT day FROM earlier_answers e
+WHERE corpus_id = %(corpus)s AND day <= current_date + 1 AND CASE
+    WHEN own_id THEN EXISTS (
+        SELECT FROM live_records WHERE corpus_id = e.corpus_id AND id = e.record AND label IS NOT NULL
+    )
+    ELSE EXISTS (
+        SELECT FROM live_records
+        WHERE corpus_id = e.corpus_id AND text_hash = e.text_hash AND label IS NOT NULL
+    )
+END
+ORDER BY day DESC
+LIMIT 1;
 
 -- name: fall_alerted_until
 SELECT fall_alerted_until FROM corpora WHERE id = %(corpus)s;

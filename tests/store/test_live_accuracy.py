@@ -50,6 +50,19 @@ def test_a_label_is_compared_with_the_answer_before_it(answered):
     assert json.loads(command("status", "--json"))[0]["live_accuracy"]["accuracy"] == 1
 
 
+def test_correcting_a_new_record_hides_no_fall_in_labels_that_come_late(answered):
+    right, wrong = labelled("v", 12, date="2026-01-10"), labelled("w", 12, date="2026-01-20")
+    answered.add("late.jsonl", [row | {"label": None} for row in right + wrong])
+    answered.add("new.jsonl", unlabelled("x", 1, date="2026-02-28"))
+    answered.classify()
+    wrong = [row | {"label": "财经" if row["label"] == "体育" else "体育"} for row in wrong]
+    answered.add("closed.jsonl", right + wrong, day=2)
+    command("review", "correct", "x-0", "体育")
+    assert "fallen: 0.00% of 12 answers for 2026-01-20" in command("status")
+    command("review", "undo", "x-0")
+    assert "Live accuracy: 50.00% of 24 answers" in command("status")
+
+
 def test_a_relabel_and_pruning_change_nothing(answered):
     answered.configure(keep_versions=1)
     twin = unlabelled("u", 2)[1] | {"id": "twin"}

@@ -21,10 +21,12 @@ class LiveDay:
 
 
 def last_days(db: Database, corpus: Corpus, days: int) -> list[LiveDay]:
-    """So many days, up to the latest that has such a record. The oldest come first."""
-    last_day = db.value("last_live_day", corpus=corpus.id)
-    if last_day is None:
-        return []
+    """So many days up to the last that the source has labelled, and all since. Oldest first.
+
+    The source's labels may come weeks late, and a correction of a new record must not push them
+    out. If it has sent none, every day is given, since corrections are few.
+    """
+    last_day = db.value("last_day_labelled_by_source", corpus=corpus.id) or date.min
     return db.all(LiveDay, "live_days", name=corpus.name, last_day=last_day, days=days)
 
 
