@@ -67,6 +67,15 @@ def test_with_few_unlabelled_texts_or_many_labels_it_is_as_if_there_were_none(la
     assert textknn.train(rows).predict(rows[-50:]) == textknn.train(labelled).predict(rows[-50:])
 
 
+def test_unlabelled_texts_that_do_harm_are_left_out():
+    labelled = topic_rows([40] * 4, own_words=6)
+    all_of_one_class = [(text, None) for text, _ in topic_rows([1000, 0, 0, 0], 6, seed=2)]
+    texts = [text for text, _ in topic_rows([20] * 4, own_words=6, seed=1)]
+    classifier = textknn.train(labelled + all_of_one_class)
+    assert not len(classifier.model.guessed_hashes)
+    assert classifier.predict(texts) == textknn.train(labelled).predict(texts)
+
+
 def test_shares_that_noise_explains_are_evened_and_others_kept_apart():
     def estimate(*winners):
         return class_shares(np.eye(2).repeat(winners, axis=0), labelled=20)

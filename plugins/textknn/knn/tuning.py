@@ -72,9 +72,10 @@ def tune(trials: Sequence[Trial], choices: Sequence[int]) -> Tuning:
 def best_k(right: dict[int, np.ndarray]) -> int:
     """The most accurate k, counting only what it gains over the first beyond noise."""
     right_by_default = next(iter(right.values()))
+    return max(right, key=lambda k: gain_beyond_noise(right[k], right_by_default))
 
-    def gain_beyond_noise(k: int) -> float:
-        standard_error = math.sqrt((right[k] != right_by_default).sum())
-        return float(right[k].sum() - right_by_default.sum() - STANDARD_ERRORS * standard_error)
 
-    return max(right, key=gain_beyond_noise)
+def gain_beyond_noise(right: np.ndarray, right_by_default: np.ndarray) -> float:
+    """How many more of the same texts are right than by default, less what noise could give."""
+    standard_error = math.sqrt((right != right_by_default).sum())
+    return float(right.sum() - right_by_default.sum() - STANDARD_ERRORS * standard_error)

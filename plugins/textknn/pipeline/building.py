@@ -1,6 +1,9 @@
 """Building a model. The workers weigh the texts; the driver fits on a bounded sample of them."""
 
 from collections.abc import Iterable, Iterator, Sequence
+from concurrent.futures import Future
+from dataclasses import replace
+from typing import NamedTuple
 
 import numpy as np
 import pyarrow as pa
@@ -8,6 +11,7 @@ import pyarrow as pa
 from textknn.encoder import Encoder
 from textknn.engine.base import Dataset, empty
 from textknn.features.analyzer import Analyzer
+from textknn.features.weighting import Vocabulary
 from textknn.knn.examples import VECTORS, Examples
 from textknn.knn.fitting import Fitter, embedded, fit_voter
 from textknn.knn.folds import ranks_in_label
@@ -22,11 +26,28 @@ from textknn.pipeline.classes import Classes, count_classes
 from textknn.pipeline.encoding import encoded
 from textknn.pipeline.matrix import among, labelled
 from textknn.pipeline.sampling import Material, Sample, embedded_rows
-from textknn.pipeline.self_training import unlabelled_pool
+from textknn.pipeline.self_training import Pool, unlabelled_pool
 from textknn.pipeline.validation import Validation, start_validation
 from textknn.settings.training import TrainSettings
 
 MOST_ENCODED = 50_000
+
+
+class _Start(NamedTuple):
+    """What a model is fitted from, and its validation, which is under way."""
+
+    pool: Pool | None
+    vocabulary: Vocabulary
+    fitter: Fitter
+    validation: Future[Validation]
+
+    @classmethod
+    def of(cls, material: Material, features: pa.Table) -> "_Start":
+        if pool := material.pool:
+            features = pool.features(features, material.settings, material.sample.classes)
+        vocabulary = material.vocabulary(features)
+        fitter = Fitter.of(material.training_set(vocabulary), features["documents"].to_numpy())
+        return cls(pool, vocabulary, fitter, start_validation(material, fitter, vocabulary))
 
 
 def build_model(
@@ -47,13 +68,9 @@ def build_model(
     encoder = Encoder.of(settings.encoder) if settings.encoder else None
     sets, sample = classes.sets_for(kind), Sample.of(classes)
     pool = unlabelled_pool(texts, analyzer, classes, settings, kind)
-    if pool:
-        features = pool.features(features, settings, classes)
     material = Material(texts, matrix, analyzer, settings, sample, sets, pool, kind)
-    vocabulary = material.vocabulary(features)
-    fitter = Fitter.of(material.training_set(vocabulary), features["documents"].to_numpy())
+    pool, vocabulary, fitter, validation = _best_start(material, features)
     hashes = fitter.training.examples.hashes
-    validation = start_validation(material, fitter, vocabulary)
     metric = fitter.metric(np.arange(len(hashes)))
     parts: Iterable[Examples]
     if sample.is_whole:
@@ -83,6 +100,18 @@ def build_model(
         guessed_hashes=pool.hashes if pool else np.empty(0, np.int64),
         second_opinion=second_opinion,
     )
+
+
+def _best_start(material: Material, features: pa.Table) -> _Start:
+    """With the unlabelled texts, unless validation is clearly better without them.
+
+    That is so if they are nearly all of one class, or junk, or copies of a few texts.
+    """
+    start = _Start.of(material, features)
+    if material.pool is None:
+        return start
+    without = _Start.of(replace(material, pool=None), features)
+    return without if without.validation.result().beats(start.validation.result()) else start
 
 
 def texts_to_encode(members: pa.Table) -> np.ndarray:

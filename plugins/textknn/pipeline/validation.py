@@ -6,6 +6,8 @@ from dataclasses import replace
 from functools import partial
 from typing import NamedTuple
 
+import numpy as np
+
 from textknn.features.rows import Rows
 from textknn.features.weighting import Vocabulary
 from textknn.knn.fitting import Fitter, Trial
@@ -13,7 +15,7 @@ from textknn.knn.folds import validation_folds
 from textknn.knn.junk import JunkFilter, Substance
 from textknn.knn.levels import Tree, fit_kinship
 from textknn.knn.set_fitting import SET_NEIGHBOURS, tune_sets
-from textknn.knn.tuning import Tuning, k_choices, tune
+from textknn.knn.tuning import Tuning, gain_beyond_noise, k_choices, tune
 from textknn.pipeline.sampling import Material
 from textknn.pipeline.selection import candidate_features, selected_from
 from textknn.threads import in_background, in_threads
@@ -25,6 +27,13 @@ class Validation(NamedTuple):
     """Kept only for an encoder, since each holds a voter."""
     tune: Callable[[Sequence[Trial]], Tuning]
     """Tunes in the same way, and for the same k, on other answers to the same folds."""
+    missed: np.ndarray
+    """The hashes of the asked texts that did not get their label. Empty where labels are sets."""
+
+    def beats(self, other: "Validation") -> bool:
+        """Whether it misses fewer of the same texts than the other, by more than noise."""
+        either = np.union1d(self.missed, other.missed)
+        return gain_beyond_noise(~np.isin(either, self.missed), ~np.isin(either, other.missed)) > 0
 
 
 def start_validation(
@@ -65,4 +74,14 @@ def _validate(fitter: Fitter, vocabulary: Vocabulary, tree: Tree | None) -> Vali
     if tree is not None and not several:
         tuning = replace(tuning, kinship=fit_kinship(tree, trials, tuning.k))
     kept = trials if training.settings.encoder else []
-    return Validation(tuning, kept, partial(tuned, choices=[tuning.k]))
+    missed = np.empty(0, np.int64) if several else _missed(trials, tuning.k)
+    return Validation(tuning, kept, partial(tuned, choices=[tuning.k]), missed)
+
+
+def _missed(trials: Sequence[Trial], k: int) -> np.ndarray:
+    """The hashes of the asked texts that k neighbours answer wrongly, or not at all."""
+    hashes = []
+    for trial in trials:
+        is_right = trial.votes.has_neighbour & (trial.narrowed(k).winners == trial.labels)
+        hashes.append(trial.queries.hashes[~is_right])
+    return np.concatenate(hashes)
