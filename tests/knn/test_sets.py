@@ -2,6 +2,7 @@
 
 import itertools
 import random
+from dataclasses import replace
 
 import numpy as np
 import pyarrow as pa
@@ -47,6 +48,17 @@ def test_the_least_confidence_drops_each_label_below_it():
 def test_a_text_with_nothing_to_go_on_has_no_labels():
     answer = of_sets().predict("！！！")
     assert (answer.label, answer.confidence, answer.labels) == (None, None, [])
+
+
+def test_junk_loses_its_confidence_but_keeps_its_best_class():
+    model = of_sets().model
+    unfiltered = textknn.Classifier(replace(model, tuning=replace(model.tuning, junk=None)))
+    characters = sorted(set("".join(SETS_TEXTS)))
+    answers = of_sets().predict(characters)
+    assert max(answer.confidence or 0 for answer in answers) < 0.1
+    assert [each.label for each in answers] == [
+        each.label for each in unfiltered.predict(characters)
+    ]
 
 
 def test_an_explanation_has_every_label_and_the_neighbours_sets():

@@ -4,7 +4,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from textknn.knn.confidence import evidence
+from textknn.knn.confidence import DECIMALS, evidence
 from textknn.knn.junk import Substance
 from textknn.knn.queries import Queries
 from textknn.knn.set_confidence import class_chances
@@ -46,7 +46,7 @@ def verdicts_of(votes: Votes, substance: Substance, tuning: Tuning) -> Verdicts 
     if tuning.junk:
         familiar = tuning.junk.factors(substance, votes.found.similarities.max(axis=1))
     if tuning.set_threshold is not None:
-        chances = class_chances(votes, calibration) * familiar[:, None]
+        chances = _lowered(class_chances(votes, calibration), familiar)
         return SetVerdicts(calibration.as_shown(chances), tuning.set_threshold)
     if tuning.novelty:
         chance, kept = tuning.novelty.judge(evidence(votes), calibration)
@@ -54,3 +54,15 @@ def verdicts_of(votes: Votes, substance: Substance, tuning: Tuning) -> Verdicts 
     else:
         chance = calibration.chance(evidence(votes))
     return Verdicts.of(votes, calibration.as_shown(chance * familiar), familiar)
+
+
+def _lowered(chances: np.ndarray, factors: np.ndarray) -> np.ndarray:
+    """Each query's chances times its factor, rounded so that its best class stays the best.
+
+    The chances of junk would all round to 0, and the first class by name would be its answer.
+    """
+    lowered = (chances * factors[:, None]).round(DECIMALS)
+    best = chances.argmax(axis=1)
+    overtaken = np.flatnonzero(lowered.argmax(axis=1) != best)
+    lowered[overtaken, best[overtaken]] += 10.0**-DECIMALS
+    return lowered
