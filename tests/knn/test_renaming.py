@@ -47,6 +47,12 @@ def test_merged_classes_can_win_together():
     assert (merged.winners.tolist(), merged.confidence.tolist()) == ([0], [0.6])
 
 
+@pytest.mark.parametrize("confidence", [0, 0.1, 0.6])
+def test_a_retired_winner_gives_way_to_its_strongest_rival(confidence):
+    verdicts = Verdicts(np.array([2]), np.array([confidence]), np.array([[1.0, 3, 9]]), np.ones(1))
+    assert verdicts.renamed(Naming(["a", "b", None])).winners.tolist() == [1]
+
+
 def test_a_set_has_a_merged_class_if_it_has_either_part():
     merged, texts = renamed(of_sets(), {A: "合", B: "合"}), pa.array(SETS_TEXTS)
     assert merged.classes == ["合", *CLASSES[2:]]

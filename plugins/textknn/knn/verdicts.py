@@ -91,12 +91,14 @@ class Verdicts(NamedTuple):
 
     def renamed(self, naming: Naming) -> "Verdicts":
         """With a column for each name. Merged classes add their chances, and may win by that."""
-        chances = naming.pooled(self.chances())
+        chances, support = naming.pooled(self.chances()), naming.pooled(self.support)
         queries, before = np.arange(len(chances)), naming.places[self.winners]
-        stays = (before != RETIRED) & (chances[queries, before] >= chances.max(axis=1))
-        winners = np.where(stays, before, chances.argmax(axis=1))
+        is_likeliest = chances == chances.max(axis=1, keepdims=True)
+        stays = (before != RETIRED) & is_likeliest[queries, before]
+        # No chance is above the old winner's, so the rivals of an unsure one often tie.
+        winners = np.where(stays, before, np.where(is_likeliest, support, -1).argmax(axis=1))
         confidence = as_confidence(chances[queries, winners], self.confidence)
-        return Verdicts(winners, confidence, naming.pooled(self.support), self.familiar)
+        return Verdicts(winners, confidence, support, self.familiar)
 
 
 def as_confidence(pooled: np.ndarray, before: np.ndarray) -> np.ndarray:
