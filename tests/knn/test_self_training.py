@@ -76,6 +76,23 @@ def test_unlabelled_texts_that_do_harm_are_left_out():
     assert classifier.predict(texts) == textknn.train(labelled).predict(texts)
 
 
+def test_labels_that_stop_early_do_not_count_against_the_classes_under_them():
+    def in_levels(rows, whole, short):
+        for number, (text, label) in enumerate(rows):
+            top = "甲" if label in ("类0", "类1") else "乙"
+            yield {
+                "text": text,
+                "top": top if number < whole + short else "",
+                "sub": label if number < whole else "",
+            }
+
+    rows = in_levels(topic_rows(EVEN, own_words=6), whole=120, short=80)
+    classifier = textknn.train(list(rows), label_column=("top", "sub"))
+    test = in_levels(topic_rows([100] * 4, own_words=6, seed=1), whole=400, short=0)
+    assert len(classifier.model.guessed_hashes) == 1000
+    assert classifier.evaluate(list(test)).accuracy > 0.8
+
+
 def test_shares_that_noise_explains_are_evened_and_others_kept_apart():
     def estimate(*winners):
         return class_shares(np.eye(2).repeat(winners, axis=0), labelled=20)

@@ -29,7 +29,8 @@ def self_trained_svm(
 
     def fit(guessed: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
         taught = np.append(np.arange(len(chosen)), len(chosen) + guessed)
-        return fit_svm(rows, labels, taught, training.width, training.classes)
+        width, classes = training.width, training.classes
+        return fit_svm(rows, labels, taught, width, classes, open_classes=training.open_classes)
 
     coefficients, biases = fit(np.arange(0))
     shares = None
