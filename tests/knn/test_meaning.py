@@ -3,11 +3,12 @@
 import numpy as np
 import pyarrow as pa
 import pytest
-from sklearn.linear_model import Ridge
+from scipy.optimize import minimize
 from sklearn.utils.class_weight import compute_sample_weight
 from tests.fixtures.hotline import TRAIN
 
 import textknn
+from textknn.knn.dense_svm import fit_dense_svm
 from textknn.knn.meaning import Encoded, Meaning
 from textknn.knn.queries import Queries
 
@@ -39,13 +40,27 @@ def votes_on(vectors, meaning, model):
     return meaning.votes(model.voter, model.voter.votes(queries.weighted, 10), vectors)
 
 
-def test_the_regression_is_scikit_learns_balanced_ridge(model, vectors, meaning):
+def test_the_svm_minimises_the_balanced_squared_hinge_loss_of_the_known_cells(model, vectors):
     labels = model.voter.index.labels
-    standardised = (vectors - vectors.mean(axis=0)) / vectors.std(axis=0)
-    targets = 2 * np.eye(len(model.classes))[labels] - 1
-    weights = compute_sample_weight("balanced", labels)
-    ridge = Ridge(alpha=1.3 * DIMENSIONS).fit(standardised, targets, weights)
-    assert meaning.decisions(vectors) == pytest.approx(ridge.predict(standardised), abs=1e-4)
+    own = np.eye(len(model.classes), dtype=bool)[labels]
+    left_open = ~own & (np.arange(150) % 3 == 0)[:, None]
+    weights = compute_sample_weight("balanced", labels) * ~left_open[:, 0]
+    signs = np.where(own[:, 0], 1, -1)
+
+    def loss(parameters):
+        shortfalls = np.maximum(1 - signs * (vectors @ parameters[:-1] + parameters[-1]), 0)
+        return weights @ shortfalls**2 + 1.3 * DIMENSIONS * parameters[:-1] @ parameters[:-1]
+
+    coefficients, biases = fit_dense_svm(vectors, own, left_open)
+    least = minimize(loss, np.zeros(DIMENSIONS + 1)).fun
+    assert loss(np.append(coefficients[:, 0], biases[0])) == pytest.approx(least, rel=0.02)
+
+
+def test_a_fifth_of_a_decision_is_a_poll_of_the_nearest_texts(model, vectors, meaning):
+    alone = meaning.only(np.arange(150) == 0)
+    poll = np.where(np.arange(len(model.classes)) == model.voter.index.labels[0], 1, -1)
+    svm = (vectors - vectors.mean(axis=0)) / vectors.std(axis=0) @ alone.coefficients + alone.biases
+    assert alone.decisions(model.voter, vectors) == pytest.approx(0.8 * svm + 0.2 * poll, abs=1e-4)
 
 
 def test_a_text_finds_itself_and_its_class_with_no_shared_term(model, vectors, meaning):

@@ -8,6 +8,7 @@ import numpy as np
 import pyarrow as pa
 
 from textknn.encoder import Encoder
+from textknn.features.rows import Rows
 from textknn.knn.fitting import Trial
 from textknn.knn.label_sets import membership
 from textknn.knn.meaning import Encoded, Meaning
@@ -18,8 +19,8 @@ from textknn.knn.voter import Voter
 
 # The confidence that spares a text the encoder rises with the encoder's share of a decision, from
 # the first of these to the second. Where the terms know little, even their sure answers gain.
-LEAST_SURE, MOST_SURE = 0.65, 0.95
-# The regression's share of a decision, and the steepness that makes log chances of decisions.
+LEAST_SURE, MOST_SURE = 0.78, 0.95
+# The encoder's share of a decision, and the steepness that makes log chances of decisions.
 SHARE_CHOICES = np.linspace(0, 1, 21)
 STEEPNESS_CHOICES = np.geomspace(1, 32, 11)
 
@@ -42,13 +43,15 @@ class SecondOpinion:
         voter: Voter,
         trials: Sequence[Trial],
         tune: Callable[[Sequence[Trial]], Tuning],
+        open_classes: Rows | None,
     ) -> Self:
         """`trials` are the validation folds as the terms answered them, and `tune` tuned those."""
-        folds = [_Fold.of(trial, encoded) for trial in trials]
+        folds = [_Fold.of(trial, encoded, open_classes) for trial in trials]
         share = _best_share(folds)
         tuning = tune([fold.answered(share) for fold in folds])
         sure = LEAST_SURE + share * (MOST_SURE - LEAST_SURE)
-        return cls(encoder, Meaning.fit(voter, encoded, share), tuning, sure)
+        meaning = replace(Meaning.fit(voter, encoded, open_classes), share=share)
+        return cls(encoder, meaning, tuning, sure)
 
     def with_corrections(self, index: Index, added: pa.Table) -> Self:
         """With the corrected texts as neighbours. They are the last documents of the index."""
@@ -71,10 +74,10 @@ class _Fold:
     meaning: Meaning
 
     @classmethod
-    def of(cls, trial: Trial, encoded: Encoded) -> Self:
+    def of(cls, trial: Trial, encoded: Encoded, open_classes: Rows | None) -> Self:
         asked, vectors = encoded.among(trial.queries.hashes)
         trial = Trial(trial.voter, trial.queries.take(asked), trial.votes.take(asked))
-        return cls(trial, vectors, Meaning.fit(trial.voter, encoded))
+        return cls(trial, vectors, Meaning.fit(trial.voter, encoded, open_classes))
 
     def answered(self, share: float) -> Trial:
         meaning = replace(self.meaning, share=share)
@@ -86,7 +89,7 @@ class _Fold:
         """The cross-entropy of the true labels, by share and by steepness."""
         voter, scores = self.trial.voter, self.trial.votes.scores
         assert scores is not None
-        by_meaning = self.meaning.decisions(self.vectors)
+        by_meaning = self.meaning.decisions(voter, self.vectors)
         truth = as_shares(membership(voter.label_sets, self.trial.labels, voter.classes))
 
         def loss(share: float, steepness: float) -> float:

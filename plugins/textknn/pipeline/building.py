@@ -20,7 +20,6 @@ from textknn.knn.model import Model
 from textknn.knn.naming import Naming
 from textknn.knn.search import SHARD_ROWS
 from textknn.knn.second_opinion import SecondOpinion
-from textknn.knn.voter import Voter
 from textknn.labels import SINGLE, LabelKind
 from textknn.pipeline.classes import Classes, count_classes
 from textknn.pipeline.encoding import encoded
@@ -70,7 +69,7 @@ def build_model(
     pool = unlabelled_pool(texts, analyzer, classes, settings, kind)
     material = Material(texts, matrix, analyzer, settings, sample, sets, pool, kind)
     pool, vocabulary, fitter, validation = _best_start(material, features)
-    hashes = fitter.training.examples.hashes
+    hashes, open_classes = fitter.training.examples.hashes, fitter.training.open_classes
     metric = fitter.metric(np.arange(len(hashes)))
     parts: Iterable[Examples]
     if sample.is_whole:
@@ -86,7 +85,11 @@ def build_model(
     voter = fit_voter(settings, metric, parts, vocabulary.size, len(classes.names), sets)
     second_opinion = None
     if encoder:
-        second_opinion = _second_opinion(texts, encoder, voter, validation.result())
+        _, trials, tune, _ = validation.result()
+        vectors_by_hash = _encoded(texts, encoder)
+        second_opinion = SecondOpinion.fit(
+            encoder, vectors_by_hash, voter, trials, tune, open_classes
+        )
     return Model(
         settings=settings.model_dump(),
         drop_lines=list(drop_lines),
@@ -125,15 +128,12 @@ def texts_to_encode(members: pa.Table) -> np.ndarray:
     return np.asarray(hashes[np.lexsort((hashes, ranks_in_label(hashes, labels)))[:MOST_ENCODED]])
 
 
-def _second_opinion(
-    texts: Dataset, encoder: Encoder, voter: Voter, validation: Validation
-) -> SecondOpinion:
-    """Encode the training texts that have no `vector` yet, and fit to the vectors."""
+def _encoded(texts: Dataset, encoder: Encoder) -> Encoded:
+    """The vectors of the training texts. Those that have no `vector` yet are encoded."""
     members = texts.select("text_hash", "label")
     wanted = texts_to_encode(members.map(labelled, members.schema).collect())
     chosen = texts.map(among, texts.schema, wanted).collect()
-    vectors = Encoded.of_table(encoded(texts.engine, chosen, encoder), encoder)
-    return SecondOpinion.fit(encoder, vectors, voter, validation.trials, validation.tune)
+    return Encoded.of_table(encoded(texts.engine, chosen, encoder), encoder)
 
 
 def _shard_sized(batches: Iterable[pa.Table]) -> Iterator[Iterable[pa.Table]]:

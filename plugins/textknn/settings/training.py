@@ -131,13 +131,14 @@ class TrainSettings(Settings):
         default=None, title="Extra stop words", description="A file of further words to leave out."
     )
 
-    @field_validator("encoder")
+    @field_validator("encoder", mode="before")
     @classmethod
-    def _absolute_if_a_folder(cls, encoder: str | None) -> str | None:
+    def _absolute_if_a_folder(cls, encoder: object) -> object:
         """Airflow's tasks run in another working folder."""
-        if encoder and (folder := Path(encoder).expanduser()).is_dir():
-            return str(folder.resolve())
-        return encoder or None
+        if not encoder or not isinstance(encoder, str | Path):
+            return encoder or None
+        folder = Path(encoder).expanduser()
+        return str(folder.resolve() if folder.is_dir() else encoder)
 
     @model_validator(mode="after")
     def _encoder_fits_method(self) -> Self:
