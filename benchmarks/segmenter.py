@@ -5,6 +5,7 @@ python benchmarks/segmenter.py CORPORA
 
 import json
 import time
+from collections import Counter
 from pathlib import Path
 
 import click
@@ -15,6 +16,16 @@ from textknn.text.codes import decode_strings
 from textknn.text.segmenter import Segmenter
 
 USER_WORDS = {"牙防组": None, "台军": 3, "超级女声": 200, "的是": 90000, "3G手机": None}
+REMOVALS = 50_000
+
+
+def hmm_joins(texts: list[str]) -> list[str]:
+    """The Chinese tokens that jieba's dictionary lacks, the commonest first."""
+    known, segmenter = jieba.Tokenizer(), Segmenter()
+    known.initialize()
+    counts = Counter(token for text in texts for token in segmenter.cut(text) if len(token) > 1)
+    unknown = (token for token, _ in counts.most_common() if not known.FREQ.get(token))
+    return [token for token in unknown if not token.isascii()]
 
 
 def compare(texts: list[str], words: dict[str, int | None]) -> str:
@@ -51,7 +62,9 @@ def main(corpora: Path) -> None:
     files = [corpora / "sogou" / f"{split}.jsonl" for split in ("train", "test")]
     texts = [json.loads(line)["text"] for file in files for line in file.read_bytes().splitlines()]
     print("jieba's dictionary:", compare(texts, {}), flush=True)
-    print("with user words:   ", compare(texts, USER_WORDS))
+    print("with user words:   ", compare(texts, USER_WORDS), flush=True)
+    removals = dict.fromkeys(hmm_joins(texts)[:REMOVALS], 0)
+    print(f"with {len(removals):,} removals:", compare(texts, dict(removals)))
 
 
 if __name__ == "__main__":

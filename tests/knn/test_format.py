@@ -155,7 +155,7 @@ def test_the_names_that_format_2_stores(tmp_path):
             "values"
         ],
         "rule sharpness nearest_distance tie_break": description["vote"],
-        "masking excerpts rules words stop_words": description["analyzer"],
+        "masking excerpts rules words strict_entries stop_words": description["analyzer"],
         "head tail least_head least_tail window": description["analyzer"]["excerpts"],
         "shortest_word longest_word character_runs head tail edge_divisor shortest_edge "
         "longest_edge": description["analyzer"]["rules"],

@@ -1,6 +1,9 @@
 import copy
+import io
+import itertools
 import json
 import pickle
+import re
 import subprocess
 import sys
 import tracemalloc
@@ -12,6 +15,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from textknn.text.codes import decode_strings
+from textknn.text.dictionary import format_dictionary
 from textknn.text.segmenter import Segmenter
 from textknn.threads import in_threads
 
@@ -37,12 +41,24 @@ def plain():
     return tokenizer
 
 
+@pytest.fixture(autouse=True)
+def _own_removals(monkeypatch):
+    """jieba keeps removed words in a global, for all its tokenizers."""
+    monkeypatch.setattr(jieba.finalseg, "Force_Split_Words", set())
+
+
 def with_words(plain, words):
+    """jieba, once it has loaded the file that textknn writes of these words."""
+    jieba.finalseg.Force_Split_Words.clear()
     tokenizer = copy.copy(plain)
     tokenizer.FREQ = dict(plain.FREQ)
-    for word, frequency in words.items():
-        tokenizer.add_word(word, frequency)
+    tokenizer.load_userdict(io.StringIO(format_dictionary(words)))
     return tokenizer
+
+
+def cuts_between_letters(tokens):
+    pairs = itertools.pairwise(tokens)
+    return [pair for pair in pairs if re.fullmatch("[A-Za-z]{2}", pair[0][-1] + pair[1][0])]
 
 
 @settings(max_examples=500)
@@ -56,7 +72,49 @@ def test_tokens_are_jiebas(plain, text):
 def test_tokens_are_jiebas_with_a_user_dictionary(plain, words, data):
     pieces = data.draw(st.lists(st.sampled_from([*words, *PIECES]), min_size=60, max_size=100))
     text = "".join(pieces)
+    theirs = with_words(plain, words)
+    assert Segmenter(words, strict_entries=False).cut(text) == theirs.lcut(text)
+    apart = re.sub("(?<=[A-Za-z])(?=[A-Za-z])", "的", text)
+    assert Segmenter(words).cut(apart) == theirs.lcut(apart)
+
+
+@settings(max_examples=15)
+@given(st.randoms(use_true_random=True))
+def test_removals_split_what_they_split_in_jieba(plain, random):
+    text = "".join(random.choices([*HAN, *"这才该水可伴最具时许", *PIECES], k=1500))
+    tokens = sorted(set(with_words(plain, {}).lcut(text)))
+    # Tokens of the dictionary and of the HMM, their prefixes, and strings that cross tokens.
+    strings = [*tokens, *(token[:2] for token in tokens), *re.findall("...", text)[:50]]
+    strings = [string for string in strings if re.fullmatch("[一-鿕]+", string)]
+    words = {string: random.choice([0, 0, 0, 40]) for string in random.sample(strings, 80)}
     assert Segmenter(words).cut(text) == with_words(plain, words).lcut(text)
+
+
+@settings(max_examples=25)
+@given(
+    st.dictionaries(
+        st.text("aeip的1", min_size=1, max_size=3), st.none() | st.sampled_from([0, 1, 10**9])
+    ),
+    st.text("aeip的了1 ", min_size=100, max_size=200),
+)
+def test_no_entry_cuts_inside_a_run_of_letters(words, text):
+    assert cuts_between_letters(Segmenter(words).cut(text)) == []
+
+
+@pytest.mark.parametrize(
+    ("text", "tokens"),
+    [
+        ("请发email到后台", "请发 email 到 后台"),
+        ("我很happy", "我 很 happy"),
+        ("用app和ai", "用 app 和 ai"),
+        ("app2ai", "app 2 ai"),
+        ("appai", "appai"),
+        ("买vip卡", "买 vip 卡"),
+        ("买ip卡", "买 ip卡"),
+    ],
+)
+def test_a_latin_entry_matches_only_whole_runs_of_letters(text, tokens):
+    assert Segmenter({"ai": None, "app": None, "ip卡": 9000}).cut(text) == tokens.split()
 
 
 @pytest.mark.corpora
@@ -72,10 +130,15 @@ def test_tokens_are_jiebas_on_all_of_sogou(corpora, plain, split, words):
             assert ours.cut(text) == theirs.lcut(text)
 
 
-def test_a_frequency_of_zero_removes_a_word_as_in_jieba(plain, monkeypatch):
-    monkeypatch.setattr(jieba.finalseg, "Force_Split_Words", set())
+def test_a_frequency_of_zero_removes_a_word_as_in_jieba(plain):
     words, text = {"杭研": 0, "大厦": 0}, "他来到了网易杭研大厦"
     assert Segmenter(words).cut(text) == with_words(plain, words).lcut(text) != plain.lcut(text)
+
+
+@pytest.mark.parametrize("word", ["T恤", "臺灣", "這才"])
+def test_a_folded_segmenter_removes_a_word_in_any_spelling(word):
+    assert Segmenter(folded=True).cut(word) == [word]
+    assert Segmenter({word: 0}, folded=True).cut(word) == list(word)
 
 
 def test_a_base_dictionary_replaces_jiebas(tmp_path):

@@ -65,6 +65,8 @@ class Analyzer:
     folding: Folding
     masking: Patterns | None
     """What becomes a placeholder. A model of format 1 has none, and learnt personal numbers."""
+    strict_entries: bool
+    """As in `Segmenter`."""
 
     @classmethod
     def of(cls, settings: TrainSettings, words: Words) -> "Analyzer":
@@ -83,11 +85,12 @@ class Analyzer:
             excerpts=Excerpts.of(settings.max_characters) if settings.max_characters else None,
             folding=folding,
             masking=PATTERNS,
+            strict_entries=True,
         )
 
     @functools.cached_property
     def segmenter(self) -> Segmenter:
-        return Segmenter(self.words, folded=self.folding)
+        return Segmenter(self.words, folded=self.folding, strict_entries=self.strict_entries)
 
     @functools.cached_property
     def _stop_table(self) -> np.ndarray:

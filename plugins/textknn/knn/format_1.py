@@ -74,6 +74,7 @@ def _analyzer(old: Description) -> Description:
         excerpts = {"head": head, "tail": tail, "least_head": head, "least_tail": tail, "window": 1}
     return {
         "masking": None,
+        "strict_entries": False,
         "excerpts": excerpts,
         "rules": {"shortest_word": 1 if runs else 2, "character_runs": runs, **_TERM_RULES},
         "words": old["words"],

@@ -66,6 +66,7 @@ def disassembled(model: Model) -> tuple[Description, Arrays]:
             "excerpts": analyzer.excerpts._asdict() if analyzer.excerpts else None,
             "rules": analyzer.rules._asdict(),
             "words": analyzer.words,
+            "strict_entries": analyzer.strict_entries,
             "stop_words": analyzer.stop_words,
         },
     }
@@ -154,6 +155,7 @@ def assembled(description: Description, arrays: Arrays) -> Model:
         recipe=description["recipe"],
         analyzer=Analyzer(
             words=analyzer["words"],
+            strict_entries=analyzer.get("strict_entries", False),
             stop_words=analyzer["stop_words"],
             rules=TermRules(**analyzer["rules"]),
             excerpts=Excerpts(**analyzer["excerpts"]) if analyzer["excerpts"] else None,

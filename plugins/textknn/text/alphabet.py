@@ -29,3 +29,9 @@ def kind_of(code: int) -> int:
 def is_alphanumeric(code: int) -> bool:
     """Whether a character is an ASCII letter or digit."""
     return kind_of(code) in (LETTER, DIGIT)
+
+
+@inner
+def parts_letters(codes: np.ndarray, at: int, start: int, stop: int) -> bool:
+    """Whether a cut before `at` falls between two ASCII letters of `codes[start:stop]`."""
+    return start < at < stop and kind_of(codes[at]) == LETTER and kind_of(codes[at - 1]) == LETTER

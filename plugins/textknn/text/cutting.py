@@ -5,7 +5,7 @@ import math
 import numpy as np
 
 from textknn.compiled import inner, kernel
-from textknn.text.alphabet import DIGIT, HAN, OTHER, SYMBOL, is_alphanumeric, kind_of
+from textknn.text.alphabet import DIGIT, HAN, OTHER, SYMBOL, is_alphanumeric, kind_of, parts_letters
 from textknn.text.hmm import STATES, Hmm, viterbi
 from textknn.text.trie import Trie, frequency_of, likeliest_path
 
@@ -14,11 +14,17 @@ RETURN, NEWLINE, POINT, PERCENT = map(ord, "\r\n.%")
 
 @kernel
 def cut(
-    trie: Trie, total: int, hmm: Hmm, codes: np.ndarray, offsets: np.ndarray, guessed: np.ndarray
+    trie: Trie,
+    total: int,
+    latin: np.ndarray,
+    hmm: Hmm,
+    codes: np.ndarray,
+    offsets: np.ndarray,
+    guessed: np.ndarray,
 ) -> np.ndarray:
     """True at each token's last character. A non-empty `guessed` is set where the HMM decided.
 
-    `total` is the sum of the dictionary's frequencies.
+    `total` is the sum of the dictionary's frequencies. `latin` is as in `likeliest_path`.
     """
     longest = 0
     for text in range(len(offsets) - 1):
@@ -38,7 +44,7 @@ def cut(
                 ends[at] = not (codes[at] == RETURN and at + 1 < limit and codes[at + 1] == NEWLINE)
                 at += 1
                 continue
-            likeliest_path(trie, log_total, codes, start, stop, scores, steps)
+            likeliest_path(trie, latin, log_total, codes, start, stop, scores, steps)
             steps[stop - start] = 0  # Ends a run of lone characters at the block's end.
             while at < stop:
                 first, at = at, at + steps[at - start]
@@ -47,11 +53,20 @@ def cut(
                         at += 1
                     # jieba joins lone characters, unless they spell a word that it passed over.
                     if frequency_of(trie, codes, first, at):
-                        ends[first:at] = True
+                        _leave_lone_characters(codes, first, at, len(latin) > 0, ends)
                     else:
                         _join_lone_characters(hmm, codes, first, at, previous, ends, guessed)
                 ends[at - 1] = True
     return ends
+
+
+@inner
+def _leave_lone_characters(
+    codes: np.ndarray, start: int, stop: int, whole_letters: bool, ends: np.ndarray
+) -> None:
+    """Make each character a token, or with `whole_letters` each run of letters."""
+    for at in range(start, stop):
+        ends[at] = not (whole_letters and parts_letters(codes, at + 1, start, stop))
 
 
 @inner

@@ -98,6 +98,17 @@ def _child(edges: np.ndarray, root_children: np.ndarray, node: int, code: int) -
     return edges[slot_of(edges, edge_key(node, code))]["child"]
 
 
+@inner
+def node_of(lexicon: Lexicon, codes: np.ndarray, start: int, stop: int) -> int:
+    """The node of `codes[start:stop]`, or ROOT if the lexicon lacks it."""
+    node = int64(ROOT)
+    for at in range(start, stop):
+        node = _child(lexicon.edges, lexicon.root_children, node, int64(codes[at]))
+        if node == ROOT:
+            break
+    return node
+
+
 @kernel
 def _build(
     codes: np.ndarray, starts: np.ndarray, stops: np.ndarray

@@ -9,16 +9,19 @@ from typing import NamedTuple
 import numpy as np
 
 from textknn.text import cutting
+from textknn.text.alphabet import ASCII_KINDS, LETTER
 from textknn.text.codes import codes_of, separated, text_of
 from textknn.text.dictionary import Entries, Words
 from textknn.text.folding import Folding, current_folding
 from textknn.text.jieba_data import jieba_entries, jieba_hmm
 from textknn.text.lexicon import Matcher
 from textknn.text.literals import find_literals, outside_blocks
-from textknn.text.trie import Trie, frequencies_of, insert
+from textknn.text.removals import Removals, split_removed
+from textknn.text.trie import Trie, frequencies_of, insert, node_mask
 
 _BUILDING = threading.Lock()
 KEPT_TABLES = 4  # A process keeps the tables of this many segmenters, at about 20 MB each.
+NO_NODES = np.zeros(0, bool)
 
 
 class Tables(NamedTuple):
@@ -27,9 +30,11 @@ class Tables(NamedTuple):
     trie: Trie
     total: int
     """The sum of the frequencies."""
+    latin: np.ndarray
+    """Marks the nodes of the user's words that have letters. It is empty if there are none."""
     literals: Matcher | None
     """The user's words that are matched literally, if any."""
-    removed: Matcher | None
+    removals: Removals | None
     """The user's words with the frequency 0, if any."""
 
 
@@ -39,6 +44,9 @@ class Segmenter:
     `folded` is a folding table, or True for the current one. The dictionaries are then folded, and
     `ends` expects folded codes. A segmenter is immutable and pickles as its words and its folding.
     Its trie is built on first use, once in each process.
+
+    With `strict_entries`, none of `words` cuts inside a run of Latin letters, and the frequency 0
+    removes a word in whichever spelling it is given. Only models of format 1 go without.
     """
 
     def __init__(
@@ -47,7 +55,9 @@ class Segmenter:
         *,
         base: Words | None = None,
         folded: Folding | bool = False,
+        strict_entries: bool = True,
     ) -> None:
+        self.strict_entries = strict_entries
         self.folding = current_folding() if folded is True else folded or None
         self._words = Entries.of(words or {})
         # A base has nothing beneath it from which to work out a missing frequency.
@@ -55,7 +65,7 @@ class Segmenter:
         digest = hashlib.blake2b()
         for array in (*self._words, *(self._base or ())):
             digest.update(len(array).to_bytes(8) + array.tobytes())
-        self._identity = digest.digest(), self.folding
+        self._identity = digest.digest(), self.folding, strict_entries
 
     def __hash__(self) -> int:
         return hash(self._identity)
@@ -73,7 +83,7 @@ class Segmenter:
 
     def ends(self, codes: np.ndarray, offsets: np.ndarray) -> np.ndarray:
         """True at the last character of each token."""
-        needs_guesses = self._tables().removed is not None
+        needs_guesses = self._tables().removals is not None
         return self._cut(codes, offsets, np.zeros(len(codes) if needs_guesses else 0, bool))
 
     def ends_and_guesses(
@@ -99,16 +109,13 @@ class Segmenter:
 
     def _cut(self, codes: np.ndarray, offsets: np.ndarray, guessed: np.ndarray) -> np.ndarray:
         """The ends of tokens. Fills `guessed`, unless that is empty."""
-        trie, total, literals, removed = self._tables()
+        trie, total, latin, literals, removals = self._tables()
         # A literal word is cut out as if it were a text of its own, and is then made one token.
         spans = find_literals(literals, codes, offsets) if literals else []
         pieces = np.sort(np.append(offsets, spans)) if spans else offsets
-        ends = cutting.cut(trie, total, jieba_hmm(), codes, pieces, guessed)
-        if removed:
-            # As in jieba, the HMM may not bring back a word that was given the frequency 0.
-            for _, _, start, stop in removed.find(codes, offsets).tolist():
-                is_token = ends[start - 1] and ends[stop - 1] and not ends[start : stop - 1].any()
-                ends[start:stop] |= is_token and guessed[start]
+        ends = cutting.cut(trie, total, latin, jieba_hmm(), codes, pieces, guessed)
+        if removals:
+            split_removed(removals, codes, guessed, ends)
         for start, stop in spans:
             ends[start : stop - 1] = False
         return ends
@@ -130,10 +137,24 @@ def _build_tables(segmenter: Segmenter) -> Tables:
     total = insert(trie, 0, *base, np.zeros(len(base.frequencies), bool))
     # A word that folds into another, as 臺灣 into 台湾, must not lower that one's frequency.
     may_lower = ~_any_in_word(words, words.codes != as_written.codes)
-    total = insert(trie, max(total, 1), *words, may_lower)
     removed = words.frequencies == 0
+    if segmenter.strict_entries:
+        may_lower |= removed
+    total = insert(trie, max(total, 1), *words, may_lower)
+    latin = _latin_nodes(trie, words) if segmenter.strict_entries else NO_NODES
     literal = _any_in_word(words, outside_blocks(words.codes)) & ~removed
-    return Tables(trie, total, _matcher(words, literal), _matcher(words, removed))
+    removals = _matcher(words, removed)
+    return Tables(
+        trie, total, latin, _matcher(words, literal), Removals.of(removals) if removals else None
+    )
+
+
+def _latin_nodes(trie: Trie, words: Entries) -> np.ndarray:
+    """A mask of the nodes of the words that have a Latin letter, or NO_NODES."""
+    has_letter = _any_in_word(words, ASCII_KINDS.take(words.codes, mode="clip") == LETTER)
+    if not has_letter.any():
+        return NO_NODES
+    return node_mask(trie, words.codes, *_spans(words, has_letter))
 
 
 def _any_in_word(words: Entries, marked: np.ndarray) -> np.ndarray:
@@ -146,4 +167,9 @@ def _matcher(words: Entries, chosen: np.ndarray) -> Matcher | None:
     """A matcher of the chosen words, or None if there are none."""
     if not chosen.any():
         return None
-    return Matcher.of(words.codes, words.offsets[:-1][chosen], words.offsets[1:][chosen])
+    return Matcher.of(words.codes, *_spans(words, chosen))
+
+
+def _spans(words: Entries, chosen: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """Where the chosen words start and stop in `words.codes`."""
+    return words.offsets[:-1][chosen], words.offsets[1:][chosen]

@@ -11,7 +11,7 @@ from typing import NamedTuple, Self
 import numpy as np
 
 from textknn.compiled import inner, int64, kernel
-from textknn.text.alphabet import is_alphanumeric
+from textknn.text.alphabet import is_alphanumeric, parts_letters
 from textknn.text.hash_table import hashed_below, slot_of
 from textknn.text.lexicon import edge_key
 
@@ -19,8 +19,8 @@ NODE = np.dtype([("key", np.int64), ("log_frequency", np.float64)])
 DIRECT = 0xA000  # Up to the end of the common Chinese characters.
 FILTER_BITS = 1 << 22
 ROOT, MISSING = 0, -1
-# Log frequencies of a node that only leads to words, and of a word given the frequency 0.
-PREFIX, REMOVED = -1e300, -2e300
+# The log frequency of a node that is no word: it only leads to words, or has been removed.
+PREFIX = -1e300
 # In place of a frequency: just enough for the word to be cut out.
 AUTOMATIC = -1
 
@@ -76,15 +76,24 @@ def _added_child(nodes: np.ndarray, bloom: np.ndarray, node: int, code: int) -> 
 
 
 @inner
-def frequency_of(trie: Trie, codes: np.ndarray, start: int, stop: int) -> int:
-    """The frequency of `codes[start:stop]`, or 0 if it is no word."""
+def _node_of(trie: Trie, codes: np.ndarray, start: int, stop: int) -> int:
+    """The node of `codes[start:stop]`, or MISSING."""
     nodes, bloom = trie
     node = int64(ROOT)
     for at in range(start, stop):
         node = _child(nodes, bloom, node, int64(codes[at]))
         if node == MISSING:
-            return 0
-    log_frequency = nodes[node]["log_frequency"]
+            break
+    return node
+
+
+@inner
+def frequency_of(trie: Trie, codes: np.ndarray, start: int, stop: int) -> int:
+    """The frequency of `codes[start:stop]`, or 0 if it is no word."""
+    node = _node_of(trie, codes, start, stop)
+    if node == MISSING:
+        return 0
+    log_frequency = trie.nodes[node]["log_frequency"]
     return round(math.exp(log_frequency)) if log_frequency >= 0 else 0
 
 
@@ -99,9 +108,21 @@ def frequencies_of(
     return frequencies
 
 
+@kernel
+def node_mask(trie: Trie, codes: np.ndarray, starts: np.ndarray, stops: np.ndarray) -> np.ndarray:
+    """For every node, whether it is that of one of these spans of `codes`."""
+    mask = np.zeros(len(trie.nodes), np.bool_)
+    for span in range(len(starts)):
+        node = _node_of(trie, codes, starts[span], stops[span])
+        if node != MISSING:
+            mask[node] = True
+    return mask
+
+
 @inner
 def likeliest_path(
     trie: Trie,
+    latin: np.ndarray,
     log_total: float,
     codes: np.ndarray,
     start: int,
@@ -117,6 +138,9 @@ def likeliest_path(
     Where no word starts, the character counts as one with the frequency 1. `scores` gets the score
     and `steps` the best word's length, both at `at - start`. Sums are taken in jieba's order, and
     the longer word wins a tie as it does there, so that the tokens are exactly jieba's.
+
+    `latin` is empty, or a mask of nodes. Their words are passed over wherever they would start or
+    end between two letters.
     """
     nodes, bloom = trie
     following = scores[stop - start] = 0.0
@@ -129,6 +153,8 @@ def likeliest_path(
                 node = _child(nodes, bloom, node, int64(codes[last]))
                 if node == MISSING:
                     break
+                if len(latin) and _breaks_letters(codes, at, last + 1, start, stop) and latin[node]:
+                    continue
                 score = nodes[node]["log_frequency"] - log_total + scores[last + 1 - start]
                 step = last + 1 - at if score >= best else step
                 best = max(score, best)
@@ -136,6 +162,12 @@ def likeliest_path(
             best, step = following - log_total, 1
         following = scores[at - start] = best
         steps[at - start] = step
+
+
+@inner
+def _breaks_letters(codes: np.ndarray, first: int, end: int, start: int, stop: int) -> bool:
+    """Whether `codes[first:end]` starts or ends inside a run of letters of `codes[start:stop]`."""
+    return parts_letters(codes, first, start, stop) or parts_letters(codes, end, start, stop)
 
 
 @kernel
@@ -156,11 +188,14 @@ def insert(
         frequency = frequencies[word]
         if frequency == AUTOMATIC:
             frequency = _suggested_frequency(trie, total, codes[offsets[word] : offsets[word + 1]])
+        # Most removals are of strings that are no words. Nodes for them would slow every search.
+        if frequency == 0 and not frequency_of(trie, codes, offsets[word], offsets[word + 1]):
+            continue
         total += frequency
         node = int64(ROOT)
         for at in range(offsets[word], offsets[word + 1]):
             node = _added_child(nodes, bloom, node, int64(codes[at]))
-        log_frequency = math.log(frequency) if frequency else REMOVED
+        log_frequency = math.log(frequency) if frequency else PREFIX
         if may_lower[word] or log_frequency > nodes[node]["log_frequency"]:
             nodes[node]["log_frequency"] = log_frequency
     return total
@@ -175,7 +210,8 @@ def _suggested_frequency(trie: Trie, total: int, word: np.ndarray) -> int:
     """
     scores, steps = np.empty(len(word) + 1), np.empty(len(word), np.int32)
     start = int64(0)
-    likeliest_path(trie, math.log(total), word, start, len(word), scores, steps)
+    no_latin = np.zeros(0, np.bool_)
+    likeliest_path(trie, no_latin, math.log(total), word, start, len(word), scores, steps)
     probability = 1.0
     while start < len(word):
         stop = start + steps[start]
