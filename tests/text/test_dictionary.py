@@ -46,6 +46,7 @@ def test_a_dictionary_reads_the_same_however_it_was_saved(tmp_path, content):
         "云计算 0.35",
         "云计算 5 名词",
         "云计算 1,000",
+        "RTX 4090 TI",
         "云计算 " + "9" * 30,
         "长" * 201,
     ],
@@ -68,6 +69,37 @@ def test_a_line_that_would_be_misread_is_an_error_with_its_number(tmp_path, line
 )
 def test_words_may_hold_spaces_symbols_and_digits(tmp_path, line, entry):
     assert read(tmp_path, line) == dict([entry])
+
+
+@pytest.mark.parametrize(
+    "line",
+    [
+        "望江路\t3900\tN",
+        "望江路\t3900\tN,",
+        "望江路\t3900\tN,V,",
+        "望江路\t3900\tN, Adj",
+        "望江路 3900 n,v",
+        "望江路 3900 N,V,",
+        "望江路,3900,N,V,",
+        '"望江路","3900","N,V,"',
+    ],
+)
+def test_a_tag_with_commas_or_capitals_is_ignored(tmp_path, line):
+    assert read(tmp_path, line) == {"望江路": 3900}
+
+
+@pytest.mark.parametrize(
+    ("line", "word"),
+    [
+        ("望江路\t\tN,V,", "望江路"),
+        ("望江路 n,v", "望江路"),
+        ("wifi\t\tN,ADJ,", "wifi"),
+        ("维生素 C,,", "维生素 C"),
+        ("Washington,DC", "Washington,DC"),
+    ],
+)
+def test_with_no_frequency_capitals_are_a_tag_only_after_a_tab(tmp_path, line, word):
+    assert read(tmp_path, line) == {word: None}
 
 
 def test_a_missing_file_is_named(tmp_path):

@@ -36,7 +36,7 @@ def discover(source: str, out: str | None, details: str | None, **settings: Any)
     from textknn.atomic import atomic_file
     from textknn.text.dictionary import format_dictionary
 
-    _check_distinct([source, settings["base_dictionary"]], [out, details])
+    check_distinct([source, settings["base_dictionary"]], [out, details])
     if details:
         from textknn.writers import check_output
 
@@ -57,7 +57,7 @@ def discover(source: str, out: str | None, details: str | None, **settings: Any)
         click.echo(found.why(word))
 
 
-def _check_distinct(inputs: list[str | None], outputs: list[str | None]) -> None:
+def check_distinct(inputs: list[str | None], outputs: list[str | None]) -> None:
     """Refuse an output that is also an input, or another output."""
     taken = {Path(path).resolve() for path in inputs if path}
     for path in filter(None, outputs):

@@ -21,12 +21,17 @@ MAX_WORD_LENGTH = 200
 LONGEST_TAG = 4  # Of those that jieba uses.
 
 PLAIN_ENTRY = re.compile(r"(\w{1,50}) (\d{1,12})(?: [a-z]+)?")
-_TAG = r"[a-z][a-z_]*|PER|LOC|ORG|TIME"
+_TAG = r"(?:[a-z][a-z_]*|PER|LOC|ORG|TIME)"
+# Other tools write tags in capitals, as in `N,V,`. After a space those could be the end of a word,
+# as in `RTX 4090 TI`, so they need a tab before them, or a frequency and a comma or semicolon.
+_OTHER_TAGS = r"""
+    (?: (?<=\t) | (?<=\t") | (?(frequency) (?: (?<=[,;"]) | (?=[A-Z]+,) ) | (?!) ) )
+    [A-Z][A-Za-z]* (?:,\ ?[A-Za-z]+)*"""
 # Spreadsheets separate columns by tabs, commas or semicolons, and pad rows with empty ones.
 ENTRY = re.compile(
     rf"""(?P<quote>"?)(?P<word>.+?)(?P=quote)
     (?:[\s,;]+"?(?P<frequency>\d+)(?:\.0)?"?)?
-    (?:[\s,;]+"?(?P<tag>{_TAG})"?)?[\s,;]*""",
+    (?:[\s,;]+"?(?P<tag>{_TAG}(?:,{_TAG})*|{_OTHER_TAGS}),?"?)?[\s,;]*""",
     re.VERBOSE,
 )
 # A column left inside the word: a tag before the frequency, or a number that is not a count.
@@ -114,7 +119,7 @@ def _entry(line: str) -> tuple[str, int | None] | None:
     if STRAY_NUMBER.search(word) and not word.isdigit():
         return None
     # jieba's tags are short, so this is a phrase such as "machine learning".
-    if tag and len(tag) > LONGEST_TAG and line.isascii():
+    if tag and len(tag) > LONGEST_TAG and line.isascii() and "\t" not in line:
         return line, None
     return word, None
 
