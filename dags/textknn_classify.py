@@ -11,5 +11,8 @@ def classify(corpus: Corpus) -> None:
 
     It follows new records and new champions. Records that have an answer keep it, unless
     **Relabel** is on. Each finished batch updates the corpus's `predictions` asset.
+
+    The review queue is then made anew, even while there is no champion.
     """
-    tasks.classify.override(outlets=[corpus.predictions])(corpus.name)
+    classified = tasks.classify.override(outlets=[corpus.predictions])(corpus.name)
+    classified >> tasks.queue.override(trigger_rule="none_failed")(corpus.name)

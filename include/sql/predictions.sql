@@ -2,6 +2,12 @@
 -- Counted, because EXISTS is planned for an early hit, and most days there is none.
 SELECT count(*) > 0 FROM unanswered_texts WHERE corpus_id = %(corpus)s;
 
+-- name: has_outgrown_answers
+SELECT EXISTS (
+    SELECT FROM outgrown_answers JOIN unlabelled_records USING (corpus_id, text_hash)
+    WHERE corpus_id = %(corpus)s
+);
+
 -- name: texts_to_classify
 SELECT text_hash, text_file_id FROM texts
 WHERE corpus_id = %(corpus)s AND text_file_id IS NOT NULL AND text_hash IN (

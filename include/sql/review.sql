@@ -1,14 +1,30 @@
+-- name: queued_doubts
+SELECT
+    CASE WHEN p.confidence IS NULL THEN 'sample' ELSE 'unsure' END AS kind, r.id, q.text_hash,
+    nullif(array_to_string(p.labels, chr(31)), '') AS label, p.confidence, p.reason
+FROM queued_texts q
+CROSS JOIN LATERAL (
+    SELECT min(id) AS id FROM unlabelled_records
+    WHERE corpus_id = q.corpus_id AND text_hash = q.text_hash
+) r
+LEFT JOIN LATERAL (
+    SELECT * FROM named_predictions WHERE corpus_id = q.corpus_id AND text_hash = q.text_hash LIMIT 1
+) p ON true
+WHERE q.corpus_id = %(corpus)s AND r.id IS NOT NULL
+ORDER BY q.place
+LIMIT %(limit)s OFFSET %(offset)s;
+
 -- name: unsure_predictions
 SELECT
-    'unsure' AS kind, r.id, p.text_hash,
-    (SELECT excerpt FROM texts WHERE corpus_id = %(corpus)s AND text_hash = p.text_hash) AS excerpt,
-    nullif(array_to_string(p.labels, chr(31)), '') AS label, NULL AS suggested, p.confidence
+    CASE WHEN %(answered)s THEN 'unsure' ELSE 'unanswered' END AS kind, r.id, p.text_hash,
+    nullif(array_to_string(p.labels, chr(31)), '') AS label, p.confidence, p.reason
 FROM named_predictions p
 CROSS JOIN LATERAL (
     SELECT min(id) AS id FROM unlabelled_records
     WHERE corpus_id = p.corpus_id AND text_hash = p.text_hash
 ) r
 WHERE p.corpus_id = %(corpus)s AND r.id IS NOT NULL
+    AND (p.stored_confidence IS NOT NULL) = %(answered)s
 ORDER BY p.stored_confidence, p.text_hash
 LIMIT %(limit)s OFFSET %(offset)s;
 
@@ -23,10 +39,8 @@ WITH doubted AS MATERIALIZED (
     JOIN suspects s ON s.run_id = h.run_id
     WHERE h.corpus_id = %(corpus)s
 )
-SELECT
-    'suspect' AS kind, r.id, s.text_hash, t.excerpt, s.label, s.suggested, s.score AS confidence
+SELECT 'suspect' AS kind, r.id, s.text_hash, s.label, s.suggested, s.score AS confidence
 FROM doubted s
-JOIN texts t USING (corpus_id, text_hash)
 CROSS JOIN LATERAL (
     SELECT min(id) AS id FROM named_live_records
     WHERE corpus_id = s.corpus_id AND text_hash = s.text_hash AND corrected_at IS NULL
@@ -36,37 +50,51 @@ WHERE r.id IS NOT NULL AND s.label <> s.suggested
 ORDER BY s.score DESC, s.text_hash
 LIMIT %(limit)s OFFSET %(offset)s;
 
+-- name: conflicting_labels
+SELECT 'conflict' AS kind, min(id) AS id, text_hash, array_agg(DISTINCT label) AS disputed
+FROM conflicts
+WHERE corpus = %(name)s
+GROUP BY text_hash
+ORDER BY count(*) DESC, text_hash
+LIMIT %(limit)s OFFSET %(offset)s;
+
+-- name: corrections
+-- What a text had before: an earlier correction, or else its source's label, or else an answer.
+SELECT
+    k.id, k.text_hash, t.excerpt, k.label, k.corrected_by, k.corrected_at,
+    v.ids[1] AS revision, earlier.label AS earlier, earlier.origin AS earlier_from
+FROM (
+    SELECT * FROM named_corrections WHERE corpus_id = %(corpus)s
+    ORDER BY corrected_at DESC, text_hash
+    LIMIT %(limit)s OFFSET %(offset)s
+) k
+JOIN texts t USING (corpus_id, text_hash)
+CROSS JOIN LATERAL (
+    SELECT array_agg(id ORDER BY id DESC) AS ids FROM revisions
+    WHERE corpus_id = k.corpus_id AND text_hash = k.text_hash AND undone_at IS NULL
+) v
+LEFT JOIN LATERAL (
+    SELECT * FROM (
+        SELECT 1 AS preference, 'correction' AS origin, todays_label(corpus_id, naming, label) AS label
+        FROM revisions WHERE id = v.ids[2]
+        UNION ALL
+        SELECT 2, 'source', label_union(label) FROM named_records
+        WHERE corpus_id = k.corpus_id AND text_hash = k.text_hash AND until = end_of_time()
+        UNION ALL
+        SELECT 3, 'model', nullif(array_to_string(labels, chr(31)), '') COLLATE "C"
+        FROM named_predictions WHERE corpus_id = k.corpus_id AND text_hash = k.text_hash
+    ) labels
+    WHERE label IS NOT NULL
+    ORDER BY preference
+    LIMIT 1
+) earlier ON true
+ORDER BY k.corrected_at DESC, k.text_hash;
+
+-- name: count_corrections
+SELECT count(*) FROM (SELECT FROM corrections WHERE corpus_id = %(corpus)s LIMIT %(limit)s) counted;
+
 -- name: live_hashes
 SELECT id, text_hash FROM live_records WHERE corpus_id = %(corpus)s AND id = ANY(%(ids)s::text[]);
-
--- name: correct
-INSERT INTO corrections (
-    corpus_id, text_hash, id, text, label, corrected_by,
-    missed_label, missed_predicted, missed_confidence, missed_naming
-)
-SELECT
-    %(corpus)s, given.text_hash,
-    (SELECT id FROM records WHERE corpus_id = %(corpus)s AND text_hash = given.text_hash
-     ORDER BY until DESC, id LIMIT 1),
-    given.text, given.label, %(by)s, miss.label, miss.predicted, miss.confidence,
-    coalesce((SELECT naming FROM runs WHERE id = miss.run_id), 0)
-FROM unnest(%(hashes)s::bigint[], %(texts)s::text[], %(labels)s::text[])
-    AS given (text_hash, text, label)
-LEFT JOIN held_out_predictions miss
-    ON miss.run_id = (SELECT run_id FROM champions WHERE corpus_id = %(corpus)s)
-    AND miss.text_hash = given.text_hash AND miss.predicted IS DISTINCT FROM miss.label
-ON CONFLICT (corpus_id, text_hash) DO UPDATE SET
-    label = excluded.label, corrected_by = excluded.corrected_by, corrected_at = now()
-WHERE todays_label(corrections.corpus_id, corrections.naming, corrections.label)
-    IS DISTINCT FROM excluded.label;
-
--- name: undo_corrections
-DELETE FROM corrections WHERE corpus_id = %(corpus)s AND text_hash = ANY(%(hashes)s::bigint[]);
-
--- name: corrected_texts
-SELECT text_hash, id, text, label FROM named_corrections
-WHERE corpus_id = %(corpus)s AND label IS NOT NULL
-ORDER BY text_hash;
 
 -- name: known_labels
 SELECT DISTINCT label FROM live_records WHERE corpus_id = %(corpus)s AND label IS NOT NULL
@@ -86,12 +114,21 @@ SELECT DISTINCT unnest(string_to_array(label, chr(31))) FROM (
     ) of_the_run
     WHERE id = %(run)s
     UNION SELECT label FROM named_corrections WHERE corpus_id = %(corpus)s
+    UNION SELECT label FROM named_records
+    WHERE %(run)s::bigint IS NULL AND corpus_id = %(corpus)s AND until = end_of_time()
+        AND source_label IS NOT NULL
 ) offered;
 
--- name: corrections
-SELECT k.id, k.text_hash, t.excerpt, k.label, k.corrected_by, k.corrected_at
-FROM named_corrections k
-JOIN texts t USING (corpus_id, text_hash)
-WHERE k.corpus_id = %(corpus)s
-ORDER BY k.corrected_at DESC, k.text_hash
-LIMIT %(limit)s OFFSET %(offset)s;
+-- name: labels_so_far
+-- How many texts have each label. Records that disagree give their text none, unless it is a set.
+SELECT label, count(*) AS texts FROM (
+    SELECT label FROM named_corrections WHERE corpus_id = %(corpus)s
+    UNION ALL
+    SELECT label_union(label) FROM named_records r
+    WHERE corpus_id = %(corpus)s AND until = end_of_time() AND source_label IS NOT NULL
+        AND NOT EXISTS (SELECT FROM corrections WHERE corpus_id = r.corpus_id AND text_hash = r.text_hash)
+    GROUP BY text_hash
+    HAVING %(several)s OR min(label) = max(label)
+) labelled
+WHERE label IS NOT NULL
+GROUP BY label;

@@ -2,6 +2,7 @@
 -- Each text that a run for the day sees. A correction overrules the source's labels, and keeps
 -- its text in training after the record has moved on. Where a text may have several labels, it has
 -- those of all its records. Otherwise records that disagree leave it without one.
+-- A first label is a correction that overrules neither the source nor a held-out miss.
 WITH sourced AS (
     SELECT
         text_hash, coalesce(min(id) FILTER (WHERE label IS NOT NULL), min(id)) AS id,
@@ -11,7 +12,9 @@ WITH sourced AS (
     WHERE corpus_id = %(corpus)s AND day <= %(day)s AND until > %(day)s
     GROUP BY text_hash
 ), corrected AS (
-    SELECT text_hash, id, label FROM named_corrections k
+    SELECT text_hash, k.id, k.label, stored.missed_label
+    FROM named_corrections k
+    JOIN corrections stored USING (corpus_id, text_hash)
     WHERE corpus_id = %(corpus)s AND EXISTS (
         SELECT FROM records
         WHERE corpus_id = k.corpus_id AND text_hash = k.text_hash AND day <= %(day)s
@@ -24,7 +27,8 @@ SELECT
         WHEN %(several)s THEN s.united
         WHEN NOT s.differs THEN s.label
     END,
-    k.label IS NOT NULL, k.text_hash IS NULL AND s.differs AND NOT %(several)s
+    k.label IS NOT NULL, k.text_hash IS NULL AND s.differs AND NOT %(several)s,
+    k.label IS NOT NULL AND k.missed_label IS NULL AND s.text_hash IS NOT NULL AND s.label IS NULL
 FROM sourced s
 FULL JOIN corrected k USING (text_hash)
 WHERE text_hash NOT IN (SELECT text_hash FROM lost_texts WHERE corpus_id = %(corpus)s)
@@ -76,8 +80,8 @@ RETURNING id;
 -- name: add_run
 INSERT INTO runs (
     corpus_id, key, backfill, day, data_day, status, reason, trial, forced, method, settings,
-    word_decisions, fingerprint, training, held_out, unlabelled, conflicting, overrides,
-    requested_at, finished_at
+    word_decisions, fingerprint, training, held_out, unlabelled, conflicting, first_labels,
+    overrides, requested_at, finished_at
 )
 VALUES (
     %(corpus)s, %(key)s, %(backfill)s, %(day)s,
@@ -85,8 +89,8 @@ VALUES (
      WHERE corpus_id = %(corpus)s AND day <= %(day)s AND until > %(day)s),
     CASE WHEN %(reason)s IS NULL THEN 'running' ELSE 'skipped' END, %(reason)s, %(trial)s,
     %(forced)s, %(method)s, %(settings)s, %(word_decisions)s, %(fingerprint)s, %(training)s,
-    %(held_out)s, %(unlabelled)s, %(conflicting)s, %(overrides)s, %(requested_at)s,
-    CASE WHEN %(reason)s IS NOT NULL THEN now() END
+    %(held_out)s, %(unlabelled)s, %(conflicting)s, %(first_labels)s, %(overrides)s,
+    %(requested_at)s, CASE WHEN %(reason)s IS NOT NULL THEN now() END
 )
 RETURNING id;
 

@@ -47,7 +47,7 @@ def run(source: str, corpus: str, as_json: bool, **values: Any) -> None:
         signal.signal(number, signal.default_int_handler)
     finished = run_once(source, corpus, values)
     found = summary.of(corpus, finished.key)
-    if found is None or found.get("accuracy") is None:
+    if found is None or (found["accuracy"] is None and not found["labels_needed"]):
         raise InputError(found["reason"] if found else finished.skipped)
     found["report"] = finished.report
     if as_json:

@@ -1,12 +1,14 @@
 """The review queue as a spreadsheet that a person fills in."""
 
 import re
+from collections.abc import Sequence
 from dataclasses import asdict
 
 import pyarrow as pa
 
+from textknn import review_queue
 from textknn.errors import InputError
-from textknn.labels import shown
+from textknn.labels import label_of, shown
 from textknn.readers.tables import read_table
 from textknn.store import review
 from textknn.store.corpora import Corpus
@@ -28,22 +30,35 @@ SHEET = pa.schema(
 )
 # The text's hash, with a letter first: a spreadsheet rounds long numbers and reshapes ids.
 KEY = re.compile("t[0-9a-f]{16}")
+LISTS = {
+    "queue": review.queue,
+    "unsure": review.unsure,
+    "unanswered": review.unanswered,
+    "conflicts": review.conflicts,
+    "suspects": review.suspects,
+}
 
 
-def write_queue(db: Database, corpus: Corpus, path: str, limit: int) -> int:
-    """Write up to `limit` unsure answers and as many suspect labels. Gives the number of rows."""
-    doubts = review.unsure(db, corpus, Window(limit)) + review.suspects(db, corpus, Window(limit))
-    rows = [
-        {
-            **asdict(doubt),
-            "text": doubt.excerpt,
-            "label": doubt.label and shown(doubt.label),
-            "suggested": doubt.suggested and shown(doubt.suggested),
-            "key": "t" + doubt.text_hash.to_bytes(8, signed=True).hex(),
-        }
-        for doubt in doubts
-    ]
-    return write_table(path, [pa.Table.from_pylist(rows, SHEET)])
+def write_queue(db: Database, corpus: Corpus, path: str, lists: Sequence[str], limit: int) -> int:
+    """Write up to `limit` texts of each of some LISTS, and none twice. Gives the number of rows."""
+    if "queue" in lists:
+        review_queue.update(db, corpus, patience=1)
+    doubts: dict[int, review.Doubt] = {}
+    for name in lists:
+        for doubt in LISTS[name](db, corpus, Window(limit)):
+            doubts.setdefault(doubt.text_hash, doubt)
+    return write_table(path, [pa.Table.from_pylist(list(map(_row, doubts.values())), SHEET)])
+
+
+def _row(doubt: review.Doubt) -> dict[str, object]:
+    label = doubt.label or label_of(doubt.disputed)
+    return {
+        **asdict(doubt),
+        "text": doubt.excerpt,
+        "label": label and shown(label),
+        "suggested": doubt.suggested and shown(doubt.suggested),
+        "key": "t" + doubt.text_hash.to_bytes(8, signed=True).hex(),
+    }
 
 
 def read_corrections(db: Database, corpus: Corpus, path: str, new_classes: bool) -> dict[int, str]:

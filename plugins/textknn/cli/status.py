@@ -12,7 +12,9 @@ from textknn.errors import InputError
 if TYPE_CHECKING:
     from textknn.health.answering import Answering
     from textknn.health.description import Health
+    from textknn.store.database import Database
     from textknn.store.overview import Holdings
+    from textknn.store.waiting import Wanted
 
 LAST_RUNS = 5
 RUN_FIELDS = ("id", "key", "day", "status", "outcome", "reason", "accuracy", "applied")
@@ -35,7 +37,12 @@ def status(name: str | None, as_json: bool) -> None:
             raise InputError(f"There is no corpus {name!r}.")
         runs = {summary.name: Window(LAST_RUNS) for summary in summaries}
         corpora = [
-            (health, overview.holdings(db, health.summary.name), answering(db, health))
+            (
+                health,
+                overview.holdings(db, health.summary.name),
+                answering(db, health),
+                _labels_wanted(db, health),
+            )
             for health in describe(db, summaries, ask_private_airflow, runs)
         ]
     if as_json:
@@ -50,7 +57,21 @@ def status(name: str | None, as_json: bool) -> None:
         click.echo("\n\n".join(paragraphs))
 
 
-def _as_json(health: "Health", holdings: "Holdings", answers: "Answering") -> dict[str, Any]:
+def _labels_wanted(db: "Database", health: "Health") -> "Wanted | None":
+    """The labels that a corpus has and needs. None if it has a champion, or cannot be trained."""
+    from textknn.settings.corpus import load_corpus
+    from textknn.store.corpora import find
+    from textknn.store.waiting import labels_wanted
+
+    summary = health.summary
+    if summary.champion or not summary.has_records or health.unscheduled:
+        return None
+    return labels_wanted(db, find(db, summary.name), load_corpus(summary.name).min_documents)
+
+
+def _as_json(
+    health: "Health", holdings: "Holdings", answers: "Answering", wanted: "Wanted | None"
+) -> dict[str, Any]:
     """One corpus. `problem` is why it is not scheduled, and `held` the hold after a rollback."""
     summary = health.summary
     live = answers.live
@@ -63,6 +84,7 @@ def _as_json(health: "Health", holdings: "Holdings", answers: "Answering") -> di
         **asdict(holdings),
         "held": summary.held,
         "champion": summary.champion,
+        "labels_needed": wanted.more if wanted else 0,
         "day": summary.day,
         "rollback_target": summary.previous,
         "accuracy": summary.accuracy,
@@ -74,7 +96,9 @@ def _as_json(health: "Health", holdings: "Holdings", answers: "Answering") -> di
     }
 
 
-def _lines(health: "Health", holdings: "Holdings", answers: "Answering") -> Iterator[str]:
+def _lines(
+    health: "Health", holdings: "Holdings", answers: "Answering", wanted: "Wanted | None"
+) -> Iterator[str]:
     """One corpus, in words."""
     from textknn.cli.summary import held_file_lines
 
@@ -94,6 +118,8 @@ def _lines(health: "Health", holdings: "Holdings", answers: "Answering") -> Iter
         )
     else:
         yield "  No champion yet"
+    if wanted:
+        yield from _waiting_lines(summary.name, wanted)
     yield from _answering_lines(answers)
     if summary.held:
         yield "  Held after a rollback, until `textknn rollback --resume`"
@@ -101,6 +127,19 @@ def _lines(health: "Health", holdings: "Holdings", answers: "Answering") -> Iter
         accuracy = "" if run.accuracy is None else f"{run.accuracy:.2%}"
         reason = _first_line(run.reason or "")
         yield f"  run {run.id:<5} {run.day}  {run.result:<9} {accuracy:>7}  {reason}".rstrip()
+
+
+def _waiting_lines(corpus: str, wanted: "Wanted") -> Iterator[str]:
+    """What the first model still needs."""
+    from textknn.cli.summary import how_to_label
+
+    if not wanted.more:
+        yield f"  {wanted.labelled:,} texts are labelled, which is enough for a retraining"
+        return
+    labels = "label" if wanted.more == 1 else "labels"
+    line = f"  Waiting for {wanted.more:,} more {labels}: {wanted.labelled:,} so far"
+    yield f"{line}, and all of one class" if wanted.classes == 1 else line
+    yield from how_to_label(corpus)
 
 
 def _answering_lines(answers: "Answering") -> Iterator[str]:

@@ -26,7 +26,15 @@ def describe(summary: Summary) -> str:
             "macro-F1 {macro_f1:.2%}".format(**summary)
         )
         lines += _threshold(summary)
+    if summary["labels_needed"]:
+        lines += how_to_label(summary["corpus"])
     return "\n".join([*lines, *_look_alikes(summary)])
+
+
+def how_to_label(corpus: str) -> Iterator[str]:
+    """The two ways to give a corpus its first labels."""
+    yield "  To label     use Review on the pages, or fill in a sheet:"
+    yield f"               textknn review export --corpus {corpus} --out queue.xlsx"
 
 
 def held_file_lines(corpus: str, file: str, reason: str) -> Iterator[str]:

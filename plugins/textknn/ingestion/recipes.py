@@ -8,7 +8,7 @@ from textknn.readers.reading import released_recipe
 from textknn.readers.recipe import Recipe
 from textknn.settings.corpus import CorpusSettings
 from textknn.settings.reading import ReadSettings
-from textknn.store import files, naming
+from textknn.store import files, label_kinds, naming
 from textknn.store.corpora import Corpus
 from textknn.store.database import Database
 
@@ -35,6 +35,8 @@ def store(db: Database, corpus: Corpus, settings: CorpusSettings, recipe: Recipe
     if naming.label_kind(db, corpus).several and not recipe.labels.several:
         still_several = files.have_sets(db, files.versions(db, corpus, "published"))
         recipe = replace(recipe, labels=replace(recipe.labels, several=still_several))
+    labels = label_kinds.united(recipe.labels, label_kinds.by_review(db, corpus))
+    recipe = replace(recipe, labels=labels)
     settled = files.StoredRecipe(recipe.to_json(), _settled_under(settings))
     if settled != files.stored_recipe(db, corpus):
         log.info("The source is read as follows, from now on:\n%s", recipe)

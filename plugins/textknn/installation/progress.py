@@ -44,8 +44,9 @@ class Progress:
 
     @property
     def has_unanswered_records(self) -> bool:
-        """Whether the run's ingest left records that wait for a label."""
-        return bool(self.results.get("ingest", {}).get("unanswered"))
+        """Whether the run's ingest, or its new champion, left records that wait for an answer."""
+        ingested, decided = (self.results.get(task) or {} for task in ("ingest", "promote"))
+        return bool(ingested.get("unanswered") or decided.get("outgrown_answers"))
 
 
 def progress_file(dag_id: str, run_after: datetime) -> Path:

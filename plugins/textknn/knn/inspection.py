@@ -1,6 +1,7 @@
 """Looking into a model: the words behind each class, and training labels that look wrong."""
 
 from dataclasses import replace
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 import pyarrow as pa
@@ -8,13 +9,18 @@ import pyarrow as pa
 from textknn.features.rows import Rows, chunks
 from textknn.features.terms import WORD, Terms
 from textknn.features.weighting import Vocabulary
+from textknn.knn import explanation
 from textknn.knn.confidence import DECIMALS
 from textknn.knn.label_sets import membership
 from textknn.knn.naming import Naming
+from textknn.knn.queries import Queries, personal_terms
 from textknn.knn.vote import Vote
-from textknn.knn.voter import Voter
+from textknn.knn.voter import Voter, Votes
 from textknn.labels import label_of
 from textknn.threads import in_threads
+
+if TYPE_CHECKING:
+    from textknn.knn.model import Model
 
 SUSPECT_NEIGHBOURS = 10
 SUSPECT_MARGIN = 0.5
@@ -109,6 +115,28 @@ def suspects(voter: Voter, naming: Naming, limit: int) -> pa.Table:
         margins[order].round(DECIMALS),
     ]
     return pa.table(columns, schema=SUSPECTS)
+
+
+def nearest_others(model: "Model", texts: pa.Table) -> list[list[dict[str, Any]]]:
+    """For each `text`, its nearest neighbours but for itself, as an explanation shows them.
+
+    They are those that make a label suspect, so the SVM has no say in which they are.
+    """
+    voter, bodies = model.voter, texts["text"].combine_chunks()
+    weighted = Queries.of(bodies, model.analyzer, model.vocabulary).weighted
+    vectors = voter.metric.embed(weighted)
+    found = voter.index.search(vectors, explanation.NEIGHBOURS_SHOWN + 1)
+    is_itself = voter.index.hashes[found.numbers] == texts["text_hash"].to_numpy()[:, None]
+    others = found._replace(
+        numbers=np.where(is_itself, -1, found.numbers),
+        similarities=np.where(is_itself, 0, found.similarities),
+    )
+    votes = Votes(vectors, others, voter.shares(others), None)
+    hidden = personal_terms(bodies, weighted, model.analyzer, model.vocabulary)
+    return [
+        explanation.neighbours(votes, at, hidden.get(at), voter, model.vocabulary, model.naming)
+        for at in range(texts.num_rows)
+    ]
 
 
 def _neighbours_shares(

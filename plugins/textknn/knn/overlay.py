@@ -15,6 +15,7 @@ from textknn.knn.label_sets import classes_in, pairs, sets_of
 from textknn.knn.naming import RETIRED, Naming
 from textknn.knn.queries import Queries
 from textknn.knn.search import Index
+from textknn.knn.unlearning import without_lessons
 from textknn.knn.voter import Voter
 
 if TYPE_CHECKING:
@@ -59,6 +60,31 @@ def overlaid(model: "Model", added: pa.Table, removed: Sequence[int]) -> "Model"
         guessed_hashes=model.guessed_hashes[~np.isin(model.guessed_hashes, erased)],
         second_opinion=second,
     )
+
+
+def unlearnt(model: "Model", texts: pa.Table) -> "Model":
+    """As if it had been trained with these texts' `label`, or without them where that is null.
+
+    `texts` is as for `overlaid`. A class that only they had is retired.
+    """
+    hashes = texts["text_hash"].to_numpy()
+    before = _classes_with_texts(model)
+    model = replace(model, voter=_with_groups_left(model, hashes, texts))
+    is_labelled = texts["label"].is_valid().to_numpy()
+    model = overlaid(model, texts.filter(is_labelled), hashes[~is_labelled].tolist())
+    queries = Queries.of(texts["text"], model.analyzer, model.vocabulary)
+    model = replace(model, voter=without_lessons(model.voter, queries.weighted))
+    after = _classes_with_texts(model)
+    if not after or after >= before:
+        return model
+    return renamed(model, dict.fromkeys(before - after))
+
+
+def _classes_with_texts(model: "Model") -> set[str]:
+    """The classes of the texts that can be neighbours."""
+    index = model.voter.index
+    _, numbers = pairs(model.voter.label_sets, np.unique(index.labels[index.alive]))
+    return {name for number in numbers if (name := model.naming.names[number]) is not None}
 
 
 def without(

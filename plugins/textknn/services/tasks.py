@@ -133,6 +133,11 @@ def classify(corpus: str) -> dict[str, Any]:
 
 
 @stage_task
+def queue(corpus: str) -> dict[str, Any]:
+    return _call("queue", corpus)
+
+
+@stage_task
 def check_configuration(corpus: str) -> None:
     """Fail with what is wrong with the corpus's file."""
     load_corpus(corpus)

@@ -23,6 +23,7 @@ STAGES = {
     "report": Stage("Writing the report"),
     "prune": Stage(),
     "classify": Stage("Classifying the unlabelled records", uses_engine=True),
+    "queue": Stage("Ordering the review queue"),
 }
 
 _NAMES = tuple(STAGES)

@@ -10,6 +10,7 @@ from textknn.settings.corpus import CorpusSettings
 from textknn.store import opening, runs, texts
 from textknn.store.corpora import Corpus
 from textknn.store.database import Database
+from textknn.store.waiting import FEWEST_CLASSES
 from textknn.text.near_duplicates import groups, held_out
 
 
@@ -19,8 +20,7 @@ def members(db: Database, corpus: Corpus, visible: pa.Table, settings: CorpusSet
     hashes = visible["text_hash"].to_numpy()
     signatures = texts.stored_signatures(db, corpus, hashes[labelled])
     is_held_out = np.zeros(visible.num_rows, bool)
-    corrected = np.asarray(visible["corrected"])
-    is_held_out[labelled] = held_out(hashes[labelled], signatures, corrected[labelled])
+    is_held_out[labelled] = _held_out(visible.filter(labelled), signatures)
 
     is_near_held_out = is_held_out
     if not labelled.all() and (settings.discover or learns_from_unlabelled(visible, settings)):
@@ -40,6 +40,34 @@ def members(db: Database, corpus: Corpus, visible: pa.Table, settings: CorpusSet
     return visible.append_column("role", roles).select(runs.MEMBERS.names)
 
 
+def _held_out(labelled: pa.Table, signatures: pa.Array) -> np.ndarray:
+    """Whether each labelled text is held out.
+
+    A corrected text is not, unless most labels are first labels, so that no other fifth would do.
+    """
+    hashes, corrected = labelled["text_hash"].to_numpy(), np.asarray(labelled["corrected"])
+    is_first = np.asarray(labelled["first_label"])
+    if 2 * is_first.sum() <= labelled.num_rows:
+        return held_out(hashes, signatures, corrected)
+
+    pinned = corrected & ~is_first
+    held = held_out(hashes, signatures, pinned)
+    return _with_both_sides(held, labelled["label"], groups(signatures), pinned)
+
+
+def _with_both_sides(
+    held: np.ndarray, labels: pa.ChunkedArray, group: np.ndarray, pinned: np.ndarray
+) -> np.ndarray:
+    """Mend the fifth of a few labels, which may have no text, or leave only one class to learn."""
+    first_of_each_label = pc.index_in(labels.unique(), labels).to_numpy()
+    must_train = np.isin(group, group[pinned]) | np.isin(group, group[first_of_each_label])
+    if len(classes_in(labels.filter(~held).unique().to_pylist())) < FEWEST_CLASSES:
+        held = held & ~must_train
+    if held.any() or must_train.all():
+        return held
+    return np.asarray(group == group[~must_train][0])
+
+
 def learns_from_unlabelled(table: pa.Table, settings: CorpusSettings) -> bool:
     """Whether a run of these texts has so few labels that its models get the unlabelled ones."""
     labels = table["label"].drop_null()
@@ -47,7 +75,7 @@ def learns_from_unlabelled(table: pa.Table, settings: CorpusSettings) -> bool:
     return settings.self_training and pays(len(labels), len(classes))
 
 
-def sizes(members: pa.Table) -> opening.Sizes:
+def sizes(members: pa.Table, visible: pa.Table) -> opening.Sizes:
     """How many texts have each role."""
     counts = {row["values"]: row["counts"] for row in members["role"].value_counts().to_pylist()}
     return opening.Sizes(
@@ -55,4 +83,5 @@ def sizes(members: pa.Table) -> opening.Sizes:
         held_out=counts.get("held_out", 0),
         unlabelled=counts.get("unlabelled", 0) + counts.get("near_held_out", 0),
         conflicting=counts.get("conflicting", 0),
+        first_labels=pc.sum(visible["first_label"], min_count=0).as_py(),
     )

@@ -2,6 +2,7 @@
 
 import hashlib
 import json
+from collections import Counter
 from collections.abc import Mapping
 from dataclasses import asdict
 from datetime import timedelta
@@ -25,6 +26,7 @@ from textknn.stages import report, roles
 from textknn.store import champions, evaluation, lake, naming, opening, retention, runs, words
 from textknn.store.corpora import Corpus, lock, register
 from textknn.store.database import Database, connect
+from textknn.store.waiting import Wanted
 
 HELD_FILES_NAMED = 3
 
@@ -64,6 +66,7 @@ def run(
         members = roles.members(db, stored, visible, settings)
         skip_reason = _too_few(members, settings)
         if skip_reason:
+            skip_reason = _as_a_wait(skip_reason, members, settings)
             skip_reason += _mention_of_held_files(db, stored)
         elif not trial and not options.force:
             skip_reason = _unchanged(db, stored, inputs)
@@ -72,7 +75,7 @@ def run(
             db,
             stored,
             inputs,
-            roles.sizes(members),
+            roles.sizes(members, visible),
             settings=settings,
             word_decisions=decisions,
             request=request,
@@ -158,10 +161,22 @@ def _fingerprint(
         visible = visible.filter(pc.is_valid(visible["label"]))
     labels = visible["label"].fill_null("").combine_chunks().dictionary_encode()
     digest.update(json.dumps(labels.dictionary.to_pylist()).encode())
-    marks = [visible[name].cast(pa.int8()) for name in ("corrected", "conflicting")]
+    marks = [visible[name].cast(pa.int8()) for name in ("corrected", "conflicting", "first_label")]
     for column in (visible["text_hash"], labels.indices, *marks):
         digest.update(np.asarray(column).tobytes())
     return digest.hexdigest()
+
+
+def _as_a_wait(too_few: str, members: pa.Table, settings: CorpusSettings) -> str:
+    """The reason for too few labels, with how many more are needed if any text is left to label."""
+    labels = members["label"]
+    if not labels.null_count:
+        return too_few
+    more = Wanted.of(Counter(labels.drop_null().to_pylist()), settings.min_documents).more
+    # There may be enough, but so alike that none can be held out.
+    if more <= 1:
+        return f"waiting for 1 more label: {too_few}"
+    return f"waiting for {more:,} more labels: {too_few}"
 
 
 def _too_few(members: pa.Table, settings: CorpusSettings) -> str | None:

@@ -18,6 +18,7 @@ VISIBLE = pa.schema(
         ("label", pa.string()),
         ("corrected", pa.bool_()),
         ("conflicting", pa.bool_()),
+        ("first_label", pa.bool_()),
     ]
 )
 
@@ -60,6 +61,8 @@ class Sizes:
     held_out: int
     unlabelled: int
     conflicting: int
+    # Of the labelled texts, those that had no label until a person gave one in review.
+    first_labels: int
 
 
 def visible_texts(db: Database, corpus: Corpus, day: date, kind: LabelKind) -> pa.Table:

@@ -29,6 +29,11 @@ def has_unanswered(db: Database, corpus: Corpus) -> bool:
     return db.value("has_unanswered", corpus=corpus.id)
 
 
+def has_outgrown_answers(db: Database, corpus: Corpus) -> bool:
+    """Whether answers wait to be replaced, because an early model of first labels gave them."""
+    return db.value("has_outgrown_answers", corpus=corpus.id)
+
+
 def texts_to_classify(db: Database, corpus: Corpus, relabel: bool, since: date | None) -> pa.Table:
     """In WANTED: the unlabelled texts with no answer, and with `relabel` those from `since` on."""
     return db.table("texts_to_classify", WANTED, corpus=corpus.id, relabel=relabel, since=since)

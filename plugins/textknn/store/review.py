@@ -1,31 +1,40 @@
-"""The documents most worth a person's look, and the labels that people give them."""
+"""The documents most worth a person's look, and the labels that people may give them."""
 
 from collections.abc import Iterable, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from datetime import datetime
 from typing import Literal
 
 from textknn.errors import InputError
 from textknn.labels import label_of
-from textknn.store import classes, naming, texts
+from textknn.store import classes, label_kinds, naming, texts
 from textknn.store.corpora import Corpus
-from textknn.store.database import Database, Window
+from textknn.store.corrections import Edit, save, standing
+from textknn.store.database import Database, Row, Window
 from textknn.store.typed_labels import typed_classes, with_parents
 
 NAMED_IN_ERRORS = 10
+MOST_COUNTED = 1000
 
 
 @dataclass(frozen=True)
 class Doubt:
-    """An answer of low confidence, or a training label that its neighbours dispute."""
+    """A text that waits for a person's label."""
 
-    kind: Literal["unsure", "suspect"]
+    kind: Literal["sample", "unsure", "unanswered", "suspect", "conflict"]
     id: str
     text_hash: int
     excerpt: str
-    label: str | None
-    suggested: str | None
-    confidence: float | None
+    # What a save names as `seen`.
+    revision: int
+    # The model's answer, or a suspect's own label.
+    label: str | None = None
+    suggested: str | None = None
+    confidence: float | None = None
+    # Why the model gave no label.
+    reason: str | None = None
+    # The labels that a conflict's records have.
+    disputed: list[str] = field(default_factory=list)
 
 
 @dataclass(frozen=True)
@@ -37,16 +46,35 @@ class Correction:
     label: str | None
     corrected_by: str
     corrected_at: datetime
+    revision: int
+    # The label that it replaced, and what gave that. Those of a conflict are joined as a set is.
+    earlier: str | None
+    earlier_from: Literal["correction", "source", "model"] | None
+
+
+def queue(db: Database, corpus: Corpus, window: Window) -> list[Doubt]:
+    """The unlabelled texts that would teach most, as `review_queue` last ordered them."""
+    return _doubts(db, corpus, _queued(db, corpus, window))
 
 
 def unsure(db: Database, corpus: Corpus, window: Window) -> list[Doubt]:
     """The model's answers, the least confident first."""
-    return db.all(Doubt, "unsure_predictions", corpus=corpus.id, **window._asdict())
+    return _doubts(db, corpus, _answers(db, corpus, window, answered=True))
+
+
+def unanswered(db: Database, corpus: Corpus, window: Window) -> list[Doubt]:
+    """The texts in which the model found nothing to go on."""
+    return _doubts(db, corpus, _answers(db, corpus, window, answered=False))
 
 
 def suspects(db: Database, corpus: Corpus, window: Window) -> list[Doubt]:
     """The champion's training texts whose neighbours dispute their label, the strongest first."""
-    return db.all(Doubt, "suspect_labels", corpus=corpus.id, **window._asdict())
+    return _doubts(db, corpus, _suspects(db, corpus, window))
+
+
+def conflicts(db: Database, corpus: Corpus, window: Window) -> list[Doubt]:
+    """The texts whose records have different labels, those with the most records first."""
+    return _doubts(db, corpus, _conflicts(db, corpus, window))
 
 
 def corrections(db: Database, corpus: Corpus, window: Window) -> list[Correction]:
@@ -54,32 +82,70 @@ def corrections(db: Database, corpus: Corpus, window: Window) -> list[Correction
     return db.all(Correction, "corrections", corpus=corpus.id, **window._asdict())
 
 
-def classes_on_offer(db: Database, corpus: Corpus, run_id: int) -> list[str]:
-    """A run's classes and those that corrections have added, under today's names and sorted."""
-    return sorted(db.column("classes_on_offer", corpus=corpus.id, run=run_id))
+def sizes(db: Database, corpus: Corpus) -> dict[str, int]:
+    """The length of each list above, by its function's name, up to MOST_COUNTED."""
+    counted = Window(MOST_COUNTED)
+    return {
+        "queue": len(_queued(db, corpus, counted)),
+        "unsure": len(_answers(db, corpus, counted, answered=True)),
+        "unanswered": len(_answers(db, corpus, counted, answered=False)),
+        "suspects": len(_suspects(db, corpus, counted)),
+        "conflicts": len(_conflicts(db, corpus, counted)),
+        "corrections": db.value("count_corrections", corpus=corpus.id, limit=MOST_COUNTED),
+    }
+
+
+def _queued(db: Database, corpus: Corpus, window: Window) -> list[Row]:
+    return db.rows("queued_doubts", corpus=corpus.id, **window._asdict())
+
+
+def _answers(db: Database, corpus: Corpus, window: Window, answered: bool) -> list[Row]:
+    return db.rows("unsure_predictions", corpus=corpus.id, answered=answered, **window._asdict())
+
+
+def _suspects(db: Database, corpus: Corpus, window: Window) -> list[Row]:
+    return db.rows("suspect_labels", corpus=corpus.id, **window._asdict())
+
+
+def _conflicts(db: Database, corpus: Corpus, window: Window) -> list[Row]:
+    return db.rows("conflicting_labels", name=corpus.name, **window._asdict())
+
+
+def _doubts(db: Database, corpus: Corpus, rows: list[Row]) -> list[Doubt]:
+    """A list's rows, with their excerpts and revisions.
+
+    A text that has been erased or corrected since the list was read is left out.
+    """
+    hashes = [row["text_hash"] for row in rows]
+    excerpts, revisions = texts.excerpts(db, corpus, hashes), standing(db, corpus, hashes)
+    return [
+        Doubt(excerpt=excerpts[text], revision=revisions[text].revision, **row)
+        for text, row in zip(hashes, rows, strict=True)
+        if text in excerpts and revisions[text].label is None
+    ]
+
+
+def classes_on_offer(db: Database, corpus: Corpus, run_id: int | None) -> list[str]:
+    """A run's classes, or else the source's, and those that corrections have added.
+
+    They have today's names, and are sorted.
+    """
+    return sorted(db.column("classes_on_offer", corpus=corpus.id, run=run_id or None))
 
 
 def correct(db: Database, corpus: Corpus, labels: Mapping[int, str], by: str) -> int:
-    """Give texts, known by their hashes, a label that overrides the source's and the model's.
+    """Give texts, known by their hashes, a label, whatever they have now. Says how many changed.
 
     The labels are as `spelled` gives them.
     """
-    naming.lock(db, corpus)
-    found = texts.fetch(db, corpus, list(labels)).to_pydict()
-    if missing := set(labels) - set(found["text_hash"]):
-        raise InputError(f"{corpus.name} has no text with the hash {min(missing)}.")
-    return db.execute(
-        "correct",
-        corpus=corpus.id,
-        hashes=found["text_hash"],
-        texts=found["text"],
-        labels=[labels[text_hash] for text_hash in found["text_hash"]],
-        by=by,
-    )
+    saved = save(db, corpus, [Edit(text, label) for text, label in labels.items()], by)
+    return sum(each.outcome == "saved" for each in saved)
 
 
-def undo(db: Database, corpus: Corpus, hashes: Sequence[int]) -> int:
-    return db.execute("undo_corrections", corpus=corpus.id, hashes=list(hashes))
+def undo(db: Database, corpus: Corpus, hashes: Sequence[int], by: str = "") -> int:
+    """Withdraw the corrections of texts. Says how many had one."""
+    saved = save(db, corpus, [Edit(text, None) for text in dict.fromkeys(hashes)], by)
+    return sum(each.outcome == "saved" for each in saved)
 
 
 def hashes_of(db: Database, corpus: Corpus, ids: Sequence[str]) -> dict[str, int]:
@@ -109,21 +175,24 @@ def spelled(
 
     A sheet or a page may be older than a rename, so a former name means what it does in files.
     A name that is not among the `known` classes, by default all of the corpus's, is more often a
-    slip than a new class, and is refused unless `new_classes`.
+    slip than a new class, and is refused unless `new_classes` or there is no class yet.
     """
     naming.lock(db, corpus)
+    typed = set(typed)
+    known = set(known if known is not None else (each.name for each in classes.listed(db, corpus)))
+    if new_classes or not known:
+        label_kinds.widen(db, corpus, typed - known)
     kind = naming.label_kind(db, corpus)
-    if known is None:
-        known = [each.name for each in classes.listed(db, corpus)]
+    is_slip_possible = bool(known) and not new_classes
     known = with_parents(known, kind)
-    parts = {label: typed_classes(label, kind, known) for label in set(typed)}
+    parts = {label: typed_classes(label, kind, known) for label in typed}
     unknown = {name for names in parts.values() for name in names} - known
     former = naming.renamed(db, corpus, unknown)
     if retired := sorted(name for name, today in former.items() if today is None):
         raise InputError(
             f"The class {retired[0]} is retired. `textknn classes log` has the change."
         )
-    if not new_classes and (
+    if is_slip_possible and (
         new := sorted(name for name in unknown if former.get(name) not in known)
     ):
         hint = " Divide a text's classes by |." if kind.several else ""

@@ -6,7 +6,7 @@ from typing import Any
 
 from textknn.knn.target_precision import Threshold
 from textknn.settings.corpus import load_corpus
-from textknn.store import champions, evaluation, files, ingests, look_alikes, thresholds
+from textknn.store import champions, evaluation, files, ingests, look_alikes, thresholds, waiting
 from textknn.store.corpora import Corpus, lookup
 from textknn.store.database import Database, connect
 
@@ -56,6 +56,7 @@ def of(corpus: str, key: str) -> dict[str, Any] | None:
             "force": run.forced,
             "overrides": run.overrides or {},
             "documents": run.documents,
+            "labels_needed": 0 if champion else _labels_needed(db, stored, run, shown),
             **_figures(db, shown),
             "threshold": asdict(threshold) if threshold else None,
             "look_alikes": [
@@ -65,6 +66,15 @@ def of(corpus: str, key: str) -> dict[str, Any] | None:
             "ingest": asdict(account) if account else None,
             "held": [{"file": each.name, "reason": each.reason} for each in files.held(db, stored)],
         }
+
+
+def _labels_needed(db: Database, corpus: Corpus, run: _KeyedRun, shown: int) -> int:
+    """For how many more labels a skipped run waits. 0 if it had no text that lacks one."""
+    facts = evaluation.facts(db, shown)
+    assert facts is not None
+    if run.status != "skipped" or not facts.unlabelled + facts.conflicting:
+        return 0
+    return waiting.labels_wanted(db, corpus, load_corpus(corpus.name).min_documents).more
 
 
 def _threshold(db: Database, corpus: Corpus, run_id: int, is_champion: bool) -> Threshold | None:

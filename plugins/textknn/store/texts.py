@@ -146,6 +146,15 @@ def fetch(db: Database, corpus: Corpus, hashes: Sequence[int]) -> pa.Table:
     return pa.concat_tables(found)
 
 
+def fetch_few(db: Database, corpus: Corpus, hashes: Sequence[int]) -> pa.Table:
+    """Like `fetch`, but quicker: the lake is read only for texts that may outrun their excerpts."""
+    found = excerpts(db, corpus, hashes)
+    whole = {text: body for text, body in found.items() if len(body) < EXCERPT_CHARACTERS}
+    table = pa.table([list(whole), list(whole.values())], schema=BODIES)
+    longer = list(found.keys() - whole.keys())
+    return pa.concat_tables([table, fetch(db, corpus, longer)]) if longer else table
+
+
 def stored_signatures(db: Database, corpus: Corpus, hashes: np.ndarray) -> pa.Array:
     """The near-duplicate keys of sorted hashes, in their order."""
     found = [empty(SIGNED)]

@@ -40,6 +40,14 @@ def typed_class(typed: str, kind: LabelKind, known: Collection[str]) -> str:
     return path_of(levels)
 
 
+def kind_of(typed: Collection[str]) -> LabelKind:
+    """The kind of labels that these look like."""
+    return LabelKind(
+        several=any(_BETWEEN_CLASSES.search(shown(label)) for label in typed),
+        levels=any(_BETWEEN_LEVELS.search(label) for label in typed),
+    )
+
+
 def with_parents(classes: Iterable[str], kind: LabelKind) -> set[str]:
     """The classes and, in a corpus with levels, every path above one of them."""
     if not kind.levels:

@@ -61,9 +61,14 @@ def held_out(
 
 def groups(signatures: pa.Array | pa.ChunkedArray) -> np.ndarray:
     """The first row of each row's group of near-duplicates. There must be a row at least."""
+    return _groups(minima_of(signatures))
+
+
+def minima_of(signatures: pa.Array | pa.ChunkedArray) -> np.ndarray:
+    """The signatures as a table, text by permutation."""
     fixed = one_array(signatures.cast(pa.binary(SIGNATURE_BYTES)))
     start = fixed.offset * SIGNATURE_BYTES
-    return _groups(np.ndarray((len(fixed), PERMUTATIONS), "<u2", fixed.buffers()[1], start))
+    return np.ndarray((len(fixed), PERMUTATIONS), "<u2", fixed.buffers()[1], start)
 
 
 def groups_of_sets(offsets: np.ndarray, members: np.ndarray, keys: np.ndarray) -> np.ndarray:

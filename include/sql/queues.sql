@@ -1,0 +1,74 @@
+-- name: queue_state
+-- The token changes with each ingest, withdrawal, batch of answers and change of classes.
+WITH current AS (
+    SELECT concat_ws(
+        ' ',
+        (SELECT max(id) FROM ingests WHERE corpus_id = %(corpus)s),
+        (SELECT count(*) FROM file_versions WHERE corpus_id = %(corpus)s AND state = 'withdrawn'),
+        (SELECT max(id) FROM batches WHERE corpus_id = %(corpus)s),
+        (SELECT max(number) FROM class_changes WHERE corpus_id = %(corpus)s)
+    ) AS token
+)
+SELECT
+    token, q.drawn_from,
+    (SELECT coalesce(max(id), 0) FROM revisions WHERE corpus_id = %(corpus)s) AS revision,
+    (SELECT count(*) FROM revisions WHERE corpus_id = %(corpus)s AND id > q.drawn_after)
+        AS saves_since_drawn,
+    (SELECT count(*) FROM revisions WHERE corpus_id = %(corpus)s AND id > q.ordered_after)
+        AS saves_since_ordered
+FROM current
+LEFT JOIN queues q ON q.corpus_id = %(corpus)s;
+
+-- name: labelled_texts
+-- A text whose records disagree is given one of their labels.
+SELECT DISTINCT ON (text_hash) text_hash, label FROM (
+    SELECT text_hash, label, 1 AS preference FROM named_corrections WHERE corpus_id = %(corpus)s
+    UNION ALL
+    SELECT text_hash, label, 2 FROM named_records
+    WHERE corpus_id = %(corpus)s AND until = end_of_time() AND source_label IS NOT NULL
+) labels
+WHERE label IS NOT NULL
+    AND text_hash NOT IN (SELECT text_hash FROM lost_texts WHERE corpus_id = %(corpus)s)
+ORDER BY text_hash, preference, label;
+
+-- name: unlabelled_by_hash
+-- The order of hashes is as good as random, and the same each time.
+SELECT DISTINCT text_hash FROM unlabelled_records
+WHERE corpus_id = %(corpus)s
+    AND text_hash NOT IN (SELECT text_hash FROM lost_texts WHERE corpus_id = %(corpus)s)
+ORDER BY text_hash
+LIMIT %(limit)s;
+
+-- name: unlabelled_by_confidence
+SELECT text_hash FROM predictions p
+CROSS JOIN LATERAL (
+    SELECT FROM unlabelled_records WHERE corpus_id = p.corpus_id AND text_hash = p.text_hash LIMIT 1
+) r
+WHERE corpus_id = %(corpus)s AND confidence IS NOT NULL
+    AND text_hash NOT IN (SELECT text_hash FROM lost_texts WHERE corpus_id = %(corpus)s)
+ORDER BY confidence, text_hash
+LIMIT %(limit)s;
+
+-- name: queued_hashes
+SELECT text_hash FROM queued_texts WHERE corpus_id = %(corpus)s ORDER BY text_hash;
+
+-- name: texts_to_order
+SELECT text_hash, excerpt, p.confidence
+FROM texts
+LEFT JOIN predictions p USING (corpus_id, text_hash)
+WHERE corpus_id = %(corpus)s AND text_hash = ANY(%(hashes)s::bigint[])
+ORDER BY text_hash;
+
+-- name: store_queue
+-- A text may have been erased while the queue was being ordered.
+DELETE FROM queued_texts WHERE corpus_id = %(corpus)s;
+INSERT INTO queued_texts (corpus_id, text_hash, place)
+SELECT %(corpus)s, text_hash, place
+FROM unnest(%(hashes)s::bigint[]) WITH ORDINALITY AS given (text_hash, place)
+WHERE EXISTS (SELECT FROM texts WHERE corpus_id = %(corpus)s AND text_hash = given.text_hash);
+
+INSERT INTO queues AS q (corpus_id, drawn_from, drawn_after, ordered_after)
+VALUES (%(corpus)s, %(token)s, %(revision)s, %(revision)s)
+ON CONFLICT (corpus_id) DO UPDATE SET
+    drawn_from = excluded.drawn_from, ordered_after = excluded.ordered_after, ordered_at = now(),
+    drawn_after = CASE WHEN %(drawn)s THEN excluded.drawn_after ELSE q.drawn_after END;

@@ -1,0 +1,96 @@
+"""Keeping a corpus's review queue: a bounded sample of its unlabelled texts, in a useful order.
+
+The sample is *drawn* from the whole corpus, which reads the lake. It is *ordered* from Postgres
+alone, so that the order can follow the labels as they are given. Neither takes an engine.
+"""
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from textknn.pipeline import ordering
+from textknn.store import queues, texts
+from textknn.store.corpora import Corpus
+from textknn.store.database import Database, connect
+
+# After so many saves, the pages have the sample ordered again, and drawn again.
+SAVES_TO_REORDER, SAVES_TO_REDRAW = 20, 500
+# Where most texts are near-duplicates, this many times as many are looked at, until half of a
+# sample is found.
+WIDENING = 8
+
+
+def fill(corpus: Corpus) -> None:
+    """Make the queue if it has never been made. Otherwise this costs one query."""
+    with connect() as db:
+        if queues.state(db, corpus).drawn_from is None:
+            update(db, corpus, SAVES_TO_REORDER)
+
+
+def refresh(corpus: Corpus) -> None:
+    """Bring the queue up to date, unless another process is doing so. Pages call it afterwards."""
+    with connect() as db:
+        if queues.try_to_lock(db, corpus):
+            update(db, corpus, SAVES_TO_REORDER)
+
+
+def update(db: Database, corpus: Corpus, patience: int) -> None:
+    """Make the queue anew if records or answers have changed, or after `patience` saves."""
+    queues.lock(db, corpus)
+    state = queues.state(db, corpus)
+    must_draw = state.token != state.drawn_from or state.saves_since_drawn >= SAVES_TO_REDRAW
+    if not must_draw and state.saves_since_ordered < patience:
+        return
+    labelled = queues.labelled(db, corpus)
+    sample = _drawn(db, corpus, labelled) if must_draw else queues.queued(db, corpus)
+    is_done = np.isin(sample, labelled["text_hash"].to_numpy())
+    order = _ordered(db, corpus, sample[~is_done], labelled, done=sample[is_done])
+    # Labelled texts are not listed. They stay at the head, where an undo brings them back.
+    queues.store(db, corpus, [*sample[is_done].tolist(), *order], state, drawn=must_draw)
+
+
+def _drawn(db: Database, corpus: Corpus, labelled: pa.Table) -> np.ndarray:
+    """A new sample, in which no text is a near-duplicate of another or of a labelled one."""
+    known = labelled["text_hash"].to_numpy()
+    size = ordering.CANDIDATES
+    while True:
+        candidates = _candidates(db, corpus, size, labelled.num_rows)
+        is_all = len(candidates) < size
+        candidates = candidates[~np.isin(candidates, known)]
+        if not len(candidates):
+            return candidates
+        hashes = np.concatenate([known, candidates])
+        by_hash = np.sort(hashes)
+        stored = texts.stored_signatures(db, corpus, by_hash).take(by_hash.searchsorted(hashes))
+        sample = candidates[ordering.sampled(stored, len(known))]
+        if is_all or 2 * len(sample) >= ordering.SAMPLE_TEXTS:
+            return sample
+        size *= WIDENING
+
+
+def _candidates(db: Database, corpus: Corpus, size: int, labels: int) -> np.ndarray:
+    """Unlabelled texts, by hash. Once labels are many, the least confident come before those."""
+    by_hash = queues.unlabelled_sample(db, corpus, size)
+    if labels <= ordering.MOST_LABELLED:
+        return by_hash
+    unsure = queues.least_confident(db, corpus, size)
+    return np.concatenate([unsure, by_hash[~np.isin(by_hash, unsure)]])[:size]
+
+
+def _ordered(
+    db: Database, corpus: Corpus, sample: np.ndarray, labelled: pa.Table, done: np.ndarray
+) -> list[int]:
+    """The sample's hashes in order. `done` has those of the texts that have left it."""
+    if not len(sample):
+        return []
+    hashes = labelled["text_hash"].to_numpy()
+    examples = queues.excerpts(db, corpus, np.union1d(hashes[: ordering.MOST_LABELLED], done))
+    labels = labelled["label"].take(texts.positions(examples["text_hash"].to_numpy(), hashes))
+    waiting = queues.excerpts(db, corpus, sample)
+    # With many labels the champion knows more than a quick SVM would.
+    has_answers = len(hashes) > ordering.MOST_LABELLED and pc.count(waiting["confidence"]).as_py()
+    confidence = waiting["confidence"].fill_null(0).to_numpy() if has_answers else None
+    order = ordering.teaching_order(
+        waiting["text"], examples["text"], labels.to_pylist(), confidence
+    )
+    return waiting["text_hash"].take(order).to_pylist()

@@ -1,0 +1,83 @@
+"""The stored review queue, and the texts and labels that it is made from."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import numpy as np
+import pyarrow as pa
+
+from textknn.store.corpora import Corpus
+from textknn.store.database import Database
+from textknn.store.lake import HASHES
+
+LABELLED = HASHES.append(pa.field("label", pa.string()))
+# The confidence is that of the text's stored answer, if it has one.
+EXCERPTS = pa.schema({"text_hash": pa.int64(), "text": pa.string(), "confidence": pa.float64()})
+LOCK = "textknn queue"
+
+
+@dataclass(frozen=True)
+class State:
+    """The corpus as it is now, beside what its queue was made from."""
+
+    # For the records and answers: now, and when the sample was drawn, if it ever was.
+    token: str
+    drawn_from: str | None
+    # The last one.
+    revision: int
+    saves_since_drawn: int
+    saves_since_ordered: int
+
+
+def state(db: Database, corpus: Corpus) -> State:
+    (found,) = db.all(State, "queue_state", corpus=corpus.id)
+    return found
+
+
+def lock(db: Database, corpus: Corpus) -> None:
+    """Keep others from making the queue until the transaction ends. No other work waits for it."""
+    db.execute("lock_corpus", corpus=corpus.id, lock=LOCK)
+
+
+def try_to_lock(db: Database, corpus: Corpus) -> bool:
+    """Take that lock if it is free, and say whether it was."""
+    return db.value("try_to_lock_corpus", corpus=corpus.id, lock=LOCK)
+
+
+def labelled(db: Database, corpus: Corpus) -> pa.Table:
+    """Every labelled text, in LABELLED under today's names, sorted by hash."""
+    return db.table("labelled_texts", LABELLED, corpus=corpus.id)
+
+
+def unlabelled_sample(db: Database, corpus: Corpus, size: int) -> np.ndarray:
+    """The unlabelled texts with the least hashes, sorted."""
+    table = db.table("unlabelled_by_hash", HASHES, corpus=corpus.id, limit=size)
+    return table["text_hash"].to_numpy()
+
+
+def least_confident(db: Database, corpus: Corpus, size: int) -> np.ndarray:
+    """The unlabelled texts with the least confident answers, in that order."""
+    table = db.table("unlabelled_by_confidence", HASHES, corpus=corpus.id, limit=size)
+    return table["text_hash"].to_numpy()
+
+
+def queued(db: Database, corpus: Corpus) -> np.ndarray:
+    """The stored sample, sorted by hash. Some of it may have been labelled since."""
+    return db.table("queued_hashes", HASHES, corpus=corpus.id)["text_hash"].to_numpy()
+
+
+def excerpts(db: Database, corpus: Corpus, hashes: np.ndarray) -> pa.Table:
+    """These texts in EXCERPTS, sorted by hash."""
+    return db.table("texts_to_order", EXCERPTS, corpus=corpus.id, hashes=hashes.tolist())
+
+
+def store(db: Database, corpus: Corpus, hashes: Sequence[int], seen: State, drawn: bool) -> None:
+    """Replace the queue by one that was made from `seen`, with a new sample if `drawn`."""
+    db.execute(
+        "store_queue",
+        corpus=corpus.id,
+        hashes=list(hashes),
+        token=seen.token,
+        revision=seen.revision,
+        drawn=drawn,
+    )
