@@ -25,6 +25,13 @@ UPDATE runs SET reason = %(reason)s WHERE id = %(run)s;
 INSERT INTO decisions (corpus_id, run_id, champion_run_id, outcome, reason, decided_by)
 VALUES (%(corpus)s, %(run)s, %(champion)s, 'rollback', %(reason)s, %(by)s);
 
+-- name: log_resumption
+INSERT INTO resumptions (corpus_id, run_id, reason, resumed_by)
+SELECT corpus_id, run_id, %(reason)s, %(by)s FROM reigns
+WHERE corpus_id = %(corpus)s
+ORDER BY id DESC
+LIMIT 1;
+
 -- name: rolled_back_during
 SELECT EXISTS (
     SELECT FROM runs r
@@ -38,5 +45,9 @@ SELECT
     champion_accuracy, champion_low, champion_high, decided_by, decided_at
 FROM decisions
 WHERE corpus_id = %(corpus)s
-ORDER BY id DESC
+UNION ALL
+SELECT run_id, 'resumed', reason, NULL, NULL, NULL, NULL, NULL, NULL, resumed_by, resumed_at
+FROM resumptions
+WHERE corpus_id = %(corpus)s
+ORDER BY decided_at DESC
 LIMIT %(limit)s OFFSET %(offset)s;

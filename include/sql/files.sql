@@ -42,6 +42,17 @@ SELECT * FROM (
 ) versions
 ORDER BY id;
 
+-- name: latest_versions
+SELECT
+    v.id, v.source, v.name, v.stamp, v.state, v.reason, v.alerted, v.accepted_with,
+    v.decided_by, v.decided_at, i.arrived_at, v.complete, v.read, v.set_aside, v.texts,
+    v.added, v.changed, v.labelled, v.relabelled, v.removed
+FROM file_versions v
+JOIN ingests i ON i.id = v.ingest_id
+WHERE v.corpus_id = %(corpus)s AND strpos(lower(v.name), lower(%(search)s)) > 0
+ORDER BY v.state = 'held' AND v.decided_by IS NULL DESC, v.id DESC
+LIMIT %(limit)s OFFSET %(offset)s;
+
 -- name: versions_have_sets
 SELECT EXISTS (
     SELECT FROM file_rows WHERE version = ANY(%(versions)s::bigint[]) AND strpos(label, chr(31)) > 0

@@ -7,6 +7,30 @@ WHERE corpus = %(name)s AND day > %(last_day)s::date - %(days)s AND day <= curre
 GROUP BY day, label_from
 ORDER BY day;
 
+-- name: live_breakdown
+-- The view is read once, into sums that are few.
+WITH sums AS MATERIALIZED (
+    SELECT
+        day, labels, model_version, count(*) AS records,
+        count(*) FILTER (WHERE answered) AS answered, count(*) FILTER (WHERE correct) AS correct
+    FROM live_answers
+    WHERE corpus = %(name)s AND day > %(last_day)s::date - %(days)s AND day <= current_date + 1
+        AND (%(with_corrections)s OR label_from = 'source')
+    GROUP BY day, labels, model_version
+)
+SELECT
+    grouped_by, day, label, model_version, sum(records)::bigint AS records,
+    sum(answered)::bigint AS answered, sum(correct)::bigint AS correct
+FROM (
+    SELECT 'day', day, NULL, NULL::bigint, records, answered, correct FROM sums
+    UNION ALL
+    SELECT 'label', NULL, unnest(labels), NULL, records, answered, correct FROM sums
+    UNION ALL
+    SELECT 'model_version', NULL, NULL, model_version, records, answered, correct FROM sums
+) parts (grouped_by, day, label, model_version, records, answered, correct)
+GROUP BY grouped_by, day, label, model_version
+ORDER BY day, label, model_version;
+
 -- name: last_day_labelled_by_source
 -- A date in the future is a slip, and must not push the real days out.
 SELECT day FROM earlier_answers e

@@ -64,5 +64,15 @@ SELECT id FROM runs
 WHERE corpus_id = %(corpus)s AND status = 'finished' AND NOT pruned
 ORDER BY id;
 
+-- name: described_versions
+SELECT r.id, r.day, r.method, m.accuracy, m.macro_f1, (
+    SELECT outcome FROM decisions
+    WHERE run_id = r.id AND outcome <> 'rollback' ORDER BY id DESC LIMIT 1
+) AS outcome
+FROM runs r
+LEFT JOIN metrics m ON m.run_id = r.id
+WHERE r.id = ANY(%(versions)s::bigint[])
+ORDER BY r.id DESC;
+
 -- name: has_running_runs
 SELECT EXISTS (SELECT FROM runs WHERE corpus_id = %(corpus)s AND status = 'running');

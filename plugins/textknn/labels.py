@@ -8,6 +8,8 @@ These spellings are a stored format.
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
 
+from textknn.languages import _
+
 LEVEL_SEPARATOR = " > "
 SET_SEPARATOR = "\x1f"
 SHOWN_SET_SEPARATOR = " | "
@@ -23,8 +25,8 @@ class LabelKind:
     """Whether a class is a path. If not, a name with LEVEL_SEPARATOR is a name like any other."""
 
     def __str__(self) -> str:
-        count = "several labels to a text" if self.several else "one label to a text"
-        return f"{count}, in levels" if self.levels else count
+        count = _("several labels to a text") if self.several else _("one label to a text")
+        return _("%(count)s, in levels", count=count) if self.levels else count
 
 
 SINGLE = LabelKind()

@@ -80,7 +80,7 @@ def test_a_rollback_restores_the_dictionary_and_holds_until_resumed(tickets, fir
     tickets.add("b.jsonl", labelled("b", 30), day=4)
     assert tickets.decision(tickets.retrain(day=4))[0] == "held"
     assert tickets.champion() == first
-    tickets.call(champions.resume)
+    tickets.call(champions.resume, "ann")
     assert tickets.retrain(day=5) == tickets.champion()
     history = tickets.sql("SELECT change, reason FROM word_history ORDER BY changed_at")
     assert history == [("came", "added"), ("went", "rollback"), ("came", "added")]

@@ -57,7 +57,7 @@ def test_a_trial_has_one_model_and_as_champion_is_no_reason_to_skip_a_night(tick
     assert not list(tickets.lake.glob("v1/*/runs/*/scored-*"))
     assert learnt(tickets, trial, "build") == tickets.members(trial, "training").keys()
     tickets.call(champions.roll_back, "ann", to=trial)
-    tickets.call(champions.resume)
+    tickets.call(champions.resume, "ann")
     assert tickets.retrain(day=2) == tickets.champion()
 
 

@@ -16,9 +16,11 @@ from textknn.errors import InputError
 from textknn.filesystem import local_path
 from textknn.knn.model import Model
 from textknn.knn.saved import check_replaceable, load_model, save_model
+from textknn.languages import ENGLISH, Language, speaking
 from textknn.pipeline.classification import classify_records
 from textknn.readers.recipe import Recipe
 from textknn.settings.reading import ReadSettings
+from textknn.settings.site import SiteSettings
 from textknn.settings.training import AnswerSettings
 from textknn.text.cleaning import clean
 from textknn.threads import in_background
@@ -116,23 +118,26 @@ class Classifier:
         report: str | Path | None = None,
         examples: int = 0,
         target_precision: float | None = None,
+        report_language: Language | None = None,
         **settings: Any,
     ) -> Evaluation:
         """Metrics on the labelled rows, and the least confidence that gives `target_precision`.
 
-        A report shows the text of `examples` wrong answers, with personal numbers masked.
+        A report shows the text of `examples` wrong answers, with personal numbers masked. Its
+        language is `report_language`, "en" or "zh", or else the site setting of that name.
         """
         if report and _is_same_file(source, report):
             raise InputError(f"{report} is the source itself. Write the report to another file.")
         if target_precision is not None and not 0 < target_precision < 1:
             raise InputError("target_precision: it is a share between 0 and 1, such as 0.95")
+        language = _report_language(report_language) if report else ENGLISH
         scoring = Scoring(self.model, max(examples, 0), target_precision)
         for batch in self._answers(source, settings, labelled=True, classes=self.classes):
             scoring.add(*batch)
         evaluation = scoring.evaluation()
         if report:
-            title = name_of(source) or "Evaluation"
-            scoring.write_report(report, title, evaluation)
+            with speaking(language):
+                scoring.write_report(report, name_of(source), evaluation)
         return evaluation
 
     def save(self, folder: str | Path) -> None:
@@ -162,6 +167,11 @@ class Classifier:
         """Take the settings for reading out of `settings`, and add the model's lines to drop."""
         given = ReadSettings.take(settings)
         return given.model_copy(update={"drop_lines": (*self.model.drop_lines, *given.drop_lines)})
+
+
+def _report_language(given: Language | None) -> Language:
+    site = SiteSettings.parse({"report_language": given}) if given else SiteSettings.load()
+    return site.report_language
 
 
 def _is_same_file(source: Any, out: str | Path) -> bool:

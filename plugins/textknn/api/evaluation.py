@@ -14,6 +14,7 @@ from textknn.knn.label_sets import classes_in
 from textknn.knn.metrics import Metrics, evaluate
 from textknn.knn.model import Model
 from textknn.knn.target_precision import Threshold, find_threshold
+from textknn.languages import _
 
 log = logging.getLogger(__name__)
 
@@ -69,16 +70,18 @@ class Scoring:
             threshold = find_threshold(self.truth, self.candidates, kind, self.target_precision)
         return Evaluation(**vars(metrics), threshold=threshold)
 
-    def write_report(self, file: str | Path, title: str, evaluation: Evaluation) -> None:
+    def write_report(self, file: str | Path, title: str | None, evaluation: Evaluation) -> None:
+        """Write the report in the current language."""
         from textknn.report.writing import write_report
 
         details = {
-            "Method": self.model.method,
-            "Neighbours": self.model.tuning.k,
-            "Training texts": len(self.model.text_hashes),
-            "Target precision": evaluation.threshold,
+            _("Method"): self.model.method,
+            _("Neighbours"): self.model.tuning.k,
+            _("Training texts"): len(self.model.text_hashes),
+            _("Target precision"): evaluation.threshold,
         }
         features = self.model.top_features(TOP_FEATURES)
+        title = title or _("Evaluation")
         write_report(
             file, evaluation, features, title=title, details=details, examples=self.mistakes
         )

@@ -11,6 +11,7 @@ import pyarrow.compute as pc
 from textknn.checking.damage import damaged_runs, damaged_text_folders
 from textknn.errors import InputError
 from textknn.ingestion.staging import read_again
+from textknn.languages import sentence
 from textknn.settings.corpus import load_corpus
 from textknn.store import (
     champions,
@@ -65,7 +66,9 @@ def repair(name: str, by: str, take_over: bool = False) -> Repairs:
         _restore_texts(db, corpus)
         lost = _lost_hashes(db, corpus)
         if damaged:
-            retention.stop_unfinished_runs(db, corpus, "the lake was repaired during the run")
+            retention.stop_unfinished_runs(
+                db, corpus, sentence("the lake was repaired during the run")
+            )
 
         champion_before = champions.champion_id(db, corpus)
         retired = _retire_damaged_runs(db, corpus)
@@ -141,5 +144,5 @@ def _retire_damaged_runs(db: Database, corpus: Corpus) -> list[int]:
     retention.retire(db, retired)
     if damaged:
         # The gate of a run under way may have compared it with a version that is now gone.
-        retention.stop_unfinished_runs(db, corpus, "the lake was repaired during the run")
+        retention.stop_unfinished_runs(db, corpus, sentence("the lake was repaired during the run"))
     return retired

@@ -88,17 +88,7 @@ def undo(number: int | None, name: str) -> None:
 
     with opened(name) as (db, corpus):
         change, remains = stored.undo(db, corpus, number, user())
-    click.echo(f"Undid change {change.number}, which {change}.")
-    if remains.corrections:
-        click.echo(
-            f"Corrections that gave {change.new_name} in the meantime keep it: "
-            f"{remains.corrections:,}"
-        )
-    if remains.champion:
-        click.echo(
-            f"The champion, version {remains.champion}, was trained under that change. It answers "
-            "as it did until a retraining or a rollback replaces it."
-        )
+    click.echo("\n".join(stored.undo_in_words(change, remains)))
 
 
 @classes.command()

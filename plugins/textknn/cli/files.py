@@ -110,11 +110,10 @@ def _check_named(names: tuple[str, ...], version: int | None) -> None:
 
 
 def _listed(version: "FileVersion") -> dict[str, Any]:
-    dismissed = version.state == "held" and version.decided_by
     return {
         "version": version.id,
         "arrived": f"{version.arrived_at.astimezone():%Y-%m-%d %H:%M}",
-        "state": "dismissed" if dismissed else version.state,
+        "state": version.standing,
         **{count: getattr(version, count) for count in COUNTS},
         "file": version.name,
         "reason": version.reason,

@@ -9,6 +9,7 @@ import click
 
 from textknn.cli.options import engine_option, settings_options
 from textknn.labels import SINGLE, classes_of
+from textknn.languages import LANGUAGES
 from textknn.settings.reading import ReadSettings
 from textknn.settings.training import AnswerSettings, TrainSettings
 
@@ -66,6 +67,11 @@ def classify(source: str, model: str, out: str, **settings: Any) -> None:
 @source_argument
 @model_option
 @click.option("--report", metavar="FILE.html", help="Also write a self-contained report.")
+@click.option(
+    "--report-language",
+    type=click.Choice(list(LANGUAGES)),
+    help="The report's language. Unset, the site setting of that name.",
+)
 @click.option(
     "--examples",
     type=click.IntRange(0),

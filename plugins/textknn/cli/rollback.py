@@ -19,7 +19,7 @@ def rollback(name: str, to: int | None, resume: bool) -> None:
             version = champions.roll_back(db, stored, user(), to)
             lines.append(f"Version {version} is the champion of {name}.")
         if resume:
-            champions.resume(db, stored)
+            champions.resume(db, stored, user())
             lines.append("The next retraining goes through the gate as usual.")
         else:
             lines.append(f"It is held until `textknn rollback --corpus {name} --resume`.")

@@ -5,6 +5,7 @@ from collections.abc import Sequence
 from textknn.erasure.scrubbing import scrub
 from textknn.erasure.words import vanishing_words
 from textknn.errors import InputError
+from textknn.languages import sentence
 from textknn.store import erasures, lake, ownership, retention, runs, sweeping, texts
 from textknn.store.corpora import LOCKS, Corpus, find, lock
 from textknn.store.database import Database, connect
@@ -57,7 +58,7 @@ def _erase_texts(
     if not hashes and not words:
         return []
     # A run under way may hold the text in memory, and would store it again.
-    retention.stop_unfinished_runs(db, corpus, "a record was erased during the run")
+    retention.stop_unfinished_runs(db, corpus, sentence("a record was erased during the run"))
     ownership.record_change(db, corpus)
 
     dictionaries = erasures.erase_words(db, corpus, words)

@@ -10,6 +10,7 @@ from textknn.health.held_files import HeldFile, held_files
 from textknn.health.runs import NO_REASON, as_airflow_has_it, standing_failure
 from textknn.health.staleness import staleness
 from textknn.installation.run_states import DagRun, RunKey, RunStates
+from textknn.languages import N_, _, sentence, translated
 from textknn.settings.corpus import CorpusSettings, corpus_file, corpus_names, load_corpus
 from textknn.settings.dags import DAG_KINDS
 from textknn.settings.site import dag_id
@@ -29,14 +30,14 @@ ProblemKind = Literal[
     "imprecise",
 ]
 TITLES: dict[ProblemKind, str] = {
-    "removed": "Removed",
-    "broken": "Broken file",
-    "no_data": "No data yet",
-    "ingest_failed": "Ingest failed",
-    "retrain_failed": "Retraining failed",
-    "classify_failed": "Classification failed",
-    "stale": "Stale model",
-    "imprecise": "Target precision",
+    "removed": N_("Removed"),
+    "broken": N_("Broken file"),
+    "no_data": N_("No data yet"),
+    "ingest_failed": N_("Ingest failed"),
+    "retrain_failed": N_("Retraining failed"),
+    "classify_failed": N_("Classification failed"),
+    "stale": N_("Stale model"),
+    "imprecise": N_("Target precision"),
 }
 LAST_RUN = Window(1)
 
@@ -51,7 +52,7 @@ class Problem:
 
     @property
     def title(self) -> str:
-        return TITLES[self.kind]
+        return _(TITLES[self.kind])
 
 
 @dataclass(frozen=True)
@@ -118,7 +119,10 @@ def _problems(
     """All that is wrong with a corpus. `corpus` is None until something is stored for it."""
     name = summary.name
     if name not in corpus_names():
-        message = f"its file {corpus_file(name)} is gone, so nothing is scheduled. Its data is kept"
+        message = sentence(
+            "its file %(file)s is gone, so nothing is scheduled. Its data is kept",
+            file=corpus_file(name),
+        )
         return [Problem("removed", message)]
     failures = list(_failures(db, name, corpus, last_run, states))
     try:
@@ -128,7 +132,8 @@ def _problems(
         others = [failure for failure in failures if str(error) not in failure.message]
         return [Problem("broken", str(error)), *others]
     if corpus is None or not summary.has_records:
-        return [Problem("no_data", f"no record has gone in from {settings.source}"), *failures]
+        message = sentence("no record has gone in from %(source)s", source=settings.source)
+        return [Problem("no_data", message), *failures]
     return [*failures, *_stale(db, corpus, settings), *_imprecise(db, summary, settings)]
 
 
@@ -158,9 +163,9 @@ def _retraining_failure(last_run: RunLine | None, latest: DagRun | None) -> str 
             last_run.key == latest.run_id or last_run.started_at > latest.ended
         )
         if not is_recorded:
-            return f"{latest.run_id}: {NO_REASON}"
+            return f"{latest.run_id}: {translated(NO_REASON)}"
     if last_run and last_run.status == "failed":
-        return f"run {last_run.id}: {last_run.reason}"
+        return sentence("run %(run)s: %(reason)s", run=last_run.id, reason=last_run.reason)
     return None
 
 

@@ -4,6 +4,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from datetime import date, timedelta
 
+from textknn.languages import _, ngettext
 from textknn.store.live_accuracy import LiveDay
 
 SHOWN_DAYS = 30
@@ -49,13 +50,18 @@ class Period:
     def dates(self) -> str:
         if self.first_day == self.last_day:
             return str(self.last_day)
-        return f"{self.first_day} to {self.last_day}"
+        return _("%(first)s to %(last)s", first=self.first_day, last=self.last_day)
 
     def __str__(self) -> str:
         if self.accuracy is None:
-            return f"no answer for {self.dates}"
-        answers = "1 answer" if self.answered == 1 else f"{self.answered:,} answers"
-        return f"{self.accuracy:.2%} of {answers} for {self.dates}"
+            return _("no answer for %(dates)s", dates=self.dates)
+        return ngettext(
+            "%(accuracy)s of %(num)s answer for %(dates)s",
+            "%(accuracy)s of %(num)s answers for %(dates)s",
+            self.answered,
+            accuracy=f"{self.accuracy:.2%}",
+            dates=self.dates,
+        )
 
 
 @dataclass(frozen=True)
@@ -64,7 +70,7 @@ class Fall:
     recent: Period
 
     def __str__(self) -> str:
-        return f"{self.recent}, down from {self.before}"
+        return _("%(recent)s, down from %(before)s", recent=self.recent, before=self.before)
 
 
 def latest(days: Sequence[LiveDay]) -> Period | None:

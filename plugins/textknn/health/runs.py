@@ -7,10 +7,11 @@ where the two differ on whether a run is alive or has failed, Airflow is right.
 from dataclasses import replace
 
 from textknn.installation.run_states import DagRun, State
+from textknn.languages import sentence
 from textknn.store.outcomes import Outcome
 from textknn.store.overview import RunLine
 
-NO_REASON = (
+NO_REASON = sentence(
     "Airflow has it as failed. It was marked so, or it ended before it could record why, as when "
     "it is killed or the disk is full"
 )
@@ -19,10 +20,13 @@ UNFINISHED: dict[State, tuple[str, str | None]] = {
     "queued": ("running", None),
     "running": ("running", None),
     "failed": ("failed", NO_REASON),
-    "success": ("stopped", "Airflow has it as a success, but it never reached the gate"),
-    "missing": ("stopped", "it never reached the gate, and Airflow has no such run"),
-    "stopped": ("stopped", "it never reached the gate, and nothing is executing it"),
-    "unknown": ("unknown", "it was running when last heard of, and Airflow can't be asked"),
+    "success": ("stopped", sentence("Airflow has it as a success, but it never reached the gate")),
+    "missing": ("stopped", sentence("it never reached the gate, and Airflow has no such run")),
+    "stopped": ("stopped", sentence("it never reached the gate, and nothing is executing it")),
+    "unknown": (
+        "unknown",
+        sentence("it was running when last heard of, and Airflow can't be asked"),
+    ),
 }
 
 
@@ -36,15 +40,26 @@ def as_airflow_has_it(run: RunLine, state: State) -> RunLine:
     is_alive = state in ("queued", "running")
     if run.status == "failed":
         if is_alive:
-            return replace(run, status="running", reason=f"an earlier try failed: {run.reason}")
+            return replace(
+                run,
+                status="running",
+                reason=sentence("an earlier try failed: %(reason)s", reason=run.reason),
+            )
         if state == "success":
-            return replace(run, status="stopped", reason=f"marked a success after: {run.reason}")
+            return replace(
+                run,
+                status="stopped",
+                reason=sentence("marked a success after: %(reason)s", reason=run.reason),
+            )
         return run
     # The run has ended, and a task after it may have failed.
     if state == "failed" or (run.late_failure and not is_alive and state != "success"):
         later = run.late_failure or NO_REASON
         ended = run.outcome or run.status
-        return replace(run, status="failed", reason=f"{later} (after its outcome, {ended})")
+        reason = sentence(
+            "%(reason)s (after its outcome, %(outcome)s)", reason=later, outcome=ended
+        )
+        return replace(run, status="failed", reason=reason)
     return run
 
 

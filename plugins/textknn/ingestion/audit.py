@@ -5,6 +5,7 @@ from collections.abc import Collection, Iterator
 from textknn.ingestion.reused_ids import reusing_ids
 from textknn.ingestion.staging import Delivery, Staged
 from textknn.labels import shown
+from textknn.languages import sentence
 from textknn.settings.corpus import CorpusSettings
 from textknn.store import files
 from textknn.store.corpora import Corpus
@@ -46,12 +47,19 @@ def _changing_labels(settings: CorpusSettings, delivery: Delivery, staged: Stage
         if is_many and file.name not in delivery.reread:
             yield (
                 file.name,
-                f"it would relabel {file.relabelled:,} records with classes that the corpus does "
-                f"not have, such as {shown(file.example or '')!r}",
+                sentence(
+                    "it would relabel %(count)s records with classes that the corpus does not "
+                    "have, such as %(example)s",
+                    count=f"{file.relabelled:,}",
+                    example=repr(shown(file.example or "")),
+                ),
             )
     if delivery.reread and settings.label_column != "none":
         for name in staged.rows.losing_labels(delivery.reread.values()):
-            yield name, "the new settings find no label in it. It stays as it was read before"
+            yield (
+                name,
+                sentence("the new settings find no label in it. It stays as it was read before"),
+            )
 
 
 def _withdrawn_before(
@@ -70,24 +78,53 @@ def _withdrawn_before(
         )
         for each in last:
             if each.state == "withdrawn":
-                yield each.name, f"it has changed since its version {each.id} was withdrawn"
+                yield (
+                    each.name,
+                    sentence(
+                        "it has changed since its version %(version)s was withdrawn",
+                        version=each.id,
+                    ),
+                )
     for name, version in staged.rows.like_withdrawn(source, delivery.stamps).items():
-        yield name, f"it still has every row of its version {version}, which was withdrawn"
+        yield (
+            name,
+            sentence(
+                "it still has every row of its version %(version)s, which was withdrawn",
+                version=version,
+            ),
+        )
     if gone:
         withdrawn = files.versions(db, corpus, "withdrawn", source=source, names=gone)
         former_names = {version.stamp: version.name for version in withdrawn}
         for name, stamp in delivery.stamps.items():
             if stamp in former_names:
-                yield name, f"it is {former_names[stamp]}, which was withdrawn, under a new name"
+                yield (
+                    name,
+                    sentence(
+                        "it is %(file)s, which was withdrawn, under a new name",
+                        file=former_names[stamp],
+                    ),
+                )
 
 
 def _unusable(source: str, delivery: Delivery, staged: Staged) -> Findings:
     """The files with few usable rows, or none where there were some."""
     for name, records in staged.rows.emptied(source, delivery.stamps).items():
-        yield name, f"it has no rows now, so the {records:,} records that it gave would go"
+        yield (
+            name,
+            sentence(
+                "it has no rows now, so the %(count)s records that it gave would go",
+                count=f"{records:,}",
+            ),
+        )
     for file in staged.rows.mostly_unusable():
         yield (
             file.name,
-            f"it is mostly unusable: {file.set_aside:,} of {file.read:,} were set aside, "
-            f"most of them for: {file.problem}",
+            sentence(
+                "it is mostly unusable: %(set_aside)s of %(read)s were set aside, "
+                "most of them for: %(reason)s",
+                set_aside=f"{file.set_aside:,}",
+                read=f"{file.read:,}",
+                reason=file.problem,
+            ),
         )

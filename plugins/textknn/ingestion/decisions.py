@@ -7,6 +7,7 @@ from typing import Any
 
 from textknn.errors import InputError
 from textknn.ingestion import publishing, sources
+from textknn.languages import sentence
 from textknn.settings.corpus import CorpusSettings
 from textknn.store import files, naming, records
 from textknn.store.corpora import Corpus, lock
@@ -99,8 +100,11 @@ def accept(
     coming_back = [each for each in withdrawn if each.decided_at == last[each.name]]
     if not naming.label_kind(db, corpus).several and files.have_sets(db, coming_back):
         raise InputError(
-            f"{versions[0].name} gives texts several labels, and the corpus now has one to a text. "
-            "First allow several with --label-separator, and let an ingest run."
+            sentence(
+                "%(file)s gives texts several labels, and the corpus now has one to a text. "
+                "First allow several with --label-separator, and let an ingest run.",
+                file=versions[0].name,
+            )
         )
     restored = [each.id for each in coming_back]
     with records.revising(db, corpus, restored) as changes:
@@ -122,8 +126,11 @@ def _accept_held(
         for each in held:
             if each.source != source.location or stamps.get(each.name) != each.stamp:
                 raise InputError(
-                    f"{each.name} has changed or gone since it was held. "
-                    "The next ingest looks again."
+                    sentence(
+                        "%(file)s has changed or gone since it was held. "
+                        "The next ingest looks again.",
+                        file=each.name,
+                    )
                 )
         delivery = publishing.delivery_of(
             db, corpus, source, stamps, dict.fromkeys(stamps, reading)
@@ -131,7 +138,9 @@ def _accept_held(
         outcome = publishing.publish(db, corpus, settings, delivery, settings.day())
     if outcome.held:
         name, reason = next(iter(outcome.held.items()))
-        raise InputError(f"{name} can't be read, and stays held: {reason}")
+        raise InputError(
+            sentence("%(file)s can't be read, and stays held: %(reason)s", file=name, reason=reason)
+        )
     for version in outcome.published.values():
         files.note_acceptance(db, version, reading, by)
     return outcome.account

@@ -11,6 +11,7 @@ import numpy as np
 import pyarrow as pa
 
 from textknn.ingestion.staging import Delivery, Staged
+from textknn.languages import sentence
 from textknn.readers.versions import are_row_numbers
 from textknn.store import overview, texts
 from textknn.store.corpora import Corpus
@@ -67,10 +68,12 @@ def reusing_ids(
         if name not in delivery.accepted and are_row_numbers(len(replacements), sizes[name]):
             others, example = _other_texts(replacements, excerpts_of)
             if are_row_numbers(others, sizes[name]):
-                reasons[name] = (
-                    f"it would put another text under {len(replacements):,} ids that are in use, "
-                    f"such as {example!r}. Mend its ids. If they only number each file's rows, and "
-                    "each export has a name of its own, set --id-column none"
+                reasons[name] = sentence(
+                    "it would put another text under %(count)s ids that are in use, such as "
+                    "%(example)s. Mend its ids. If they only number each file's rows, and "
+                    "each export has a name of its own, set --id-column none",
+                    count=f"{len(replacements):,}",
+                    example=repr(example),
                 )
                 continue
         published |= claimed

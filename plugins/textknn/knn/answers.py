@@ -4,11 +4,12 @@ import numpy as np
 import pyarrow as pa
 
 from textknn.labels import SINGLE, LabelKind, label_of
+from textknn.languages import sentence
 from textknn.settings.training import AnswerSettings
 
-NO_EVIDENCE = "no known words"
-NO_NEIGHBOUR = "no training text shares a word with it"
-UNSURE = "below the least confidence"
+NO_EVIDENCE = sentence("no known words")
+NO_NEIGHBOUR = sentence("no training text shares a word with it")
+UNSURE = sentence("below the least confidence")
 
 ANSWERS = pa.schema(
     {

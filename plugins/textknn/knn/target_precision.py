@@ -12,6 +12,7 @@ import numpy as np
 
 from textknn.knn.metrics import holds
 from textknn.labels import LabelKind, ancestors_of
+from textknn.languages import _
 
 # A precision counts as shown when the true one is at least as high with this probability.
 CERTAINTY = 0.9
@@ -35,16 +36,19 @@ class Threshold:
     precision: float
 
     def __str__(self) -> str:
-        figures = (
-            f"from a confidence of {self.min_confidence:.4g}, {self.answered_share:.1%} of "
-            f"held-out texts are answered, with a precision of {self.precision:.1%}"
+        figures = _(
+            "from a confidence of %(confidence)s, %(answered)s of held-out texts are answered, "
+            "with a precision of %(precision)s",
+            confidence=f"{self.min_confidence:.4g}",
+            answered=f"{self.answered_share:.1%}",
+            precision=f"{self.precision:.1%}",
         )
-        target = f"{self.target * 100:g}%"
+        values = {"target": f"{self.target * 100:g}%", "figures": figures}
         if self.outcome == "reached":
-            return f"{target} is reached: {figures}"
+            return _("%(target)s is reached: %(figures)s", **values)
         if self.outcome == "too_few":
-            return f"too few texts are held out to be sure of {target}: {figures}"
-        return f"{target} is NOT reached at any confidence. At best, {figures}"
+            return _("too few texts are held out to be sure of %(target)s: %(figures)s", **values)
+        return _("%(target)s is NOT reached at any confidence. At best, %(figures)s", **values)
 
 
 class _Claim(NamedTuple):

@@ -9,6 +9,7 @@ import pyarrow.compute as pc
 from textknn.errors import InputError
 from textknn.knn.metrics import ClassCounts, Metrics, class_counts
 from textknn.labels import LabelKind, ancestors_of, classes_of
+from textknn.languages import sentence
 from textknn.promotion.answers import answers_of, under_todays_names, without
 from textknn.promotion.gate import Comparison, Verdict, judge, tally
 from textknn.promotion.guessing import judge_alone
@@ -40,19 +41,28 @@ class _NewLabels(NamedTuple):
 def contest(db: Database, challenger: Run, champion: Run | None) -> Verdict:
     """The verdict on a challenger, by its scores and the days of the two."""
     if champion is None:
-        return judge_alone(_metrics(db, challenger), "the first model")
+        return judge_alone(_metrics(db, challenger), sentence("the first model"))
     is_older = challenger.day < champion.day
-    older = f"the champion is of a later day, {champion.day}"
     known = decisions.known_comparison(db, challenger, champion)
     if not known and (damage := champions.damage(champion)):
-        damaged = f"the champion, version {champion.id}, is damaged ({damage})"
+        damaged = sentence(
+            "the champion, version %(version)s, is damaged (%(damage)s)",
+            version=champion.id,
+            damage=damage,
+        )
         if is_older:
-            return Verdict("older", f"{older}; {damaged}")
+            return Verdict("older", _of_a_later_day(champion, damaged))
         return judge_alone(_metrics(db, challenger), damaged)._replace(champion_is_damaged=True)
     scores = Comparison(**known) if known else _compare(db, challenger, champion)
     if is_older:
-        return Verdict("older", f"{older}; {tally(scores)}", scores)
+        return Verdict("older", _of_a_later_day(champion, tally(scores)), scores)
     return judge(scores, _pending_change(db, challenger, champion))
+
+
+def _of_a_later_day(champion: Run, reason: str) -> str:
+    return sentence(
+        "the champion is of a later day, %(day)s; %(reason)s", day=champion.day, reason=reason
+    )
 
 
 def _metrics(db: Database, run: Run) -> Metrics:
@@ -69,13 +79,13 @@ def _pending_change(db: Database, challenger: Run, champion: Run) -> str | None:
     """
     erased = erasures.erased_hashes(db, champion.corpus)
     if erased and _count_learnt(champion, erased) > _count_learnt(challenger, erased):
-        return "an erasure"
+        return sentence("an erasure")
     old, new = champion.word_decisions, challenger.word_decisions
     if decided := [word for word in old | new if old.get(word) != new.get(word)]:
         before, after = words.dictionary(db, champion.id), words.dictionary(db, challenger.id)
         # None is a frequency too, so -1 stands for a word that is absent.
         if any(before.get(word, -1) != after.get(word, -1) for word in decided):
-            return "a decision on a word"
+            return sentence("a decision on a word")
     return None
 
 

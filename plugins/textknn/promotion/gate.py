@@ -5,6 +5,8 @@ from dataclasses import dataclass
 from statistics import NormalDist
 from typing import Literal, NamedTuple
 
+from textknn.languages import sentence
+
 Outcome = Literal["promoted", "worse", "collapsed", "guessing", "older", "held", "trial"]
 # A difference is more than noise if chance would give it less often than this.
 TAIL = 0.025
@@ -78,9 +80,11 @@ def _has_collapsed(scores: Comparison) -> bool:
 
 def tally(scores: Comparison) -> str:
     """In words, on how many texts the challenger does better than the champion, and worse."""
-    return (
-        f"it wins {scores.wins:,} and loses {scores.losses:,} "
-        f"of {scores.documents:,} held-out texts"
+    return sentence(
+        "it wins %(wins)s and loses %(losses)s of %(texts)s held-out texts",
+        wins=f"{scores.wins:,}",
+        losses=f"{scores.losses:,}",
+        texts=f"{scores.documents:,}",
     )
 
 
@@ -91,15 +95,24 @@ def judge(scores: Comparison, pending_change: str | None = None) -> Verdict:
     does not. It lets a worse model through.
     """
     if _has_collapsed(scores):
-        reason = (
-            f"its accuracy on {scores.new_documents:,} new held-out labels has collapsed to "
-            f"{scores.new_right / scores.new_documents:.1%}, where {scores.expected:.1%} was "
-            "expected: check the latest export's labels"
+        reason = sentence(
+            "its accuracy on %(labels)s new held-out labels has collapsed to %(accuracy)s, "
+            "where %(expected)s was expected: check the latest export's labels",
+            labels=f"{scores.new_documents:,}",
+            accuracy=f"{scores.new_right / scores.new_documents:.1%}",
+            expected=f"{scores.expected:.1%}",
         )
         return Verdict("collapsed", reason, scores)
     counts = tally(scores)
     if chance_of_at_most(scores.wins, scores.wins + scores.losses) >= TAIL:
-        return Verdict("promoted", f"no worse than the champion: {counts}", scores)
+        reason = sentence("no worse than the champion: %(reason)s", reason=counts)
+        return Verdict("promoted", reason, scores)
     if pending_change:
-        return Verdict("promoted", f"it carries out {pending_change}, though {counts}", scores)
-    return Verdict("worse", f"worse than the champion by more than noise: {counts}", scores)
+        reason = sentence(
+            "it carries out %(change_reason)s, though %(reason)s",
+            change_reason=pending_change,
+            reason=counts,
+        )
+        return Verdict("promoted", reason, scores)
+    reason = sentence("worse than the champion by more than noise: %(reason)s", reason=counts)
+    return Verdict("worse", reason, scores)

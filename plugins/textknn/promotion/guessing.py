@@ -5,6 +5,7 @@ from collections import Counter
 
 from textknn.knn.metrics import Metrics
 from textknn.labels import classes_of
+from textknn.languages import sentence
 from textknn.promotion.gate import COLLAPSE_TAIL, TAIL, Verdict, Z, chance_of_at_most
 
 # Only the held-out texts outside the largest class can tell a model from always naming it.
@@ -34,15 +35,20 @@ def judge_alone(metrics: Metrics, occasion: str) -> Verdict:
     guessing = (largest + 1) / (documents + 2)
     is_clearly_behind = chance_of_at_most(right, documents, guessing) < COLLAPSE_TAIL
     if others < FEWEST_TO_BE_AHEAD and not is_clearly_behind:
-        return Verdict(
-            "promoted", f"{occasion}, though too few texts are held out to tell it from guessing"
+        reason = sentence(
+            "%(reason)s, though too few texts are held out to tell it from guessing",
+            reason=occasion,
         )
-    return Verdict(
-        "guessing",
-        f"it does not beat guessing: it is right on {right:,} of {documents:,} held-out texts, "
-        f"and always naming the largest class would be right on {largest:,}. "
+        return Verdict("promoted", reason)
+    reason = sentence(
+        "it does not beat guessing: it is right on %(right)s of %(texts)s held-out texts, "
+        "and always naming the largest class would be right on %(largest)s. "
         "Check the labels and the settings",
+        right=f"{right:,}",
+        texts=f"{documents:,}",
+        largest=f"{largest:,}",
     )
+    return Verdict("guessing", reason)
 
 
 def _recalls_more_than_chance(metrics: Metrics) -> bool:

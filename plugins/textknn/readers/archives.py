@@ -15,6 +15,7 @@ from functools import partial
 from typing import IO, Any
 
 from textknn.errors import InputError, raise_any_outage
+from textknn.languages import sentence
 from textknn.readers.limits import Allowance
 from textknn.readers.sources import SourceFile, wanted_files
 
@@ -90,14 +91,16 @@ def damage_named(*also: type[Exception]) -> Iterator[None]:
         yield
     except complaints as error:
         raise_any_outage(error)
-        raise InputError(f"it is damaged, cut short, locked or of another kind: {error}") from None
+        raise InputError(
+            sentence("it is damaged, cut short, locked or of another kind: %(error)s", error=error)
+        ) from None
 
 
 def _zip_members(file: IO[bytes], allowance: Allowance) -> Iterator[tuple[str, int, Any]]:
     archive = zipfile.ZipFile(file)
     for member in archive.infolist():
         if member.flag_bits & _ENCRYPTED:
-            raise InputError("it needs a password. Unpack it first")
+            raise InputError(sentence("it needs a password. Unpack it first"))
         # zipfile never reads more of a member than its stated size.
         allowance.spend(member.file_size, files=1)
         # The original name, as Python 3.12 may have put a Unicode one in `filename`.

@@ -12,6 +12,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from textknn.errors import InputError
+from textknn.languages import sentence
 from textknn.readers.limits import MAX_COLUMNS
 from textknn.text.utf8 import one_array
 
@@ -76,7 +77,9 @@ def table_of(rows: Sequence[Mapping[Any, Any]]) -> pa.Table:
 
 def check_width(columns: int) -> None:
     if columns > MAX_COLUMNS:
-        raise InputError(f"it has more than {MAX_COLUMNS:,} columns, the limit")
+        raise InputError(
+            sentence("it has more than %(limit)s columns, the limit", limit=f"{MAX_COLUMNS:,}")
+        )
 
 
 def column_names(cells: Iterable[Any]) -> list[str]:

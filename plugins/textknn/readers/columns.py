@@ -6,6 +6,7 @@ from typing import Literal
 
 from textknn.errors import InputError
 from textknn.labels import path_of
+from textknn.languages import sentence
 from textknn.readers.dates import day_of
 from textknn.readers.indicators import are_indicators, guess_indicators
 from textknn.readers.names import (
@@ -118,7 +119,12 @@ def _required(given: str, names: Sequence[str], role: str) -> str:
     if found := find_column(given, names):
         return found
     raise InputError(
-        f"--{role}-column names {given!r}, but there is no such column. {listed(names)}"
+        sentence(
+            "--%(role)s-column names %(name)s, but there is no such column. %(reason)s",
+            role=role,
+            name=repr(given),
+            reason=listed(names),
+        )
     )
 
 
@@ -159,9 +165,21 @@ def _surest(ranks: dict[str, int]) -> list[str]:
 
 
 def _ambiguous(role: str, candidates: Sequence[str], names: Sequence[str]) -> InputError:
-    doubt = f"the {role} could be {' or '.join(candidates)}" if candidates else f"no {role} column"
-    advice = ", which can be repeated for levels" if role == "label" else ""
-    return InputError(f"{doubt}. {listed(names)}. Choose with --{role}-column{advice}")
+    doubt = sentence("no %(role)s column", role=role)
+    if candidates:
+        doubt = sentence(
+            "the %(role)s could be %(columns)s", role=role, columns=" or ".join(candidates)
+        )
+    advice = sentence(", which can be repeated for levels") if role == "label" else ""
+    return InputError(
+        sentence(
+            "%(doubt_reason)s. %(reason)s. Choose with --%(role)s-column%(advice_reason)s",
+            doubt_reason=doubt,
+            reason=listed(names),
+            role=role,
+            advice_reason=advice,
+        )
+    )
 
 
 def text_candidates(shapes: Shapes) -> list[str]:

@@ -13,6 +13,7 @@ import pyarrow as pa
 
 from textknn.errors import InputError
 from textknn.labels import path_of
+from textknn.languages import sentence
 from textknn.readers import layout as suffixes
 from textknn.readers.archives import is_archive, members_of, opened
 from textknn.readers.fitting import misfit
@@ -80,7 +81,11 @@ class Folder:
         with errors_naming(file.name), opened(file, allowance) as stream:
             if is_archive(file.name):
                 if len(inside) > MAX_ARCHIVE_DEPTH:
-                    raise InputError(f"archives are nested more than {MAX_ARCHIVE_DEPTH} deep")
+                    raise InputError(
+                        sentence(
+                            "archives are nested more than %(limit)s deep", limit=MAX_ARCHIVE_DEPTH
+                        )
+                    )
                 members = members_of(file.name, stream, allowance, self.options.settings.exclude)
                 lists = class_lists(members)
                 archive = replace(self, files=members, class_lists=lists, archives=inside)
@@ -118,9 +123,11 @@ class Folder:
             form = TextForm("web pages", "documents")
         if self.recipe.is_settled and not self.is_accepted:
             if not any(known.kind == form.kind for known in forms):
-                raise misfit("it is plain text, and not a table of this source", self.recipe)
+                raise misfit(
+                    sentence("it is plain text, and not a table of this source"), self.recipe
+                )
             if not is_document and not self.layout.fits_the_classes(name):
-                raise misfit("its name is unlike those of the classes", self.recipe)
+                raise misfit(sentence("its name is unlike those of the classes"), self.recipe)
         return form
 
     def _placed(self, chunk: Chunk, name: str, path: str) -> Chunk:
@@ -171,7 +178,7 @@ class Folder:
         elif suffix in (*suffixes.DELIMITED, ".xls", ".et") or not text.first_lines:
             chunks = read_delimited(text, options)
         else:
-            raise InputError("not a real workbook. Open it, and save it as xlsx or CSV")
+            raise InputError(sentence("not a real workbook. Open it, and save it as xlsx or CSV"))
         may_be_misread = text.codec == "gb18030"
         if chunks is None:
             return None

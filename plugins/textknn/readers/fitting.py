@@ -5,6 +5,7 @@ from collections.abc import Collection, Iterable, Sequence
 from dataclasses import replace
 
 from textknn.errors import InputError
+from textknn.languages import sentence
 from textknn.readers.columns import (
     Columns,
     guess_date,
@@ -107,20 +108,32 @@ def check_label(columns: Columns, shapes: Shapes, recipe: Recipe, classes: Colle
         has_classes = 2 * sum(value in classes for value in values) > len(values)
         if name == columns.label and not has_classes:
             raise InputError(
-                f"it has no column {usual[0]}, and the values of {name} are other classes"
+                sentence(
+                    "it has no column %(column)s, and the values of %(other)s are other classes",
+                    column=usual[0],
+                    other=name,
+                )
             )
         if has_classes and not columns.label:
             raise InputError(
-                f"it has no column {usual[0]}, but {name} holds classes. If those are its labels, "
-                "accept it with --label-column"
+                sentence(
+                    "it has no column %(column)s, but %(other)s holds classes. If those are its "
+                    "labels, accept it with --label-column",
+                    column=usual[0],
+                    other=name,
+                )
             )
 
 
 def misfit(what: str, recipe: Recipe) -> InputError:
     form = str(recipe).replace("\n", ". ")
     return InputError(
-        f"{what}. That doesn't fit how this source is read ({form}). "
-        "Mend it, move it out of the source, or leave it out with --exclude"
+        sentence(
+            "%(reason)s. That doesn't fit how this source is read (%(recipe)s). Mend it, "
+            "move it out of the source, or leave it out with --exclude",
+            reason=what,
+            recipe=form,
+        )
     )
 
 
@@ -184,7 +197,13 @@ def _with_labels(
         has_paths = label in new and label != top and not _present(lower, shapes)
         return replace(columns, label=label, lower_levels=() if has_paths else lower_levels)
     if orphans := _present(lower, shapes):
-        raise InputError(f"it has {orphans[0]}, but not {top}, the level above. Add {top}")
+        raise InputError(
+            sentence(
+                "it has %(column)s, but not %(above)s, the level above. Add %(above)s",
+                column=orphans[0],
+                above=top,
+            )
+        )
     return columns
 
 
@@ -197,7 +216,10 @@ def _lower_levels(wanted: Sequence[str], shapes: Shapes, new: Collection[str]) -
     missing = [name for name in wanted if not found[name] and name not in PATH_LABELS]
     if missing and new:
         raise InputError(
-            f"it has no column {missing[0]}, a level of the classes. Add it, even empty"
+            sentence(
+                "it has no column %(column)s, a level of the classes. Add it, even empty",
+                column=missing[0],
+            )
         )
     return tuple(found[name] or name for name in wanted)
 
@@ -238,7 +260,14 @@ def _label_synonym(name: str | None, new: Shapes, names: Sequence[str]) -> str |
     }
     label = guess_label(named, names, "needed")
     if name and label and len(set(_LEVEL.findall(name + label))) > 1:
-        raise InputError(f"it has {label} in place of {name}, another level of classes. Add {name}")
+        raise InputError(
+            sentence(
+                "it has %(column)s in place of %(wanted)s, another level of classes. Add "
+                "%(wanted)s",
+                column=label,
+                wanted=name,
+            )
+        )
     return label
 
 

@@ -11,6 +11,7 @@ import pyarrow as pa
 
 from textknn.errors import InputError
 from textknn.labels import SET_SEPARATOR, SINGLE, LabelKind, label_of, shown
+from textknn.languages import sentence
 from textknn.readers.files import errors_naming
 from textknn.readers.joined import Finding, JoinedCells
 from textknn.readers.labels import BadLabel, Origin, classes_in, speller
@@ -24,7 +25,7 @@ from textknn.text.utf8 import one_array
 
 log = logging.getLogger(__name__)
 
-SEVERAL_LABELS = "several labels"
+SEVERAL_LABELS = sentence("several labels")
 Batch = tuple[Origin, pa.Table]
 
 
@@ -117,8 +118,12 @@ class Labeller:
         if finding.is_sure:
             return _not_single(repr(cell), finding.separator)
         return InputError(
-            f"the label {cell!r} could be one class, or several joined by {finding.separator!r}. "
-            f"Choose with --label-separator {finding.separator!r} or --label-separator none"
+            sentence(
+                "the label %(label)s could be one class, or several joined by %(separator)s. "
+                "Choose with --label-separator %(separator)s or --label-separator none",
+                label=repr(cell),
+                separator=repr(finding.separator),
+            )
         )
 
     def _read(self, origin: Origin, records: pa.Table) -> Iterator[pa.Table]:
@@ -186,7 +191,11 @@ class Labeller:
 
 def _not_single(example: str, separator: str) -> InputError:
     return InputError(
-        f"it gives a text several labels, such as {example}, and this corpus has one label to a "
-        f"text. Mend it, or allow several with `textknn corpus set NAME --label-separator "
-        f"{separator!r}`"
+        sentence(
+            "it gives a text several labels, such as %(example)s, and this corpus has one "
+            "label to a text. Mend it, or allow several with `textknn corpus set NAME "
+            "--label-separator %(separator)s`",
+            example=example,
+            separator=repr(separator),
+        )
     )

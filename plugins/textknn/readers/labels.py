@@ -17,6 +17,7 @@ import pyarrow.compute as pc
 
 from textknn.errors import InputError
 from textknn.labels import LEVEL_SEPARATOR, levels_of, path_of
+from textknn.languages import sentence
 from textknn.readers.cells import CHOICES, JSON_OBJECT, as_name, cell_text, is_list
 
 # In a written label, the first stands between the cells of two levels, and the second follows each
@@ -28,9 +29,9 @@ _PROBLEMS = {
     DISPUTED: "its annotators chose different labels",
     NOT_0_OR_1: "the column of one of the classes holds neither 0 nor 1",
 }
-NOT_A_CLASS = "its label is a JSON object, and not a class"
-GAP = "a level of its label is blank, but a lower one is filled"
-UNPAIRED = "its levels have different numbers of labels"
+NOT_A_CLASS = sentence("its label is a JSON object, and not a class")
+GAP = sentence("a level of its label is blank, but a lower one is filled")
+UNPAIRED = sentence("its levels have different numbers of labels")
 
 FASTTEXT_PREFIX = "__label__"
 # How programs write a missing value as text. None and 无 are left out, as they can be classes.
@@ -146,8 +147,11 @@ def _class(name: str, class_names: Mapping[str, str]) -> str:
     name = name.removeprefix(FASTTEXT_PREFIX)
     if class_names and name.isdecimal() and name not in class_names:
         raise InputError(
-            f"the list of classes beside it has no class {name}. Its lines count from 0, "
-            "unless each starts with its number"
+            sentence(
+                "the list of classes beside it has no class %(name)s. Its lines count from 0, "
+                "unless each starts with its number",
+                name=name,
+            )
         )
     return class_names.get(name, name)
 

@@ -1,6 +1,7 @@
 """The largest inputs that are taken. docs/corpora.md states each."""
 
 from textknn.errors import InputError
+from textknn.languages import sentence
 
 MAX_DOCUMENT_BYTES = 32 << 20
 MAX_CLASSES = 1000
@@ -19,7 +20,9 @@ MAX_PACKING_RATIO = 100
 # Among at least so many documents, labels are ids if there are more of them than this share.
 ENOUGH_DOCUMENTS, ID_LIKE_SHARE = 30, 0.9
 
-TOO_LONG = f"longer than the limit of {MAX_DOCUMENT_BYTES >> 20} MB for one document"
+TOO_LONG = sentence(
+    "longer than the limit of %(limit)s MB for one document", limit=MAX_DOCUMENT_BYTES >> 20
+)
 
 
 class Allowance:
@@ -34,18 +37,28 @@ class Allowance:
         self.files += files
         if self.used > self.limit:
             raise InputError(
-                f"it unpacks to more than {self.limit / (1 << 30):.3g} GB, the limit for an "
-                "archive of its size. If that is meant, unpack it first"
+                sentence(
+                    "it unpacks to more than %(limit)s GB, the limit for an archive of its size. "
+                    "If that is meant, unpack it first",
+                    limit=f"{self.limit / (1 << 30):.3g}",
+                )
             )
         if self.files > MAX_ARCHIVE_FILES:
-            raise InputError(f"it holds more than {MAX_ARCHIVE_FILES:,} files, the limit")
+            raise InputError(
+                sentence(
+                    "it holds more than %(limit)s files, the limit", limit=f"{MAX_ARCHIVE_FILES:,}"
+                )
+            )
 
 
 def check_class_count(classes: int) -> None:
     if classes > MAX_CLASSES:
         raise InputError(
-            f"there are more than {MAX_CLASSES:,} different labels, the limit for classes. "
-            "If that column is an id or a text, name the right one with --label-column"
+            sentence(
+                "there are more than %(limit)s different labels, the limit for classes. If that "
+                "column is an id or a text, name the right one with --label-column",
+                limit=f"{MAX_CLASSES:,}",
+            )
         )
 
 
@@ -54,6 +67,10 @@ def check_classes(classes: int, documents: int) -> None:
     check_class_count(classes)
     if documents >= ENOUGH_DOCUMENTS and classes > ID_LIKE_SHARE * documents:
         raise InputError(
-            f"{documents:,} documents have {classes:,} different labels, so that column looks "
-            "like an id. Name the column of classes with --label-column"
+            sentence(
+                "%(documents)s documents have %(labels)s different labels, so that column looks "
+                "like an id. Name the column of classes with --label-column",
+                documents=f"{documents:,}",
+                labels=f"{classes:,}",
+            )
         )

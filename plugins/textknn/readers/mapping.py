@@ -7,6 +7,7 @@ from contextlib import suppress
 from dataclasses import dataclass, replace
 
 from textknn.errors import InputError
+from textknn.languages import sentence
 from textknn.readers import fitting
 from textknn.readers.columns import Columns, LabelNeed, choose_columns
 from textknn.readers.files import Folder, errors_naming
@@ -148,8 +149,11 @@ class Mapper:
                 fitting.check_label(columns, shapes, self.recipe(), self._purpose.classes)
             if not columns.text and not late_labels:
                 raise InputError(
-                    f"it has ids and labels, but no text. {listed(table.column_names)}. "
-                    "Choose with --text-column, or leave it out with --exclude"
+                    sentence(
+                        "it has ids and labels, but no text. %(reason)s. Choose with "
+                        "--text-column, or leave it out with --exclude",
+                        reason=listed(table.column_names),
+                    )
                 )
             if not columns.has_labels:
                 self._unlabelled_names = table.column_names
@@ -177,13 +181,15 @@ class Mapper:
             is_by_name = columns and columns.label == "file" and "file" not in names
             is_guessed = is_by_name and not settings.label_column and not own
             if is_guessed and not is_class_name(chunk.path_labels.get("file")):
-                raise fitting.misfit("its name is not that of a class", recipe)
+                raise fitting.misfit(sentence("its name is not that of a class"), recipe)
             if columns and columns.indicators and fitting.awaits_labels(recipe):
                 self._add_form(chunk, names, columns)
             if columns:
                 return columns
             if not own:
-                raise fitting.misfit(f"it has other columns. {listed(names)}", recipe)
+                raise fitting.misfit(
+                    sentence("it has other columns. %(reason)s", reason=listed(names)), recipe
+                )
         columns = choose_columns(shapes, settings, purpose.need, chunk.path_labels, recipe.legacy)
         if not is_own_output or not purpose.by_file:
             self._add_form(chunk, names, columns)
@@ -197,8 +203,10 @@ class Mapper:
         """Refuse a file of textknn's own in an ingest. Elsewhere, warn if its labels are used."""
         if self._purpose.by_file:
             raise InputError(
-                "textknn wrote it, so its labels may be a model's answers and not a person's. "
-                "Move it out of the source. A filled-in review goes to `textknn review import`"
+                sentence(
+                    "textknn wrote it, so its labels may be a model's answers and not a person's. "
+                    "Move it out of the source. A filled-in review goes to `textknn review import`"
+                )
             )
         if self._purpose.need != "optional" and self._settings.label_column in (None, "label"):
             message = "%s looks like textknn's own output: its labels may be a model's answers."
@@ -224,13 +232,18 @@ class Mapper:
     def no_labels(self) -> InputError:
         if self._unlabelled_names:
             return InputError(
-                f"no label column. {listed(self._unlabelled_names)}. Choose with --label-column, "
-                "which can also be 'folder', 'file' or 'sheet' to take the class from that name"
+                sentence(
+                    "no label column. %(reason)s. Choose with --label-column, which can also be "
+                    "'folder', 'file' or 'sheet' to take the class from that name",
+                    reason=listed(self._unlabelled_names),
+                )
             )
         return InputError(
-            "no document has a label. Give a table with a label column, a folder for each class, "
-            "or a file for each class with --text-files lines. If the lines have cells, name what "
-            "divides them with --separator"
+            sentence(
+                "no document has a label. Give a table with a label column, a folder for each "
+                "class, or a file for each class with --text-files lines. If the lines have "
+                "cells, name what divides them with --separator"
+            )
         )
 
 

@@ -5,6 +5,8 @@ import unicodedata
 from collections.abc import Sequence
 from typing import Literal
 
+from textknn.languages import sentence
+
 Role = Literal["text", "label", "id", "date"]
 
 LONGEST_NAME = 60
@@ -92,7 +94,7 @@ def listed(names: Sequence[str]) -> str:
     ]
     if len(names) > _LISTED_NAMES:
         shown.append("…")
-    return f"The columns are: {', '.join(shown)}"
+    return sentence("The columns are: %(columns)s", columns=", ".join(shown))
 
 
 def is_known(name: str) -> bool:

@@ -10,6 +10,7 @@ from typing import Any
 import pyarrow as pa
 
 from textknn.errors import InputError
+from textknn.languages import sentence
 from textknn.readers.account import Account
 from textknn.readers.columns import LabelNeed
 from textknn.readers.dates import is_ambiguous
@@ -219,5 +220,8 @@ def released_recipe(source: str, settings: ReadSettings, names: Collection[str])
 
 def _date_problem(values: list[str]) -> str:
     if ambiguous := next(filter(is_ambiguous, values), None):
-        return f"{ambiguous!r} could be day first or month first. Choose with --date-order"
-    return f"{values[0][:40]!r} is not a date. See --date-column"
+        return sentence(
+            "%(value)s could be day first or month first. Choose with --date-order",
+            value=repr(ambiguous),
+        )
+    return sentence("%(value)s is not a date. See --date-column", value=repr(values[0][:40]))

@@ -8,6 +8,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from textknn.labels import levels_of
+from textknn.languages import sentence
 from textknn.readers.annotations import with_annotated_labels, with_choices_as_lists
 from textknn.readers.cells import as_name, as_text, is_list, is_text
 from textknn.readers.columns import Columns
@@ -23,8 +24,8 @@ from textknn.text.cleaning import clean, damaged_characters
 from textknn.text.hashing import BLANK, text_hashes
 from textknn.text.utf8 import one_array
 
-EMPTY = "empty text"
-GARBLED = "garbled by damage or by a wrong encoding (try --encoding utf-8 or gb18030)"
+EMPTY = sentence("empty text")
+GARBLED = sentence("garbled by damage or by a wrong encoding (try --encoding utf-8 or gb18030)")
 # A text is garbled if more characters than this, and a larger share, didn't decode.
 FEW_DAMAGED, DAMAGED_SHARE = 2, 0.3
 

@@ -12,6 +12,9 @@ from xml.etree.ElementTree import Element
 import pygal
 from markupsafe import Markup
 
+from textknn.languages import _
+from textknn.report.formats import percent, short_day
+
 _LOOK = {
     "width": 520,
     "height": 220,
@@ -38,23 +41,27 @@ def coverage_chart(coverage: Sequence[tuple[float, float, float]]) -> Markup:
     points = [
         {
             "value": (answered, accuracy),
-            "label": f"Confidence of {least:.0%} or more: "
-            f"{answered:.1%} answered, {accuracy:.1%} of them right",
+            "label": _(
+                "Confidence of %(least)s or more: %(answered)s answered, %(right)s of them right",
+                least=percent(least, 0),
+                answered=percent(answered),
+                right=percent(accuracy),
+            ),
         }
         for least, answered, accuracy in coverage
     ]
     chart = pygal.XY(**_LOOK, dots_size=3)
-    chart.xrange, chart.x_labels = _percent_scale([1, *(answered for _, answered, _ in coverage)])
-    chart.range, chart.y_labels = _percent_scale([accuracy for _, _, accuracy in coverage])
+    chart.xrange, chart.x_labels = _percent_scale([1, *(point[1] for point in coverage)])
+    chart.range, chart.y_labels = _percent_scale([point[2] for point in coverage])
     chart.add("", points)
-    return _svg(chart, "Accuracy against the share of documents answered")
+    return _svg(chart, _("Accuracy against the share of documents answered"))
 
 
 def trend_chart(title: str, days: Sequence[date], series: Series) -> Markup:
     """Shares from 0 to 1, a line for each series and a point for each day."""
     chart = pygal.Line(**_LOOK, dots_size=3)
     _label_days(chart, days)
-    known = [share for _, shares in series for share in shares if share is not None]
+    known = [share for _name, shares in series for share in shares if share is not None]
     chart.range, chart.y_labels = _percent_scale(known)
     _add_shares(chart, days, series)
     return _svg(chart, title)
@@ -62,7 +69,7 @@ def trend_chart(title: str, days: Sequence[date], series: Series) -> Markup:
 
 def mix_chart(title: str, days: Sequence[date], series: Series) -> Markup:
     """Shares of one whole, stacked in a bar for each day."""
-    heights = map(sum, zip(*(shares for _, shares in series), strict=True))
+    heights = map(sum, zip(*(shares for _name, shares in series), strict=True))
     chart = pygal.StackedBar(**_LOOK)
     _label_days(chart, days)
     chart.range, chart.y_labels = _percent_scale([0, *heights])
@@ -85,7 +92,7 @@ def _label_days(chart: Any, days: Sequence[date]) -> None:
     """Label a few evenly spaced days, the last among them."""
     every = math.ceil(len(days) / _MOST_DATE_LABELS)
     chart.x_labels = [
-        f"{day.day} {day:%b}" if (len(days) - 1 - place) % every == 0 else ""
+        short_day(day) if (len(days) - 1 - place) % every == 0 else ""
         for place, day in enumerate(days)
     ]
 

@@ -1,7 +1,7 @@
 """Lays out a confusion matrix so that it can be read with a hundred classes."""
 
 from collections import Counter, defaultdict
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
 
 from textknn.labels import classes_of
@@ -9,6 +9,8 @@ from textknn.labels import classes_of
 # A matrix draws up to this many classes, and writes counts in its cells up to the smaller number.
 MOST_CLASSES = 120
 MOST_WITH_COUNTS = 30
+# So many columns with counts fit across a sheet of paper.
+PANEL_COLUMNS = 20
 # The shares of a row at which a cell turns one shade darker. Errors get a finer scale, because
 # a tenth of a class gone astray is a lot.
 RIGHT_SHADES = (0.3, 0.6, 0.8, 0.9)
@@ -62,6 +64,14 @@ class Confusion:
         self.columns: list[str | None] = [*self.rows, *only_answered]
         if any(cell.predicted is None for cell in self.errors):
             self.columns.append(None)
+
+    def panels(self) -> Iterator[tuple[list[str], list[str | None]]]:
+        """The rows and columns of each printed part. A row with no cell in a part is left out."""
+        for start in range(0, len(self.columns), PANEL_COLUMNS):
+            columns = self.columns[start : start + PANEL_COLUMNS]
+            rows = [row for row in self.rows if any((row, each) in self.cells for each in columns)]
+            if rows:
+                yield rows, columns
 
 
 def by_class(counts: Counts) -> Confusion:

@@ -6,6 +6,7 @@ import pkgutil
 from typing import TYPE_CHECKING, Any
 
 from textknn.errors import InputError
+from textknn.languages import sentence
 from textknn.settings.corpus import load_corpus
 from textknn.settings.dags import corpus_and_kind
 from textknn.settings.site import SiteSettings
@@ -86,13 +87,15 @@ def _told(context: Any, cause: InputError, subject: str) -> bool:
 def record_task_failure(context: Any) -> None:
     """Let `textknn status` and the pages show a run as failed, and why."""
     task = context["ti"]
-    cause = context.get("exception") or "it was killed"
-    _record(task.dag_id, task.run_id, f"{task.task_id} failed: {cause}")
+    cause = context.get("exception") or sentence("it was killed")
+    reason = sentence("%(task)s failed: %(reason)s", task=task.task_id, reason=cause)
+    _record(task.dag_id, task.run_id, reason)
 
 
 def record_run_failure(context: Any) -> None:
     """The same, for a run whose task could not say so itself, as when the disk was full."""
-    _record(context["dag"].dag_id, context["run_id"], f"the run failed: {context['reason']}")
+    reason = sentence("the run failed: %(reason)s", reason=context["reason"])
+    _record(context["dag"].dag_id, context["run_id"], reason)
 
 
 def _record(dag_id: str, run_id: str, reason: str) -> None:

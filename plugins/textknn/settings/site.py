@@ -11,6 +11,7 @@ from pydantic import ConfigDict, Field, field_validator
 
 from textknn.errors import InputError
 from textknn.filesystem import is_remote, local_path
+from textknn.languages import ENGLISH, Language
 from textknn.settings.base import Settings
 
 EngineName = Literal["local", "spark"]
@@ -73,6 +74,9 @@ class SiteSettings(Settings):
     )
     spark_idle_seconds: int = Field(
         180, ge=1, description="How long a shared Spark session waits for another task."
+    )
+    report_language: Language = Field(
+        ENGLISH, description="Language of the reports that retrainings and `evaluate` write."
     )
     retries: int = Field(2, ge=0, description="Further tries of a task that failed on a fault.")
     retry_seconds: int = Field(120, ge=0, description="Wait before each retry.")

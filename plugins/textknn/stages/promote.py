@@ -2,6 +2,7 @@
 
 from dataclasses import asdict
 
+from textknn.languages import sentence
 from textknn.promotion.comparison import contest
 from textknn.promotion.gate import Outcome, Verdict, wilson_interval
 from textknn.stages.attempt import Attempt, stage
@@ -20,11 +21,11 @@ def run(attempt: Attempt) -> None:
         attempt.claim(db, {})
         before = champions.champion_id(db, corpus)
         if challenger.trial:
-            verdict = _score_only(db, challenger, "trial", "a trial run")
+            verdict = _score_only(db, challenger, "trial", sentence("a trial run"))
         elif hold := _reason_for_hold(db, challenger):
             verdict = _score_only(db, challenger, "held", hold)
         else:
-            champions.resume(db, corpus)
+            champions.resume(db, corpus, "gate", sentence("a forced run ended the hold"))
             verdict = _decide(db, challenger)
         after = champions.champion_id(db, corpus)
         result = {
@@ -41,9 +42,11 @@ def _reason_for_hold(db: Database, challenger: Run) -> str | None:
     if not find(db, challenger.corpus.name).held:
         return None
     if not challenger.forced:
-        return "the champion is held after a rollback"
+        return sentence("the champion is held after a rollback")
     if decisions.rolled_back_during(db, challenger):
-        return "the champion is held after a rollback that came later than this forced run"
+        return sentence(
+            "the champion is held after a rollback that came later than this forced run"
+        )
     return None
 
 
@@ -53,7 +56,10 @@ def _score_only(db: Database, challenger: Run, outcome: Outcome, reason: str) ->
     verdict = Verdict(outcome, reason)
     if champion:
         otherwise = contest(db, challenger, champion)
-        verdict = Verdict(outcome, f"{reason}; {otherwise.reason}", otherwise.comparison)
+        both = sentence(
+            "%(first_reason)s; %(reason)s", first_reason=reason, reason=otherwise.reason
+        )
+        verdict = Verdict(outcome, both, otherwise.comparison)
     _log(db, challenger, champion, verdict)
     return verdict
 

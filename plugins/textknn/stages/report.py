@@ -5,7 +5,9 @@ from dataclasses import dataclass
 from textknn.knn.metrics import Metrics
 from textknn.knn.target_precision import Threshold
 from textknn.labels import SINGLE
+from textknn.languages import _, speaking, translated
 from textknn.report.writing import TopFeatures, write_report
+from textknn.settings.site import SiteSettings
 from textknn.store import corpora, evaluation, runs, thresholds
 from textknn.store.database import Database, connect
 
@@ -21,7 +23,7 @@ class EvaluatedRun:
 
     @property
     def title(self) -> str:
-        return f"{self.corpus}, model {self.version}"
+        return _("%(corpus)s, model %(version)s", corpus=self.corpus, version=self.version)
 
 
 def run(run_id: int) -> str | None:
@@ -29,7 +31,7 @@ def run(run_id: int) -> str | None:
 
     None if the run was never evaluated, or has been pruned.
     """
-    with connect() as db:
+    with speaking(SiteSettings.load().report_language), connect() as db:
         facts = evaluation.facts(db, run_id)
         if facts is None:
             return None
@@ -65,27 +67,30 @@ def evaluated_run(db: Database, run_id: int) -> EvaluatedRun | None:
 def _details(
     facts: evaluation.RunFacts, run: runs.Run, threshold: Threshold | None
 ) -> dict[str, object]:
-    """The facts under the title, by their headings."""
+    """The facts under the title, by their headings, in the current language."""
     change = None
     if facts.changed_share is not None:
-        change = (
-            f"{facts.words_added:,} added, {facts.words_removed:,} removed, "
-            f"{facts.changed_share:.2%} of tokens affected"
+        change = _(
+            "%(added)s added, %(removed)s removed, %(share)s of tokens affected",
+            added=f"{facts.words_added:,}",
+            removed=f"{facts.words_removed:,}",
+            share=f"{facts.changed_share:.2%}",
         )
-    live = f"learnt from all {facts.training + facts.held_out:,} labelled documents"
+    labelled = facts.training + facts.held_out
+    live = _("learnt from all %(count)s labelled documents", count=f"{labelled:,}")
     if run.scored_model == runs.LIVE:
-        live = "the scored one, without the held-out documents"
+        live = _("the scored one, without the held-out documents")
     return {
-        "Day": facts.day,
-        "Method": facts.method,
-        "Neighbours": (facts.tuned or {}).get("k"),
-        "Labels": None if run.kind == SINGLE else str(run.kind),
-        "Training documents": facts.training,
-        "Live model": live,
-        "Target precision": str(threshold) if threshold else None,
-        "Features": facts.features,
-        "New words": facts.dictionary_words,
-        "Dictionary change": change,
-        "Applied": facts.applied,
-        "Decision": facts.decision,
+        _("Day"): facts.day,
+        _("Method"): facts.method,
+        _("Neighbours"): (facts.tuned or {}).get("k"),
+        _("Labels"): None if run.kind == SINGLE else str(run.kind),
+        _("Training documents"): facts.training,
+        _("Live model"): live,
+        _("Target precision"): str(threshold) if threshold else None,
+        _("Features"): facts.features,
+        _("New words"): facts.dictionary_words,
+        _("Dictionary change"): change,
+        _("Applied"): facts.applied,
+        _("Decision"): facts.decision and translated(facts.decision),
     }

@@ -9,6 +9,7 @@ from textknn.errors import InputError
 from textknn.knn.model import Model
 from textknn.knn.saved import load_model
 from textknn.knn.target_precision import Threshold
+from textknn.languages import sentence
 from textknn.readers.schemas import TEXTS
 from textknn.settings.corpus import CorpusSettings
 from textknn.settings.training import AnswerSettings
@@ -131,17 +132,42 @@ def roll_back(db: Database, corpus: Corpus, by: str, to: int | None = None) -> i
         to = live.previous_run_id
     if to == replaced:
         raise InputError(f"Version {to} is the champion already.")
-    if to not in retention.stored_versions(db, corpus):
-        raise InputError(f"{corpus.name} has no stored version {to}.")
-    version = load_run(db, to)
-    if problem := damage(version):
-        raise InputError(f"Version {to} is damaged: {problem}. Choose another with --to.")
-    if _has_only_retired_classes(db, version):
-        raise InputError(f"Every class of version {to} is retired. Choose another with --to.")
-    reason = f"restored in place of version {replaced}" if live else "made the first champion"
+    _check_can_be_live(db, corpus, to)
+    reason = sentence("made the first champion")
+    if live:
+        reason = sentence("restored in place of version %(version)s", version=replaced)
     _restore(db, corpus, to, replaced, reason, by)
     db.execute("hold", corpus=corpus.id, held=True)
     return to
+
+
+def _check_can_be_live(db: Database, corpus: Corpus, version: int) -> None:
+    stored = retention.stored_versions(db, corpus)
+    if version not in stored:
+        raise InputError(
+            sentence(
+                "%(corpus)s has no stored version %(version)s. It has: %(stored)s.",
+                corpus=corpus.name,
+                version=version,
+                stored=", ".join(map(str, stored)) or "–",
+            )
+        )
+    run = load_run(db, version)
+    if problem := damage(run):
+        raise InputError(
+            sentence(
+                "Version %(version)s is damaged: %(damage)s. Choose another with --to.",
+                version=version,
+                damage=problem,
+            )
+        )
+    if _has_only_retired_classes(db, run):
+        raise InputError(
+            sentence(
+                "Every class of version %(version)s is retired. Choose another with --to.",
+                version=version,
+            )
+        )
 
 
 def _has_only_retired_classes(db: Database, run: Run) -> bool:
@@ -159,9 +185,11 @@ def replace_retired(db: Database, corpus: Corpus, by: str) -> int | None:
     last_promoted = db.value("last_promoted", corpus=corpus.id)
     stored = champion_id(db, corpus)
     if stored != last_promoted:
-        resume(db, corpus)
+        resume(db, corpus, by, sentence("a repair ended the hold"))
         if stored:
-            reason = f"restored in place of version {last_promoted}, which was damaged"
+            reason = sentence(
+                "restored in place of version %(version)s, which was damaged", version=last_promoted
+            )
             _restore(db, corpus, stored, last_promoted, reason, by)
     return stored
 
@@ -181,9 +209,12 @@ def _restore(
     )
 
 
-def resume(db: Database, corpus: Corpus) -> None:
-    """Let challengers through the gate again after a rollback."""
-    db.execute("hold", corpus=corpus.id, held=False)
+def resume(db: Database, corpus: Corpus, by: str, reason: str | None = None) -> None:
+    """Let challengers through the gate again after a rollback. It is logged if there was a hold."""
+    lock(db, corpus, "gate")
+    if db.execute("hold", corpus=corpus.id, held=False):
+        reason = reason or sentence("new models may be promoted again")
+        db.execute("log_resumption", corpus=corpus.id, reason=reason, by=by)
 
 
 def promote(db: Database, run: Run, can_return: bool) -> None:

@@ -5,13 +5,14 @@ work out today's names.
 """
 
 import difflib
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from datetime import date, datetime
 from typing import Literal
 
 from textknn.errors import InputError
 from textknn.labels import LEVEL_SEPARATOR, LabelKind
+from textknn.languages import _, sentence
 from textknn.store import naming
 from textknn.store.corpora import Corpus, lock
 from textknn.store.database import Database
@@ -52,10 +53,10 @@ class Change:
     def __str__(self) -> str:
         old = ", ".join(self.old_names)
         return {
-            "rename": f"renamed {old} to {self.new_name}",
-            "merge": f"merged {old} into {self.new_name}",
-            "retire": f"retired {old}",
-            "undo": f"undid change {self.undoes}",
+            "rename": _("renamed %(old)s to %(new)s", old=old, new=self.new_name),
+            "merge": _("merged %(old)s into %(new)s", old=old, new=self.new_name),
+            "retire": _("retired %(old)s", old=old),
+            "undo": _("undid change %(number)s", number=self.undoes),
         }[self.kind]
 
 
@@ -85,12 +86,16 @@ def move(db: Database, corpus: Corpus, old_names: Sequence[str], new_name: str, 
     new_name = typed_class(new_name, kind, known)
     moved = [name for name in _existing(corpus, old_names, kind, known) if name != new_name]
     if not moved:
-        raise InputError(f"The class is named {new_name} already.")
+        raise InputError(sentence("The class is named %(name)s already.", name=new_name))
     for name in moved:
         if _is_below(new_name, name, kind):
             raise InputError(
-                f"{name} cannot move below itself, since a file that said {new_name} would then "
-                "be moved down again."
+                sentence(
+                    "%(name)s cannot move below itself, since a file that said %(new)s would "
+                    "then be moved down again.",
+                    name=name,
+                    new=new_name,
+                )
             )
     is_merge = len(moved) > 1 or new_name in known
     return _add(db, corpus, "merge" if is_merge else "rename", moved, new_name, by)
@@ -107,15 +112,15 @@ def retire(db: Database, corpus: Corpus, names: Sequence[str], by: str) -> Chang
         )
 
     if all_go(each.name for each in listed(db, corpus)):
-        raise InputError(f"That would leave {corpus.name} with no class.")
+        raise InputError(sentence("That would leave %(corpus)s with no class.", corpus=corpus.name))
     if (answerable := db.column("champions_classes", corpus=corpus.id)) and all_go(answerable):
-        raise InputError("That would leave the champion with no class. Retrain first.")
+        raise InputError(sentence("That would leave the champion with no class. Retrain first."))
     return _add(db, corpus, "retire", retired, None, by)
 
 
 def undo(db: Database, corpus: Corpus, number: int | None, by: str) -> tuple[Change, Remains]:
     """Take back a change, by default the last that stands. Gives it, and what remains of it."""
-    _lock(db, corpus)
+    lock_for_change(db, corpus)
     kind = naming.label_kind(db, corpus)
     standing = [change for change in log(db, corpus) if change.stands]
     chosen = [change for change in standing if number in (None, change.number)]
@@ -125,7 +130,13 @@ def undo(db: Database, corpus: Corpus, number: int | None, by: str) -> tuple[Cha
     change = chosen[-1]
     for later in reversed(standing[standing.index(change) + 1 :]):
         if any(_are_related(one, other, kind) for one in change.names for other in later.names):
-            raise InputError(f"Undo change {later.number} first, which {later}.")
+            raise InputError(
+                sentence(
+                    "Undo change %(number)s first, which %(change)s.",
+                    number=later.number,
+                    change=later,
+                )
+            )
     if change.kind == "rename":
         old_name, new_name = change.names
         _add(db, corpus, "undo", [new_name], old_name, by, undoes=change.number)
@@ -141,7 +152,24 @@ def undo(db: Database, corpus: Corpus, number: int | None, by: str) -> tuple[Cha
     return change, remains
 
 
-def _lock(db: Database, corpus: Corpus) -> None:
+def undo_in_words(change: Change, remains: Remains) -> Iterator[str]:
+    """What `undo` has done, and what it could not."""
+    yield _("Undid change %(number)s, which %(change)s.", number=change.number, change=change)
+    if remains.corrections:
+        yield _(
+            "Corrections that gave %(name)s in the meantime keep it: %(count)s",
+            name=change.new_name,
+            count=f"{remains.corrections:,}",
+        )
+    if remains.champion:
+        yield _(
+            "The champion, version %(version)s, was trained under that change. It answers as it "
+            "did until a retraining or a rollback replaces it.",
+            version=remains.champion,
+        )
+
+
+def lock_for_change(db: Database, corpus: Corpus) -> None:
     """Wait for all that stores labels, so that each label is stored under a single naming."""
     lock(db, corpus, "records", "gate", "answers")
     naming.lock(db, corpus)
@@ -149,7 +177,7 @@ def _lock(db: Database, corpus: Corpus) -> None:
 
 def _begin(db: Database, corpus: Corpus) -> tuple[LabelKind, set[str]]:
     """Lock the corpus, and give its kind of labels and the names that a change may be about."""
-    _lock(db, corpus)
+    lock_for_change(db, corpus)
     kind = naming.label_kind(db, corpus)
     return kind, with_parents((each.name for each in listed(db, corpus)), kind)
 
@@ -160,10 +188,25 @@ def _existing(corpus: Corpus, typed: Sequence[str], kind: LabelKind, known: set[
     for name in names:
         if name not in known:
             close = difflib.get_close_matches(name, sorted(known), n=1)
-            hint = f"Did you mean {close[0]}?" if close else "`textknn classes` lists them."
-            raise InputError(f"{corpus.name} has no class named {name}. {hint}")
+            hint = sentence("`textknn classes` lists them.")
+            if close:
+                hint = sentence("Did you mean %(name)s?", name=close[0])
+            raise InputError(
+                sentence(
+                    "%(corpus)s has no class named %(name)s. %(reason)s",
+                    corpus=corpus.name,
+                    name=name,
+                    reason=hint,
+                )
+            )
         if parents := [other for other in names if _is_below(name, other, kind)]:
-            raise InputError(f"{name} is below {parents[0]}, and follows it. Name only one.")
+            raise InputError(
+                sentence(
+                    "%(name)s is below %(parent)s, and follows it. Name only one.",
+                    name=name,
+                    parent=parents[0],
+                )
+            )
     return names
 
 

@@ -6,7 +6,7 @@ from datetime import datetime
 from typing import Any, Literal, NamedTuple, get_args
 
 from textknn.store.corpora import Corpus
-from textknn.store.database import Database
+from textknn.store.database import Database, Window
 
 State = Literal["published", "held", "withdrawn", "moved"]
 
@@ -39,6 +39,11 @@ class FileVersion:
     labelled: int
     relabelled: int
     removed: int
+
+    @property
+    def standing(self) -> str:
+        """Its state, or `dismissed` for a held file that someone has withdrawn."""
+        return "dismissed" if self.state == "held" and self.decided_by else self.state
 
 
 class StoredRecipe(NamedTuple):
@@ -105,6 +110,13 @@ def versions(
 def held(db: Database, corpus: Corpus) -> list[FileVersion]:
     """The files that wait for someone to accept, mend or withdraw them."""
     return [version for version in versions(db, corpus, "held") if not version.decided_by]
+
+
+def latest(db: Database, corpus: Corpus, search: str, window: Window) -> list[FileVersion]:
+    """The versions of the files whose names hold `search`: those that wait, then the newest."""
+    return db.all(
+        FileVersion, "latest_versions", corpus=corpus.id, search=search, **window._asdict()
+    )
 
 
 def has_texts(db: Database, corpus: Corpus) -> bool:

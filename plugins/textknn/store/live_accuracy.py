@@ -20,14 +20,60 @@ class LiveDay:
     correct: int
 
 
+@dataclass(frozen=True)
+class Tally:
+    """The compared records of one day, class or model."""
+
+    of: date | str | int | None
+    records: int
+    answered: int
+    correct: int
+
+    @property
+    def accuracy(self) -> float | None:
+        return self.correct / self.answered if self.answered else None
+
+
+@dataclass(frozen=True)
+class Breakdown:
+    by_day: list[Tally]
+    # A record with several classes counts under each.
+    by_class: list[Tally]
+    by_model: list[Tally]
+
+
+def breakdown(db: Database, corpus: Corpus, days: int, with_corrections: bool) -> Breakdown:
+    """The records of `last_days`, added up in three ways, each in ascending order."""
+    rows = db.rows(
+        "live_breakdown",
+        name=corpus.name,
+        last_day=_last_labelled(db, corpus),
+        days=days,
+        with_corrections=with_corrections,
+    )
+
+    def by(column: str) -> list[Tally]:
+        return [
+            Tally(row[column], row["records"], row["answered"], row["correct"])
+            for row in rows
+            if row["grouped_by"] == column
+        ]
+
+    return Breakdown(by("day"), by("label"), by("model_version"))
+
+
 def last_days(db: Database, corpus: Corpus, days: int) -> list[LiveDay]:
     """So many days up to the last that the source has labelled, and all since. Oldest first.
 
     The source's labels may come weeks late, and a correction of a new record must not push them
     out. If it has sent none, every day is given, since corrections are few.
     """
-    last_day = db.value("last_day_labelled_by_source", corpus=corpus.id) or date.min
+    last_day = _last_labelled(db, corpus)
     return db.all(LiveDay, "live_days", name=corpus.name, last_day=last_day, days=days)
+
+
+def _last_labelled(db: Database, corpus: Corpus) -> date:
+    return db.value("last_day_labelled_by_source", corpus=corpus.id) or date.min
 
 
 def lock_alert(db: Database, corpus: Corpus) -> None:

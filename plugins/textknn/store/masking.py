@@ -7,6 +7,7 @@ A text keeps the hash that it had as it came, so nothing that points to it has t
 import pyarrow as pa
 import pyarrow.compute as pc
 
+from textknn.languages import sentence
 from textknn.store import corpora, retention, sweeping, text_folders, texts
 from textknn.store.corpora import Corpus
 from textknn.store.database import Database
@@ -50,7 +51,9 @@ def _mask_stored_texts(db: Database, corpus: Corpus) -> None:
     )
     if changed:
         db.execute("drop_word_contexts", corpus=corpus.id, hashes=changed)
-        retention.stop_unfinished_runs(db, corpus, "the stored texts were masked during the run")
+        retention.stop_unfinished_runs(
+            db, corpus, sentence("the stored texts were masked during the run")
+        )
         # An encoder reads a text masked, but perhaps by an earlier release that knew fewer forms.
         sweeping.sweep_vectors(db, corpus, unwanted=changed)
         db.after_commit(sweeping.sweep, corpus)

@@ -2,6 +2,7 @@
 
 from textknn import filesystem
 from textknn.errors import InputError
+from textknn.languages import sentence
 from textknn.settings.corpus import corpus_file
 from textknn.store import corpora, ownership, retention, sweeping, text_folders
 from textknn.store.corpora import Corpus
@@ -25,7 +26,9 @@ def purge(name: str) -> None:
         file.unlink(missing_ok=True)
         if corpus:
             # This waits for a stage that is committing, whose rows would outlive the corpus.
-            retention.stop_unfinished_runs(db, corpus, "the corpus was purged during the run")
+            retention.stop_unfinished_runs(
+                db, corpus, sentence("the corpus was purged during the run")
+            )
             db.execute("delete_run_rows", runs=db.column("run_ids", corpus=corpus.id))
             db.execute("remove_corpus", corpus=corpus.id)
     with connect() as db:

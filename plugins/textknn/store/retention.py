@@ -1,12 +1,31 @@
 """Which versions of a corpus are stored, and dropping the others."""
 
+from dataclasses import dataclass
+from datetime import date
+
 from textknn.store.corpora import Corpus
 from textknn.store.database import Database
+
+
+@dataclass(frozen=True)
+class Version:
+    id: int
+    day: date
+    method: str
+    accuracy: float | None
+    macro_f1: float | None
+    # What the gate made of it.
+    outcome: str | None
 
 
 def stored_versions(db: Database, corpus: Corpus) -> list[int]:
     """The finished runs whose models are in the lake, oldest first."""
     return db.column("stored_versions", corpus=corpus.id)
+
+
+def described_versions(db: Database, corpus: Corpus) -> list[Version]:
+    """The stored versions with their scores, the latest first."""
+    return db.all(Version, "described_versions", versions=stored_versions(db, corpus))
 
 
 def runs_to_prune(db: Database, corpus: Corpus, keep: int) -> list[int]:

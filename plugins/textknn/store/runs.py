@@ -13,6 +13,7 @@ import pyarrow.compute as pc
 
 from textknn.errors import InputError
 from textknn.labels import LabelKind
+from textknn.languages import _, sentence
 from textknn.settings.corpus import CorpusSettings
 from textknn.store import lake
 from textknn.store.corpora import Corpus, find
@@ -119,7 +120,10 @@ class Run:
 
 def describe_applied(trial: bool, forced: bool, overrides: Mapping[str, Any] | None) -> str:
     """What applied to a run, in words: promote, force, and each setting that was not the usual."""
-    parts = [f"promote {'off' if trial else 'on'}", f"force {'on' if forced else 'off'}"]
+    parts = [
+        _("promote off") if trial else _("promote on"),
+        _("force on") if forced else _("force off"),
+    ]
     for name, value in sorted((overrides or {}).items()):
         parts.append(f"{name} = {json.dumps(value, ensure_ascii=False)}")
     return ", ".join(parts)
@@ -184,7 +188,8 @@ def finish(db: Database, run_id: int, reason: str, decision: dict[str, Any]) -> 
 
 def fail_silent_runs(db: Database, corpus: Corpus, silence: timedelta) -> None:
     """Mark as failed the runs that have completed no stage for so long. A stage resumes one."""
-    reason = f"it completed no stage in {silence / timedelta(hours=1):.0f} hours"
+    hours = round(silence / timedelta(hours=1))
+    reason = sentence("it completed no stage in %(hours)s hours", hours=hours)
     db.execute("fail_silent_runs", corpus=corpus.id, silence=silence, reason=reason)
 
 

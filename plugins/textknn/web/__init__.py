@@ -1,1 +1,1 @@
-"""The pages inside Airflow. They are rendered on the server, with no script."""
+"""The pages inside Airflow. They are rendered on the server, and scripts only speed them up."""

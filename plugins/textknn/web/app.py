@@ -1,60 +1,64 @@
-"""The pages as one FastAPI app: a login on every route, strict headers, and errors as pages."""
+"""The pages as one FastAPI app: a login on every route, the reader's language, strict headers."""
 
-import logging
-from collections.abc import Awaitable, Callable
+import importlib
+import pkgutil
+import secrets
+from collections.abc import Awaitable, Callable, Iterator
 
-from fastapi import FastAPI, Request, Response
-from fastapi.exceptions import RequestValidationError
-from fastapi.responses import HTMLResponse
-from starlette.exceptions import HTTPException
+from fastapi import APIRouter, FastAPI, Request, Response
 
-from textknn.errors import InputError
+from textknn.languages import preferred, speaking
 from textknn.report.rendering import content_policy
-from textknn.web import access
-from textknn.web.pages import model, overview, review, try_it, words
-from textknn.web.visit import html, root_url
-
-log = logging.getLogger(__name__)
+from textknn.web import access, errors, pages, scripts
 
 
 def create_app() -> FastAPI:
     app = FastAPI(dependencies=[access.LOGIN], openapi_url=None)
-    for page in (overview, model, try_it, words, review):
-        app.include_router(page.router)
-    for kind in (HTTPException, RequestValidationError, InputError, ConnectionError):
-        app.add_exception_handler(kind, _error_page)
+    for router in (scripts.router, *_page_routers()):
+        app.include_router(router)
+    for kind in errors.EXPECTED:
+        app.add_exception_handler(kind, errors.error_page)
+    app.middleware("http")(_respond_in_language)
     app.middleware("http")(_add_headers)
     return app
+
+
+def _page_routers() -> Iterator[APIRouter]:
+    for module in pkgutil.iter_modules(pages.__path__, f"{pages.__name__}."):
+        if router := getattr(importlib.import_module(module.name), "router", None):
+            yield router
+
+
+async def _respond_in_language(
+    request: Request, respond: Callable[[Request], Awaitable[Response]]
+) -> Response:
+    """Answer in the browser's language, even if that is with a fault of ours."""
+    with speaking(preferred(request.headers.get("accept-language", ""))):
+        try:
+            return await respond(request)
+        except Exception as error:
+            return errors.error_page(request, error)
 
 
 async def _add_headers(
     request: Request, respond: Callable[[Request], Awaitable[Response]]
 ) -> Response:
+    # Only a script that carries it may run. 'self' would admit all of Airflow's scripts too.
+    request.state.nonce = secrets.token_urlsafe()
     response = await respond(request)
+    policy = (
+        content_policy("textknn.web"),
+        f"script-src 'nonce-{request.state.nonce}'",
+        "connect-src 'self'",
+        "frame-ancestors 'self'",
+    )
     response.headers.update(
         {
-            "Content-Security-Policy": f"{content_policy()}; frame-ancestors 'self'",
+            "Content-Security-Policy": "; ".join(policy),
             "X-Content-Type-Options": "nosniff",
             "Referrer-Policy": "same-origin",
-            # An erased text must not linger in a cache.
-            "Cache-Control": "no-store",
         }
     )
+    # An erased text must not linger in a cache.
+    response.headers.setdefault("Cache-Control", "no-store")
     return response
-
-
-def _error_page(request: Request, error: Exception) -> HTMLResponse:
-    """An error as a page with its message, and a link to the login or the Overview."""
-    if isinstance(error, HTTPException):
-        status, message = error.status_code, error.detail
-    elif isinstance(error, RequestValidationError):
-        status = 400
-        message = "; ".join(f"{item['loc'][-1]}: {item['msg']}" for item in error.errors())
-    elif isinstance(error, ConnectionError):
-        # The cause names hosts and users, so it goes to the log alone.
-        log.error("A page failed: %s", error)
-        status, message = 503, "Postgres can't be reached. The API server's log has the cause."
-    else:
-        status, message = 400, str(error)
-    link = access.login_url() if status == 401 else root_url(request)
-    return html("error.html", status, status=status, message=message, link=link)

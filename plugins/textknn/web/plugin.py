@@ -35,6 +35,21 @@ class PagesOnDemand:
         await app(scope, receive, send)
 
 
+class AddSlash:
+    """Sends /textknn on to /textknn/. Airflow routes only the paths below a prefix to a plugin."""
+
+    def __init__(self, app: Callable[..., Any]) -> None:
+        self._app = app
+
+    async def __call__(self, scope: Any, receive: Any, send: Any) -> None:
+        if scope["type"] == "http" and scope["path"] in (_PREFIX, f"{_ROOT}{_PREFIX}"):
+            from starlette.responses import RedirectResponse
+
+            await RedirectResponse(f"{_ROOT}{_PREFIX}/")(scope, receive, send)
+        else:
+            await self._app(scope, receive, send)
+
+
 @cache
 def _app() -> Callable[..., Any]:
     from textknn.web.app import create_app
@@ -49,6 +64,7 @@ class TextknnPlugin(AirflowPlugin):
     fastapi_apps = [  # noqa: RUF012
         {"name": "textknn", "app": PagesOnDemand(), "url_prefix": _PREFIX}
     ]
+    fastapi_root_middlewares = [{"name": "textknn", "middleware": AddSlash}]  # noqa: RUF012
     external_views = [  # noqa: RUF012
         {
             "name": "textknn",

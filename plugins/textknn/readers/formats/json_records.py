@@ -15,6 +15,7 @@ import pyarrow as pa
 import pyarrow.json
 
 from textknn.errors import InputError
+from textknn.languages import sentence
 from textknn.readers.cells import table_of
 from textknn.readers.formats.chunk import CHUNK_BYTES, Chunk, batched
 from textknn.readers.formats.text_file import TextFile
@@ -67,7 +68,7 @@ def _next_block(file: IO[bytes]) -> bytes:
     file.seek(start + CHUNK_BYTES)
     rest_of_line = len(file.readline(_LONGEST_LINE))
     if rest_of_line == _LONGEST_LINE:
-        raise InputError(f"it has a line {TOO_LONG}")
+        raise InputError(sentence("it has a line %(reason)s", reason=TOO_LONG))
     file.seek(start)
     return file.read(CHUNK_BYTES + rest_of_line)
 
@@ -137,7 +138,13 @@ def _records(text: IO[str]) -> Iterator[tuple[Any, int]]:
                 cause = getattr(error, "msg", "too deep") if rest.strip() else "it is cut short"
             else:
                 return
-            raise InputError(f"not valid JSON at record {count + 1:,}: {cause}") from None
+            raise InputError(
+                sentence(
+                    "not valid JSON at record %(number)s: %(error)s",
+                    number=f"{count + 1:,}",
+                    error=cause,
+                )
+            ) from None
         records = [value] if in_list else _unwrapped(value)
         yield from ((record, (end - at) // len(records)) for record in records)
         at, count = end, count + len(records)

@@ -7,6 +7,7 @@ from collections.abc import Iterator
 from typing import IO, Any
 
 from textknn.errors import InputError
+from textknn.languages import sentence
 from textknn.readers.archives import damage_named
 from textknn.readers.formats.chunk import CHUNK_BYTES, Chunk, Options
 from textknn.readers.formats.grid import Grid, Row
@@ -77,7 +78,13 @@ def _sheets(content: bytes, wanted: str | None, allowance: Allowance) -> Iterato
             content = without_long_gaps(content, parts)
         book = calamine.CalamineWorkbook.from_filelike(io.BytesIO(content))
         if wanted and wanted not in book.sheet_names:
-            raise InputError(f"no sheet {wanted!r}. The sheets are: {', '.join(book.sheet_names)}")
+            raise InputError(
+                sentence(
+                    "no sheet %(sheet)s. The sheets are: %(sheets)s",
+                    sheet=repr(wanted),
+                    sheets=", ".join(book.sheet_names),
+                )
+            )
         visible = calamine.SheetVisibleEnum.Visible
         names = [sheet.name for sheet in book.sheets_metadata if sheet.visible == visible]
         for name in [wanted] if wanted else names:

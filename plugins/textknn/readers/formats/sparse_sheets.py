@@ -9,6 +9,7 @@ import re
 import zipfile
 
 from textknn.errors import InputError
+from textknn.languages import sentence
 from textknn.readers.formats.chunk import CHUNK_BYTES
 from textknn.readers.limits import MAX_EMPTY_CELLS, MAX_EMPTY_PER_FILLED
 
@@ -35,8 +36,11 @@ def without_long_gaps(content: bytes, parts: zipfile.ZipFile) -> bytes:
         for name in sparse:
             if _stray_corner(book, name):
                 raise InputError(
-                    f"a sheet reaches to {_stray_corner(parts, name)}, and is nearly all empty. "
-                    "Delete the stray rows and columns beyond its table"
+                    sentence(
+                        "a sheet reaches to %(cell)s, and is nearly all empty. Delete the stray "
+                        "rows and columns beyond its table",
+                        cell=_stray_corner(parts, name),
+                    )
                 )
     return rewritten.getvalue()
 

@@ -6,6 +6,7 @@ from collections.abc import Iterator
 from typing import IO
 
 from textknn.errors import InputError
+from textknn.languages import sentence
 from textknn.readers.limits import MAX_DOCUMENT_BYTES, TOO_LONG
 from textknn.text.encoding import encoding_of
 
@@ -35,5 +36,5 @@ class TextFile:
         with self.open() as text:
             while line := text.readline(MAX_DOCUMENT_BYTES):
                 if len(line) == MAX_DOCUMENT_BYTES:
-                    raise InputError(f"it has a line {TOO_LONG}")
+                    raise InputError(sentence("it has a line %(reason)s", reason=TOO_LONG))
                 yield line

@@ -6,6 +6,7 @@ from collections.abc import Iterator
 from typing import Any
 
 from textknn.errors import InputError
+from textknn.languages import sentence
 from textknn.readers.cells import check_width
 from textknn.readers.formats.chunk import Chunk, Options
 from textknn.readers.formats.grid import Grid, Row
@@ -26,7 +27,11 @@ def read_web_table(text: TextFile, options: Options) -> Iterator[Chunk]:
 
     content = text.file.read(MAX_WHOLE_BYTES + 1)
     if len(content) > MAX_WHOLE_BYTES:
-        raise InputError(f"it is a web page of over {MAX_WHOLE_BYTES >> 20} MB. Save it as CSV")
+        raise InputError(
+            sentence(
+                "it is a web page of over %(limit)s MB. Save it as CSV", limit=MAX_WHOLE_BYTES >> 20
+            )
+        )
     pages = [content]
     if not text.first_lines[0].lstrip().startswith("<"):
         parts: Any = email.message_from_bytes(content, policy=email.policy.default).walk()
@@ -39,7 +44,7 @@ def read_web_table(text: TextFile, options: Options) -> Iterator[Chunk]:
         for row in tree.css("table > * > tr"):
             rows_by_table.setdefault(row.parent.parent.mem_id, []).append(row)  # type: ignore[union-attr]
     if not rows_by_table:
-        raise InputError("not a real workbook. Open it, and save it as xlsx or CSV")
+        raise InputError(sentence("not a real workbook. Open it, and save it as xlsx or CSV"))
     return Grid(_rows(max(rows_by_table.values(), key=len)), options).chunks()
 
 

@@ -3,6 +3,7 @@
 from fastapi import APIRouter, Request
 from fastapi.responses import HTMLResponse
 
+from textknn.health.answering import answering
 from textknn.health.description import describe
 from textknn.installation.run_states import ask_this_airflow
 from textknn.store import overview as stored
@@ -41,11 +42,13 @@ def overview(visit: Reader, page: PageNumber = 1) -> HTMLResponse:
         if corpus and drift:
             answers = stored.class_drift(db, corpus, drift[0].day)
             sources = stored.drift_sources(db, corpus, drift[0].day)
-    health = corpora[visit.visible.index(visit.summary)]
+        health = corpora[visit.visible.index(visit.summary)]
+        how_it_answers = answering(db, health)
     return visit.show(
         "overview.html",
         corpora=corpora,
         health=health,
+        answering=how_it_answers,
         quality=quality,
         drift=drift,
         sources=sources,
