@@ -29,6 +29,8 @@ def read(folder, content):
         "\n  " + CLEAN.replace("\n", "  \n\n"),
         "常峙节\t\t\n云计算\t5\t\n李小福\t2\tnr\n创新办\t\ti\nEdu Trust认证\t2000\t\n\t\t\n",
         '常峙节,,\n云计算,5.0,\n"李小福","2","nr"\n创新办,,i\nEdu Trust认证,2000,\n,,\n',
+        '"常峙节","",""\n"云计算","5",""\n"李小福","2","nr"\n"创新办","","i"\n"","",""\n'
+        '"Edu Trust认证","2000",""',
         "常峙节\n云计算　５\n李小福  2  nr\n创新办;i\nEdu Trust认证 2000",
     ],
 )
@@ -47,6 +49,7 @@ def test_a_dictionary_reads_the_same_however_it_was_saved(tmp_path, content):
         "云计算 5 名词",
         "云计算 1,000",
         "RTX 4090 TI",
+        "云计算\tNaN",
         "云计算 " + "9" * 30,
         "长" * 201,
     ],
@@ -61,6 +64,7 @@ def test_a_line_that_would_be_misread_is_an_error_with_its_number(tmp_path, line
     [
         ("*ST舜船", ("*ST舜船", None)),
         ("machine learning", ("machine learning", None)),
+        ("machine learning,,", ("machine learning", None)),
         ("machine learning 30", ("machine learning", 30)),
         ("小米 14 Pro 100", ("小米 14 Pro", 100)),
         ("北京西站 100 LOC", ("北京西站", 100)),

@@ -26,7 +26,7 @@ _TAG = r"(?:[a-z][a-z_]*|PER|LOC|ORG|TIME)"
 # as in `RTX 4090 TI`, so they need a tab before them, or a frequency and a comma or semicolon.
 _OTHER_TAGS = r"""
     (?: (?<=\t) | (?<=\t") | (?(frequency) (?: (?<=[,;"]) | (?=[A-Z]+,) ) | (?!) ) )
-    [A-Z][A-Za-z]* (?:,\ ?[A-Za-z]+)*"""
+    [A-Z]+ (?:,\ ?[A-Za-z]+)*"""
 # Spreadsheets separate columns by tabs, commas or semicolons, and pad rows with empty ones.
 ENTRY = re.compile(
     rf"""(?P<quote>"?)(?P<word>.+?)(?P=quote)
@@ -34,6 +34,7 @@ ENTRY = re.compile(
     (?:[\s,;]+"?(?P<tag>{_TAG}(?:,{_TAG})*|{_OTHER_TAGS}),?"?)?[\s,;]*""",
     re.VERBOSE,
 )
+EMPTY_QUOTES = re.compile(r'(?<![^\t,;])""(?![^\t,;])')
 # A column left inside the word: a tag before the frequency, or a number that is not a count.
 STRAY_COLUMN = re.compile(
     r"\t|[^\x00-\x7f][\s,;]+(?:[a-z]+|[-+]?[\d.,]+)$|[\s,;](?:n[rstz]?|eng|v|vn)$"
@@ -88,7 +89,7 @@ def read_dictionary(path: str | Path) -> dict[str, int | None]:
         if plain := PLAIN_ENTRY.fullmatch(line):
             words[plain[1]] = int(plain[2])
             continue
-        line = line.strip().lstrip("\ufeff")
+        line = EMPTY_QUOTES.sub("", line).strip().lstrip("\ufeff")
         if not line.strip(",;") and len(line) != 1:
             continue
         entry = _entry(line)
@@ -120,7 +121,7 @@ def _entry(line: str) -> tuple[str, int | None] | None:
         return None
     # jieba's tags are short, so this is a phrase such as "machine learning".
     if tag and len(tag) > LONGEST_TAG and line.isascii() and "\t" not in line:
-        return line, None
+        return line.rstrip(",; "), None
     return word, None
 
 
