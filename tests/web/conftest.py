@@ -11,12 +11,14 @@ from unittest.mock import patch
 
 import pytest
 from tests.fixtures.postgres import execute, new_database
+from tests.fixtures.records import StoredCorpus
 from tests.web.api_server import Client, api_server
 from tests.web.newsroom import retrain, write_source
 
 from textknn.installation.private import free_port
 from textknn.settings.corpus import save_corpus
 from textknn.stages import classify, ingest
+from textknn.store.purging import purge
 
 ROLES = {"editor": "user", "viewer": "viewer", "outsider": "user"}
 # Under a prefix, as behind a company's proxy.
@@ -49,6 +51,14 @@ def beside_the_server(stored, monkeypatch):
     """Points this process at the server's database and lake, as a task or the CLI would be."""
     for name, value in stored.env.items():
         monkeypatch.setenv(name, value)
+
+
+@pytest.fixture
+def visited(stored, beside_the_server, tmp_path):
+    """A further corpus on the server, which is purged afterwards."""
+    corpus = StoredCorpus("visited", stored.env["TEXTKNN_POSTGRES"], tmp_path)
+    yield corpus
+    purge("visited")
 
 
 @pytest.fixture(scope="session")

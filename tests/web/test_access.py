@@ -1,4 +1,5 @@
 import json
+import re
 import subprocess
 import sys
 
@@ -7,6 +8,7 @@ import pytest
 pytestmark = [pytest.mark.postgres, pytest.mark.airflow]
 
 STATE = """SELECT (SELECT count(*) FROM corrections), (SELECT count(*) FROM word_decisions),
+    (SELECT count(*) FROM class_changes), (SELECT count(decided_by) FROM file_versions),
     (SELECT count(*) FROM reigns), (SELECT array_agg(held ORDER BY id) FROM corpora)"""
 # Importing Airflow here would fix its configuration for every later test.
 LIST_ROUTES = """
@@ -30,7 +32,7 @@ def routes():
 def request_to(stored):
     """Sends what would be a valid request to any route, and checks that nothing changed."""
     [[text_hash]] = stored.sql("SELECT min(text_hash) FROM predictions")
-    query = {"version": stored.first, "truth": "体育", "text_hash": text_hash}
+    query = {"version": stored.first, "truth": "体育", "text_hash": text_hash, "id": "u0"}
     form = {"to": stored.first, "word": "常峙节", "decision": "rejected"}
     form |= {"text_hash": text_hash, "label": "体育", "text": "比赛"}
 
@@ -54,8 +56,8 @@ def test_every_route_refuses_an_anonymous_request(users, routes, request_to):
     for method, path in routes:
         for headers in (None, {"Cookie": "_token=made.up.token"}):
             answer = request_to(users.anonymous, method, path, headers=headers, token=token)
-            assert answer.status_code in (401, 403), path
-            assert "news" not in answer.text
+            assert answer.status_code == 401, path
+            assert "体育" not in answer.text and "secret" not in answer.text
     assert "/airflow/auth/login" in users.anonymous.get("").text
     assert users.anonymous.get("openapi.json").status_code != 200
 
@@ -106,11 +108,11 @@ def test_another_corpus_version_is_out_of_reach(users, stored, request_to):
     assert answer.status_code == 400
 
 
-def test_pages_allow_no_script_and_no_foreign_frame(users):
+def test_pages_allow_only_our_own_scripts_and_no_foreign_frame(users):
     for answer in (users.viewer.get("news/"), users.anonymous.get("news/")):
         policy = answer.headers["Content-Security-Policy"]
         assert "default-src 'none'" in policy and "frame-ancestors 'self'" in policy
-        assert "script-src" not in policy and "unsafe" not in policy
+        assert re.search("script-src 'nonce-[^' ]+';", policy) and "unsafe" not in policy
 
 
 def test_the_plugin_imports_nothing_of_the_pages():

@@ -1,11 +1,10 @@
 """The Overview of corpora that need attention, and what the pages show of personal numbers."""
 
 import pytest
-from tests.fixtures.records import StoredCorpus, labelled
+from tests.fixtures.records import labelled
 
 from textknn.settings.corpus import corpus_file
 from textknn.stages import failure
-from textknn.store.purging import purge
 
 pytestmark = [pytest.mark.postgres, pytest.mark.airflow]
 
@@ -14,14 +13,6 @@ SCRIPT = "<img src=x onerror=alert(1)>"
 
 def texts(page, selector):
     return [" ".join(node.text().split()) for node in page.css(selector)]
-
-
-@pytest.fixture
-def visited(stored, beside_the_server, tmp_path):
-    """A further corpus on the server, which is purged afterwards."""
-    corpus = StoredCorpus("visited", stored.env["TEXTKNN_POSTGRES"], tmp_path)
-    yield corpus
-    purge("visited")
 
 
 def test_the_overview_follows_a_corpus_from_no_data_to_its_removal(users, visited):
@@ -46,9 +37,7 @@ def test_the_overview_follows_a_corpus_from_no_data_to_its_removal(users, visite
     assert badges() == ["Classification failed", "1 held file"]
     page = users.viewer.page("visited/")
     assert not page.css("img")
-    assert texts(page, "#attention code") == [
-        f"textknn files accept --corpus visited '{SCRIPT}.jsonl'"
-    ]
+    assert texts(page, "#attention td a") == [f"{SCRIPT}.jsonl"]
 
     corpus_file("visited").write_text("source = ")
     assert badges()[0] == "Broken file"

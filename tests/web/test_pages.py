@@ -158,7 +158,7 @@ def test_markup_as_a_text_a_label_or_a_word_stays_text(users):
     ]
     users.editor.submit("news/words", word=SCRIPT, decision="undecided")
     for page in pages:
-        assert not page.css("script")
+        assert not page.css("body script")
         assert SCRIPT in page.css_first("main").text()
 
 
@@ -173,7 +173,7 @@ def test_a_corpus_with_no_model_says_what_to_do(users):
 )
 def test_a_bad_address_gets_a_message(users, url):
     answer = users.viewer.get(f"news/{url}")
-    assert (answer.status_code, "didn&#39;t work" in answer.text) == (400, True)
+    assert (answer.status_code, "didn't work" in answer.text) == (400, True)
 
 
 def test_rollback_and_resume(users, stored):

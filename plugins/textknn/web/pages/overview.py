@@ -8,10 +8,11 @@ from textknn.health.description import describe
 from textknn.installation.run_states import ask_this_airflow
 from textknn.store import overview as stored
 from textknn.store.corpora import lookup
-from textknn.store.database import connect
+from textknn.store.database import Database, connect
+from textknn.store.waiting import Wanted, labels_wanted
 from textknn.web.access import User
 from textknn.web.drift import class_mix, movers
-from textknn.web.visit import Page, PageNumber, Reader, Visible, html, open_visit
+from textknn.web.visit import Page, PageNumber, Reader, Visible, Visit, html, open_visit
 
 CHAMPIONS = 60
 DAYS = 30
@@ -44,11 +45,13 @@ def overview(visit: Reader, page: PageNumber = 1) -> HTMLResponse:
             sources = stored.drift_sources(db, corpus, drift[0].day)
         health = corpora[visit.visible.index(visit.summary)]
         how_it_answers = answering(db, health)
+        wanted = _labels_wanted(db, visit)
     return visit.show(
         "overview.html",
         corpora=corpora,
         health=health,
         answering=how_it_answers,
+        wanted=wanted,
         quality=quality,
         drift=drift,
         sources=sources,
@@ -56,3 +59,10 @@ def overview(visit: Reader, page: PageNumber = 1) -> HTMLResponse:
         movers=movers(answers),
         runs=Page.of_rows(health.runs, page, RUNS),
     )
+
+
+def _labels_wanted(db: Database, visit: Visit) -> Wanted | None:
+    """What the first model is waiting for, in a corpus that has records."""
+    if visit.champion or not visit.summary.has_records or not visit.settings:
+        return None
+    return labels_wanted(db, visit.corpus, visit.settings.min_documents)
