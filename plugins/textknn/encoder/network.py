@@ -24,6 +24,8 @@ log = logging.getLogger(__name__)
 KEPT_NETWORKS = 2
 CPU_BATCH_TEXTS = 16
 GPU_BATCH_TEXTS = 128
+# A narrower network spends too little of its time on products to gain from rounding them.
+LEAST_WIDTH_FOR_BFLOAT16 = 256
 # A row of the report that transformers logs on loading. Sentence vectors never use BERT's pooler.
 MISSING_WEIGHT = re.compile(r"^(?!\S*pooler\.)(\S.*?) *\|.*MISSING", re.MULTILINE)
 # Torch spreads one batch over all cores, and a tokenizer is not safe in threads. So one thread at
@@ -35,16 +37,33 @@ class Network:
     """A SentenceTransformer that any thread may call."""
 
     def __init__(self, model: Any) -> None:
+        import torch
+
         self._model = model
         self.dimensions: int = model.encode([""], show_progress_bar=False).shape[1]
+        self._in_bfloat16 = self.dimensions >= LEAST_WIDTH_FOR_BFLOAT16 and _has_bfloat16(model)
+        if self._in_bfloat16:
+            # Autocast would convert these weights anew for each batch.
+            for layer in model.modules():
+                if isinstance(layer, torch.nn.Linear):
+                    layer.to(torch.bfloat16)
         self.token_limit: int = model.max_seq_length
         self.batch_size = CPU_BATCH_TEXTS if model.device.type == "cpu" else GPU_BATCH_TEXTS
 
     def encode(self, texts: list[str], most_tokens: int) -> np.ndarray:
         """The vectors of one batch of texts."""
-        with _TURN:
+        import torch
+
+        with _TURN, torch.autocast("cpu", torch.bfloat16, enabled=self._in_bfloat16):
             self._model.max_seq_length = most_tokens
             return self._model.encode(texts, batch_size=len(texts), show_progress_bar=False)
+
+
+def _has_bfloat16(model: Any) -> bool:
+    """Whether a model is on a CPU that multiplies in bfloat16. Others emulate it, slowly."""
+    import torch
+
+    return model.device.type == "cpu" and torch.cpu.get_capabilities().get("avx512_bf16", False)
 
 
 def load(name: str, revision: str) -> Network:
