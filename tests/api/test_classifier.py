@@ -72,7 +72,7 @@ def test_spark_gives_the_local_answers(method, partitions):
 def test_a_corpus_too_large_to_fit_on_is_sampled_but_all_of_it_is_indexed(monkeypatch):
     monkeypatch.setattr("textknn.pipeline.sampling.SAMPLE_ENTRIES", 12_000)
     monkeypatch.setattr("textknn.pipeline.sampling.SAMPLE_CLASS_TEXTS", 5)
-    monkeypatch.setattr("textknn.pipeline.building.SHARD_ROWS", 50)
+    monkeypatch.setattr("textknn.pipeline.indexing.SHARD_ROWS", 50)
     model = textknn.train(TRAIN, partitions=3)
     assert model.predict(TEST_TEXTS) == textknn.train(TRAIN[::-1]).predict(TEST_TEXTS)
     assert model.model.tuning.validation_texts < len(TRAIN) * 0.8

@@ -1,3 +1,4 @@
+import re
 from collections import Counter
 from dataclasses import replace
 
@@ -12,6 +13,7 @@ from textknn.errors import InputError
 from textknn.features.analyzer import Analyzer, Counts
 from textknn.features.excerpts import Excerpts
 from textknn.settings.training import TrainSettings
+from textknn.text.hash_table import key_table
 from textknn.text.personal import mask_text
 
 PIECES = [*"小区路灯坏了的是，。 \n7a", "中华人民共和国", "研究生", "3.5%", "𠮷"]
@@ -47,6 +49,20 @@ def test_learned_adds_runs_of_characters_and_marks_the_edges(texts):
         words = [word for word in jieba.cut(text) if word.strip()]
         edges = runs("o", text[:edge]) + runs("e", text[-edge:])
         assert found == Counter(words + runs("c", text) + edges)
+
+
+@given(texts, texts, st.sampled_from(["learned", "knn"]))
+def test_counting_known_terms_agrees_with_counting_all(known_texts, texts, method):
+    analyzer = replace(analyzer_for(method), stop_words=["研究生"])
+    terms = analyzer.count(pa.array(known_texts, pa.string())).terms
+    known = terms.to_arrow().to_pylist()
+    table = key_table(terms.keys())
+    rows, other_words = analyzer.count_known(pa.array(texts, pa.string()), table, len(known))
+    for at, counts in enumerate(counted(analyzer, texts)):
+        found = {known[column]: count for column, count in zip(*rows.row(at), strict=True)}
+        assert found == {term: count for term, count in counts.items() if term in known}
+        words = {term for term in counts if ":" not in term and re.search(r"\w", term)}
+        assert other_words[at] == sum(counts[word] for word in words - set(known))
 
 
 @pytest.mark.parametrize(("most", "lamps"), [(None, 375), (5000, 1000)])

@@ -10,7 +10,7 @@ from tests.fixtures.hotline import TEST_TEXTS, TRAIN
 from tests.fixtures.released import RELEASED
 
 import textknn
-from textknn.features.counting import WORDS_AND_RUNS, WORDS_ONLY
+from textknn.features.tokens import WORDS_AND_RUNS, WORDS_ONLY
 from textknn.features.weighting import scaled
 from textknn.knn.confidence import PRIOR
 from textknn.knn.methods import METRICS

@@ -9,10 +9,11 @@ import numpy as np
 import pyarrow as pa
 
 from textknn.errors import InputError
-from textknn.features.counting import WORDS_AND_RUNS, WORDS_ONLY, TermRules, count_terms
+from textknn.features.counting import count_known, count_terms
 from textknn.features.excerpts import Excerpts
 from textknn.features.rows import Rows
 from textknn.features.terms import Terms
+from textknn.features.tokens import WORDS_AND_RUNS, WORDS_ONLY, CutTexts, TermRules
 from textknn.settings.training import TrainSettings
 from textknn.text import encoding
 from textknn.text.codes import decode, decode_strings
@@ -96,8 +97,7 @@ class Analyzer:
     def _stop_table(self) -> np.ndarray:
         return key_table(Terms(*decode_strings(self.stop_words)).keys())
 
-    def count(self, texts: pa.Array | pa.ChunkedArray) -> Counts:
-        """How often each text has each term."""
+    def _cut(self, texts: pa.Array | pa.ChunkedArray) -> CutTexts:
         codes, offsets = decode(texts)
         # Masking comes first, because the cut could leave half a number, which it would miss.
         if self.masking:
@@ -105,8 +105,19 @@ class Analyzer:
         if self.excerpts:
             codes = self.excerpts.cut(codes, offsets)
         codes = self.folding.fold(codes)
-        word_ends = self.segmenter.ends(codes, offsets)
-        rows, terms = count_terms(codes, offsets, word_ends, self.rules)
+        return CutTexts(codes, offsets, self.segmenter.ends(codes, offsets))
+
+    def count_known(
+        self, texts: pa.Array | pa.ChunkedArray, table: np.ndarray, width: int
+    ) -> tuple[Rows, np.ndarray]:
+        """How often each text has each term of a `key_table`, and any other informative word."""
+        rows, words, owners = count_known(self._cut(texts), self.rules, table, width)
+        counted = words.traits().informative & ~self._unwanted(words)
+        return rows, np.bincount(owners[counted], minlength=rows.height)
+
+    def count(self, texts: pa.Array | pa.ChunkedArray) -> Counts:
+        """How often each text has each term."""
+        rows, terms = count_terms(self._cut(texts), self.rules)
         unwanted = self._unwanted(terms)
         if not unwanted.any():
             return Counts(rows, terms)

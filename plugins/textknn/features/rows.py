@@ -69,6 +69,10 @@ class Rows(NamedTuple):
         """How many of each row's columns are True in `marked`."""
         return _tally(self, marked)
 
+    def total(self, marked: np.ndarray) -> np.ndarray:
+        """The sum of each row's values in the columns that are True in `marked`."""
+        return _total(self, marked)
+
     def to_arrow(self, columns: pa.Array | None = None) -> tuple[pa.Array, pa.Array]:
         """A list of columns and a list of values for each row."""
         offsets = pa.array(self.offsets.astype(np.int32))
@@ -175,8 +179,23 @@ def _dot(matrix: Rows, weights: np.ndarray) -> np.ndarray:
 @kernel
 def _tally(matrix: Rows, marked: np.ndarray) -> np.ndarray:
     """count[r] = the sum of marked[c] over the columns c that row r has"""
-    counts = np.zeros(len(matrix.offsets) - 1, np.int64)
+    counts = np.empty(len(matrix.offsets) - 1, np.int64)
     for row in range(len(counts)):
-        for at in range(matrix.offsets[row], matrix.offsets[row + 1]):
-            counts[row] += marked[np.uint32(matrix.columns[at])]
+        count = 0
+        for column in matrix.columns[matrix.offsets[row] : matrix.offsets[row + 1]]:
+            count += marked[np.uint32(column)]
+        counts[row] = count
     return counts
+
+
+@kernel
+def _total(matrix: Rows, marked: np.ndarray) -> np.ndarray:
+    """total[r] = the sum over the columns c of matrix[r, c] * marked[c]"""
+    offsets, columns, values = matrix
+    totals = np.empty(len(offsets) - 1)
+    for row in range(len(totals)):
+        total = 0.0
+        for at in range(np.uint64(offsets[row]), np.uint64(offsets[row + 1])):
+            total += values[at] * marked[np.uint32(columns[at])]
+        totals[row] = total
+    return totals

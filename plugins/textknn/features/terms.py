@@ -71,16 +71,31 @@ class Terms(NamedTuple):
 
 
 @inner
-def key_of(seed: np.int64, codes: np.ndarray, start: int, stop: int) -> np.int64:
-    """A hash of `codes[start:stop]`. For each code: h = (h xor code) * MIXER, h = h xor h >> 29.
+def extended(state: np.int64, code: int) -> np.int64:
+    """A hash after one more character: h = (h xor code) * MIXER, then h xor h >> 29."""
+    product = np.uint64(state ^ np.int64(code)) * MIXER
+    return np.int64(product ^ (product >> np.uint64(29)))
 
-    It is made odd, because a hash table takes 0 for an empty slot.
-    """
-    key = seed
-    for at in range(start, stop):
-        product = np.uint64(key ^ np.int64(codes[at])) * MIXER
-        key = np.int64(product ^ (product >> np.uint64(29)))
-    return key | 1
+
+@inner
+def marked(kind: int) -> np.int64:
+    """The hash of what a term of this kind starts with. A word starts with nothing."""
+    return np.int64(0) if kind == WORD else extended(extended(np.int64(0), MARKS[kind]), COLON)
+
+
+@inner
+def as_key(state: np.int64) -> np.int64:
+    """A finished hash. It is made odd, because a hash table takes 0 for an empty slot."""
+    return state | 1
+
+
+@inner
+def key_of(codes: np.ndarray, start: int, stop: int) -> np.int64:
+    """The key of the spelling `codes[start:stop]`."""
+    state = np.int64(0)
+    for at in range(np.uint64(start), np.uint64(stop)):
+        state = extended(state, codes[at])
+    return as_key(state)
 
 
 @kernel
@@ -88,7 +103,7 @@ def _keys(codes: np.ndarray, offsets: np.ndarray) -> np.ndarray:
     """The key of each spelling."""
     keys = np.empty(len(offsets) - 1, np.int64)
     for term in range(len(keys)):
-        keys[term] = key_of(np.int64(0), codes, offsets[term], offsets[term + 1])
+        keys[term] = key_of(codes, offsets[term], offsets[term + 1])
     return keys
 
 

@@ -10,13 +10,12 @@ import pyarrow as pa
 from textknn.compiled import inner, kernel
 from textknn.features.analyzer import Counts
 from textknn.features.rows import Rows
-from textknn.features.terms import Terms, Traits
+from textknn.features.terms import WORD, Terms, Traits
 from textknn.text.hash_table import key_table, look_up
 
 # Words, character runs, the opening and the ending are each scaled to this length.
 KIND_WEIGHTS = (0.8, 1.0, 0.4, 0.3)
 TABULATED_COUNTS = 256  # The logarithms of smaller counts are worked out beforehand.
-INFINITY_BITS = 0x7F800000  # A float32's infinity, read as an integer.
 TINY = 1e-30  # Keeps the length of a row of zeros from being 0.
 
 
@@ -40,16 +39,21 @@ class Vocabulary:
         return len(self.idf)
 
     @functools.cached_property
-    def _table(self) -> np.ndarray:
+    def table(self) -> np.ndarray:
+        """The `key_table` of the terms."""
         return key_table(self.terms.keys())
 
     @functools.cached_property
     def traits(self) -> Traits:
         return self.terms.traits()
 
+    @functools.cached_property
+    def informative_words(self) -> np.ndarray:
+        return self.traits.informative & (self.traits.kinds == WORD)
+
     def numbers(self, terms: Terms) -> np.ndarray:
         """Each term's column, or -1 if it was not selected."""
-        return look_up(self._table, terms.keys())
+        return look_up(self.table, terms.keys())
 
     def known(self, counts: Counts) -> Rows:
         """The counts of the selected terms, in the vocabulary's columns."""
@@ -109,20 +113,29 @@ def _tf_idf(
         sublinear[count] += np.log(count)
     squares, factors = np.zeros(len(kind_weights)), np.zeros(len(kind_weights))
     for row in range(len(offsets) - 1):
-        squares[:] = 0
-        for at in range(offsets[row], offsets[row + 1]):
-            is_tabulated = counts[at] < TABULATED_COUNTS
-            tf = sublinear[int(counts[at])] if is_tabulated else 1 + np.log(counts[at])
-            values[at] = tf * idf[columns[at]]
-            squares[kinds[columns[at]]] += values[at] * values[at]
+        entries = range(np.uint64(offsets[row]), np.uint64(offsets[row + 1]))
+        for kind in range(len(kind_weights)):
+            squares[kind] = 0
+        # Terms of a kind mostly stand together, and their sum then stays in a register.
+        last_kind, square = 0, 0.0
+        for at in entries:
+            column, count = np.uint32(columns[at]), counts[at]
+            tf = sublinear[np.uint32(count)] if count < TABULATED_COUNTS else 1 + np.log(count)
+            values[at] = tf * idf[column]
+            if kinds[column] != last_kind:
+                squares[last_kind] = square
+                last_kind = kinds[column]
+                square = squares[last_kind]
+            square += values[at] * values[at]
+        squares[last_kind] = square
         row_square = 0.0
         for kind in range(len(kind_weights)):
             if squares[kind]:
                 row_square += kind_weights[kind] ** 2
                 factors[kind] = kind_weights[kind] / np.sqrt(squares[kind])
         shrink = 1 / np.sqrt(row_square)
-        for at in range(offsets[row], offsets[row + 1]):
-            values[at] *= factors[kinds[columns[at]]] * shrink
+        for at in entries:
+            values[at] *= factors[kinds[np.uint32(columns[at])]] * shrink
 
 
 @kernel
@@ -135,40 +148,48 @@ def heaviest(rows: Rows, scale: np.ndarray, most: int) -> Rows:
         length = offsets[row + 1] - offsets[row]
         longest = max(longest, length)
         kept_offsets[row + 1] = kept_offsets[row] + min(most, length)
-    kept_columns = np.empty(kept_offsets[-1], np.int32)
-    kept_values = np.empty(kept_offsets[-1], np.float32)
+    # A value that is not kept is written too, and then overwritten, which saves a branch.
+    kept_columns = np.empty(kept_offsets[-1] + 1, np.int32)
+    kept_values = np.empty(kept_offsets[-1] + 1, np.float32)
     weights = np.empty(longest, np.float32)
+    all_bits = weights.view(np.int32)
     for row in range(len(offsets) - 1):
-        start, length = offsets[row], offsets[row + 1] - offsets[row]
-        for at in range(length):
-            weights[at] = values[start + at] * scale[columns[start + at]]
-        bits = weights[:length].view(np.int32)
-        threshold, places_for_ties = _threshold(bits, most) if length > most else (-1, 0)
-        size = kept_offsets[row]
-        for at in range(length):
-            is_tie = bits[at] == threshold
-            if bits[at] > threshold or (is_tie and places_for_ties > 0):
-                places_for_ties -= is_tie
-                kept_columns[size], kept_values[size] = columns[start + at], weights[at]
-                size += 1
-    return Rows(kept_offsets, kept_columns, kept_values)
+        start, stop = np.uint64(offsets[row]), np.uint64(offsets[row + 1])
+        for at in range(start, stop):
+            weights[at - start] = values[at] * scale[np.uint32(columns[at])]
+        length = offsets[row + 1] - offsets[row]
+        threshold, places_for_ties = _threshold(all_bits, length, most)
+        size = np.uint64(kept_offsets[row])
+        for at in range(start, stop):
+            bits = all_bits[at - start]
+            is_kept_tie = (bits == threshold) & (places_for_ties > 0)
+            places_for_ties -= is_kept_tie
+            kept_columns[size], kept_values[size] = columns[at], weights[at - start]
+            size += np.uint64((bits > threshold) | is_kept_tie)
+    return Rows(kept_offsets, kept_columns[:-1], kept_values[:-1])
 
 
 @inner
-def _threshold(bits: np.ndarray, most: int) -> tuple[int, int]:
-    """A value that at most `most` values exceed, and how many that equal it make up `most`.
+def _threshold(all_bits: np.ndarray, length: int, most: int) -> tuple[int, int]:
+    """A value that at most `most` of `length` values exceed, and how many ties make up `most`.
 
-    `bits` are positive floats read as integers, which sort as the floats do. A count over integers
-    compiles to vector code, which makes bisection quicker than a partial sort.
+    The values are positive floats read as integers, which sort as the floats do. A count over
+    integers compiles to vector code, which makes bisection quicker than a partial sort.
     """
-    low, high, above_high = -1, INFINITY_BITS, 0
+    if length <= most:
+        return -1, 0
+    bits = all_bits[:length]
+    least = greatest = bits[0]
+    for at in range(len(bits)):
+        least, greatest = min(least, bits[at]), max(greatest, bits[at])
+    low, high, above_high = np.int64(least) - 1, np.int64(greatest), np.int32(0)
     while high - low > 1 and above_high < most:
         middle = (low + high) >> 1
-        above = 0
+        above = np.int32(0)
         for at in range(len(bits)):
-            above += bits[at] > np.int32(middle)
+            above = np.int32(above + (bits[at] > np.int32(middle)))
         if above <= most:
             high, above_high = middle, above
         else:
             low = middle
-    return high, most - above_high
+    return int(high), most - int(above_high)

@@ -9,10 +9,11 @@ import numpy as np
 
 from textknn.features.rows import Rows
 from textknn.features.weighting import normalise
+from textknn.knn import shortlist, subset
 from textknn.knn.centroids import grouped
 from textknn.knn.examples import Examples
 from textknn.knn.folds import Fold
-from textknn.knn.label_sets import membership
+from textknn.knn.label_sets import membership, singletons
 from textknn.knn.methods import METRICS
 from textknn.knn.metric import Metric, TrainingSet
 from textknn.knn.search import Index
@@ -53,16 +54,22 @@ def fit_voter(
     parts: Iterable[Examples],
     width: int,
     classes: int,
-    sets: Rows | None = None,
+    sets: Rows | None,
+    approximate: bool,
 ) -> Voter:
-    """A voter over embedded examples. To be grouped, they must all be in one part."""
-    groups = None
+    """A voter over embedded examples. Only an exact search of texts can take several parts."""
+    vote, groups = Vote.of(str(settings.vote)), None
+    if approximate:
+        (examples,) = parts
+        index = Index.of(examples, width, shard_rows=len(examples.hashes))
+        index = replace(index, shortlisting=shortlist.SHORTLISTING)
+        return Voter(metric, index, classes, vote, sets=sets)
     if settings.grouping != "none":
         (examples,) = parts
         centres, groups = grouped(examples, width, str(settings.grouping), settings.group_size)
         parts = [centres]
     index = functools.reduce(Index.extended, (Index.of(part, width) for part in parts))
-    return Voter(metric, index, classes, Vote.of(str(settings.vote)), groups, sets)
+    return Voter(metric, index, classes, vote, groups, sets)
 
 
 @dataclass(frozen=True)
@@ -85,6 +92,13 @@ class Fitter:
         shared = None if kind.learns_from_labels else kind.fit(training, np.arange(0))
         return cls(training, documents, select, shared)
 
+    @property
+    def is_approximate(self) -> bool:
+        """Whether the folds and the model are searched by shortlists."""
+        settings, texts = self.training.settings, len(self.training.examples.hashes)
+        may_be = metric_class(settings).approximate and settings.grouping == "none"
+        return may_be and texts > shortlist.MOST_SEARCHED_EXACTLY
+
     def metric(self, chosen: np.ndarray) -> Metric:
         """The metric that has seen the labels of the `chosen` examples."""
         return self.shared_metric or metric_class(self.training.settings).fit(self.training, chosen)
@@ -97,9 +111,12 @@ class Fitter:
             selected = self.select(training.examples.take(chosen))
             training = replace(training, examples=_only(training.examples, selected))
         metric = replace(self, training=training).metric(chosen)
+        settings, approximate = training.settings, self.is_approximate
+        if approximate and len(chosen) > subset.MOST_INDEXED:
+            chosen = _indexed(training, metric, chosen)
         others = embedded(metric, training.examples).take(chosen)
         voter = fit_voter(
-            training.settings, metric, [others], training.width, training.classes, training.sets
+            settings, metric, [others], training.width, training.classes, training.sets, approximate
         )
         queries = _only(training.examples.take(fold.asked), self._known_without(fold))
         votes = voter.votes(queries.rows, k)
@@ -118,6 +135,15 @@ class Fitter:
         held_terms = self.training.examples.rows.take(fold.held).columns
         left = self.documents - np.bincount(held_terms, minlength=len(self.documents))
         return np.asarray(left >= self.documents.min())
+
+
+def _indexed(training: TrainingSet, metric: Metric, chosen: np.ndarray) -> np.ndarray:
+    """Those of the `chosen` examples that an index would keep."""
+    hashes, _, labels, rows = training.examples
+    sets = singletons(training.classes) if training.sets is None else training.sets
+    sizes = np.bincount(sets.take(labels).columns, minlength=training.classes)
+    dispensability = subset.Subset(metric, sets, sizes).dispensability(hashes, labels, rows)
+    return chosen[subset.kept(dispensability[chosen], hashes[chosen])]
 
 
 def _only(examples: Examples, terms: np.ndarray) -> Examples:

@@ -35,11 +35,11 @@ def validation_folds(
     to ask VALIDATION_LEAST texts, or all. A few more examples change the folds only a little.
     """
     groups = _near_duplicates(examples, vocabulary, sets)
-    by_draw = np.lexsort((examples.hashes, _draws(examples.hashes, DRAW_SHIFT)))
+    by_draw = np.lexsort((examples.hashes, draws(examples.hashes, DRAW_SHIFT)))
     delegates = by_draw[np.unique(groups[by_draw], return_index=True)[1]]
     hashes, labels = examples.hashes[delegates], examples.labels[delegates]
     # The jitter spreads the labels that have a single text over all folds.
-    places = ranks_in_label(hashes, labels) + _draws(hashes, JITTER_SHIFT)
+    places = ranks_in_label(hashes, labels) + draws(hashes, JITTER_SHIFT)
     queue = delegates[np.lexsort((hashes, places / np.bincount(labels)[labels]))]
     size = min(VALIDATION_MOST, math.ceil(len(queue) / FOLDS))
     starts = range(0, min(len(queue), VALIDATION_LEAST), size)
@@ -49,13 +49,13 @@ def validation_folds(
 
 def ranks_in_label(hashes: np.ndarray, labels: np.ndarray) -> np.ndarray:
     """Each text's place, from 0, in a random order of its label's texts. Folds ask the first."""
-    order = np.lexsort((hashes, _draws(hashes, DRAW_SHIFT), labels))
+    order = np.lexsort((hashes, draws(hashes, DRAW_SHIFT), labels))
     ranks = np.empty(len(order), np.int64)
     ranks[order] = np.arange(len(order)) - np.searchsorted(labels[order], labels[order])
     return ranks
 
 
-def _draws(hashes: np.ndarray, shift: int) -> np.ndarray:
+def draws(hashes: np.ndarray, shift: int) -> np.ndarray:
     """A number from 0 to 1 for each text."""
     return (hashes >> shift) % 2**BITS / 2**BITS
 

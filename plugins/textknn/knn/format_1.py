@@ -57,6 +57,7 @@ def upgraded(old: Description, arrays: Arrays, folder: str | Path) -> tuple[Desc
         "metric": {"name": settings["weighting"], "values": metric_values[settings["weighting"]]},
         "kind_weights": _KIND_WEIGHTS,
         "precision": _PRECISION,
+        "shortlisting": None,
         "vote": {"rule": settings["vote"], **_VOTE},
         "analyzer": _analyzer(old["analyzer"]),
     }

@@ -14,10 +14,10 @@ import pyarrow as pa
 from textknn.encoder import Encoder
 from textknn.errors import InputError
 from textknn.features.analyzer import Analyzer
-from textknn.features.counting import TermRules
 from textknn.features.excerpts import Excerpts
 from textknn.features.rows import Rows
 from textknn.features.terms import Terms
+from textknn.features.tokens import TermRules
 from textknn.features.weighting import Vocabulary
 from textknn.knn.groups import Groups
 from textknn.knn.label_sets import singletons
@@ -28,6 +28,7 @@ from textknn.knn.model import Model
 from textknn.knn.naming import Naming
 from textknn.knn.search import Index
 from textknn.knn.second_opinion import SecondOpinion
+from textknn.knn.shortlist import Shortlisting
 from textknn.knn.tuning import Tuning
 from textknn.knn.vote import Vote
 from textknn.knn.voter import Voter
@@ -60,6 +61,7 @@ def disassembled(model: Model) -> tuple[Description, Arrays]:
         "metric": {"name": voter.metric.name, "values": metric_values},
         "kind_weights": model.vocabulary.kind_weights.tolist(),
         "precision": voter.index.precision,
+        "shortlisting": voter.index.shortlisting and dataclasses.asdict(voter.index.shortlisting),
         "vote": dataclasses.asdict(voter.vote),
         "analyzer": {
             "masking": analyzer.masking._asdict() if analyzer.masking else None,
@@ -202,6 +204,7 @@ def _voter(description: Description, parts: dict[str, Arrays]) -> Voter:
         ids=encode(**parts["ids"]),
         alive=np.ones(len(parts["index"]["hashes"]), bool),
         precision=description["precision"],
+        shortlisting=Shortlisting(**rules) if (rules := description["shortlisting"]) else None,
         **parts["index"],
     )
     sets = Rows(**parts["sets"]) if description["labels"]["several"] else None

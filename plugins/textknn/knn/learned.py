@@ -26,6 +26,7 @@ class Learned(Metric):
     name = "learned"
     idf_power = 0.7
     learns_from_labels = True
+    approximate = True
 
     coefficients: np.ndarray
     """The SVM's, term by class."""

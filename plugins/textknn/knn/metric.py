@@ -42,6 +42,12 @@ class ClassScores(NamedTuple):
     bonus: np.ndarray
     """What is added to the similarity of a neighbour of each class."""
 
+    @property
+    def leads(self) -> np.ndarray:
+        """How far each query's best decision is above its second best."""
+        second, first = np.sort(self.decisions, axis=1)[:, -2:].T
+        return np.asarray(first - second)
+
     @classmethod
     def of(cls, decisions: np.ndarray, steepness: float, weight: float) -> "ClassScores":
         """The bonus is exp(steepness * decision), scaled to length `weight`."""
@@ -64,6 +70,8 @@ class Metric(ABC):
     """The idf in the rows that it is given is raised to this power."""
     learns_from_labels: ClassVar[bool] = False
     """If so, each validation fold fits a metric of its own, which has not seen the fold."""
+    approximate: ClassVar[bool] = False
+    """Whether a search may miss neighbours. Only a metric with `class_scores` can afford that."""
 
     @classmethod
     @abstractmethod

@@ -97,7 +97,10 @@ class Model:
         """
         known = repeat(None) if vectors is None else self._slices(vectors)
         parts = zip(self._slices(texts), known, strict=False)
-        batches = [self._answer(part, self._judged(part, own), settings) for part, own in parts]
+        batches = [
+            self._answer(part, self._judged(part, own, settings.explain), settings)
+            for part, own in parts
+        ]
         return pa.Table.from_batches(batches, answer_schema(settings, self.kind))
 
     def chances(self, texts: pa.Array | pa.ChunkedArray) -> np.ndarray:
@@ -153,8 +156,12 @@ class Model:
             weighted = judged.queries.weighted.take(doubted)
             judged.overrule(doubted, wide, self._verdicts(wide, weighted, second.tuning))
 
-    def _judged(self, texts: pa.Array, vectors: pa.ChunkedArray | None = None) -> Judged:
+    def _judged(
+        self, texts: pa.Array, vectors: pa.ChunkedArray | None = None, explain: bool = False
+    ) -> Judged:
         judged = self._by_terms(texts)
+        if explain:
+            judged = judged._replace(wide=self.voter.thorough(judged.wide))
         if self.second_opinion:
             known = pa.nulls(len(texts), VECTOR.type) if vectors is None else vectors
             self._consult(

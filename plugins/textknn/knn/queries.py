@@ -7,7 +7,6 @@ import pyarrow as pa
 
 from textknn.features.analyzer import Analyzer
 from textknn.features.rows import Rows
-from textknn.features.terms import WORD
 from textknn.features.weighting import Vocabulary
 from textknn.knn.confidence import DECIMALS
 from textknn.text.personal import mask
@@ -27,16 +26,11 @@ class Queries(NamedTuple):
     def of(
         cls, texts: pa.Array | pa.ChunkedArray, analyzer: Analyzer, vocabulary: Vocabulary
     ) -> "Queries":
-        counts = analyzer.count(texts)
-        columns = vocabulary.numbers(counts.terms)
-        kinds, informative, _ = counts.terms.traits()
-        is_known, is_word = columns >= 0, informative & (kinds == WORD)
-        # One product counts, for each text, the terms that pass each of these three tests.
-        tests = np.column_stack([informative & is_known, is_word & ~is_known, is_word])
-        totals = counts.rows.dot(tests.astype(np.float32)).astype(np.float64)
-        known_terms, unknown_words, words = totals.T
+        known, unknown_words = analyzer.count_known(texts, vocabulary.table, vocabulary.size)
+        known_terms = known.tally(vocabulary.traits.informative)
+        words = known.total(vocabulary.informative_words) + unknown_words
         return cls(
-            weighted=vocabulary.weighted(counts.rows.renumbered(columns)),
+            weighted=vocabulary.weighted(known),
             has_content=known_terms + words > 0,
             has_evidence=known_terms > 0,
             unknown_share=(unknown_words / np.maximum(words, 1)).round(DECIMALS),
@@ -58,7 +52,7 @@ def personal_terms(
     changed = [at for at, (before, after) in enumerate(pairs) if before != after]
     if not changed:
         return {}
-    harmless = vocabulary.known(analyzer.count(masked.take(changed)))
+    harmless, _ = analyzer.count_known(masked.take(changed), vocabulary.table, vocabulary.size)
     return {
         at: np.setdiff1d(weighted.row(at)[0], harmless.row(number)[0])
         for number, at in enumerate(changed)

@@ -1,4 +1,4 @@
-"""The kernels of the search: scoring one shard's documents, and keeping the best so far."""
+"""The kernels of the exact search: scoring one shard's documents, and keeping the best so far."""
 
 from typing import NamedTuple
 
@@ -25,6 +25,14 @@ class Neighbours(NamedTuple):
         """With room for k neighbours of each query."""
         shape = (queries, k)
         return cls(np.full(shape, -1, np.int32), np.zeros(shape), np.zeros(shape, np.float32))
+
+    def take(self, queries: np.ndarray) -> "Neighbours":
+        return Neighbours(*(table[queries] for table in self))
+
+    def put(self, queries: np.ndarray, others: "Neighbours") -> None:
+        """In place, give some of the queries other neighbours."""
+        for table, part in zip(self, others, strict=True):
+            table[queries] = part
 
     def first(self, k: int) -> "Neighbours":
         return Neighbours(self.numbers[:, :k], self.scores[:, :k], self.similarities[:, :k])
@@ -117,8 +125,8 @@ def _offer(
             continue
         for at in range(len(block)):
             if block[at] > threshold and documents.alive[block_start + at]:
-                score = np.rint((np.float64(block[at]) + bonus) * precision) / precision
-                _insert(found, query, documents.hashes, block_start + at, score, block[at])
+                score = rounded(block[at], bonus, precision)
+                insert(found, query, documents.hashes, block_start + at, score, block[at])
                 threshold = _threshold(found, query, bonus, precision)
 
 
@@ -129,8 +137,19 @@ def _threshold(found: Neighbours, query: int, bonus: float, precision: float) ->
 
 
 @inner
-def _insert(
-    found: Neighbours, query: int, hashes: np.ndarray, number: int, score: float, similarity: float
+def rounded(similarity: np.float32, bonus: float, precision: float) -> float:
+    """A neighbour's score: similarity + bonus, to the nearest multiple of 1 / precision."""
+    return np.rint((np.float64(similarity) + bonus) * precision) / precision
+
+
+@inner
+def insert(
+    found: Neighbours,
+    query: int,
+    hashes: np.ndarray,
+    number: int,
+    score: float,
+    similarity: np.float32,
 ) -> None:
     """Move a document up a query's list from its end, past each neighbour that it beats."""
     numbers, scores, similarities = found

@@ -1,7 +1,7 @@
-"""Exact nearest-neighbour search over an inverted index, cut into shards.
+"""Nearest-neighbour search over an inverted index, cut into shards.
 
-Each shard is scored by itself and merged into the best so far, which loses nothing. Scores are
-rounded, and ties go to the lower text hash, so the result does not depend on the sharding.
+Each shard is scored by itself and merged into the best so far. Scores are rounded, and ties go to
+the lower text hash, so the result of an exact search does not depend on the sharding.
 """
 
 import itertools
@@ -15,6 +15,7 @@ import pyarrow as pa
 from textknn.features.rows import Rows, chunks
 from textknn.knn.examples import Examples
 from textknn.knn.scoring import Documents, Neighbours, document_weights, search_shard
+from textknn.knn.shortlist import Effort, Shortlisting, Tables
 from textknn.text.hashing import BLANK
 
 __all__ = ["SHARD_ROWS", "Index", "Neighbours"]
@@ -37,6 +38,8 @@ class Index:
     """False for a document that is never found."""
     precision: float
     """Scores are rounded to a multiple of 1 / precision."""
+    shortlisting: Shortlisting | None = None
+    """Set if the search is approximate."""
 
     @classmethod
     def of(cls, examples: Examples, width: int, shard_rows: int = SHARD_ROWS) -> "Index":
@@ -71,6 +74,7 @@ class Index:
             np.append(self.labels, other.labels),
             np.append(self.alive, other.alive),
             self.precision,
+            self.shortlisting,
         )
 
     def hiding(self, hashes: np.ndarray) -> "Index":
@@ -107,14 +111,33 @@ class Index:
             for _, span in self.spans()
         ]
 
-    def search(self, queries: Rows, k: int, bonus: np.ndarray | None = None) -> Neighbours:
-        """The k best documents that share a term with each query. `bonus` is query by class."""
+    @cached_property
+    def _tables(self) -> list[Tables]:
+        assert self.shortlisting is not None
+        return [
+            Tables.of(shard, span.stop - span.start, self.shortlisting)
+            for shard, span in self.spans()
+        ]
+
+    def search(
+        self, queries: Rows, k: int, bonus: np.ndarray | None = None, quick: bool = False
+    ) -> Neighbours:
+        """The k best documents that share a term with each query. `bonus` is query by class.
+
+        A `quick` search, where it is approximate, finds only a few: any near copy, and the nearest
+        of the class with the greatest bonus.
+        """
         found = Neighbours.none(queries.height, min(k, self.size))
         if bonus is None:
             bonus = np.zeros((queries.height, self.labels.max() + 1), np.float32)
         documents = Documents(self.labels, self.hashes, self.alive, self.precision)
-        for shard, bounds in zip(self.shards, self._stretches, strict=True):
-            search_shard(queries, bonus, shard, bounds, documents, found)
+        if self.shortlisting is None:
+            for shard, bounds in zip(self.shards, self._stretches, strict=True):
+                search_shard(queries, bonus, shard, bounds, documents, found)
+            return found
+        effort = Effort.of(self.shortlisting, k, quick)
+        for tables, first in zip(self._tables, self.shard_starts.tolist(), strict=False):
+            tables.search(queries, bonus, effort, first, documents, found)
         return found
 
     def weights(self, document: int, terms: np.ndarray) -> np.ndarray:

@@ -34,7 +34,7 @@ class Votes(NamedTuple):
     def take(self, queries: np.ndarray) -> "Votes":
         """The votes on some of the queries."""
         scores = self.scores and ClassScores(*(table[queries] for table in self.scores))
-        found = Neighbours(*(table[queries] for table in self.found))
+        found = self.found.take(queries)
         return Votes(self.vectors.take(queries), found, self.shares[queries], scores)
 
 
@@ -61,8 +61,27 @@ class Voter:
     def votes(self, weighted: Rows, k: int) -> Votes:
         """Find the k nearest neighbours of each TF-IDF row, and count their votes."""
         vectors, scores = self.metric.embed(weighted), self.metric.class_scores(weighted)
-        found = self.index.search(vectors, k, self.bonus(scores, weighted.height))
-        return Votes(vectors, found, self.shares(found), scores)
+        rules, bonus = self.index.shortlisting, self.bonus(scores, weighted.height)
+        is_quick = rules is not None and self.sets is None
+        found = self.index.search(vectors, k, bonus, quick=is_quick)
+        shares = self.shares(found)
+        if rules and scores and is_quick:
+            # A quick search settles a query whose class is clear, unless a neighbour disputes it.
+            agreement = shares[np.arange(len(shares)), scores.decisions.argmax(axis=1)]
+            is_settled = (scores.leads >= rules.clear_lead) & (agreement >= rules.clear_share)
+            if len(others := np.flatnonzero(~is_settled)):
+                again = self.index.search(vectors.take(others), k, bonus[others])
+                found.put(others, again)
+                shares[others] = self.shares(again)
+        return Votes(vectors, found, shares, scores)
+
+    def thorough(self, votes: Votes) -> Votes:
+        """With all k neighbours to show, also of the queries that a quick search settled."""
+        if self.index.shortlisting is None:
+            return votes
+        queries, k = votes.found.numbers.shape
+        found = self.index.search(votes.vectors, k, self.bonus(votes.scores, queries))
+        return votes._replace(found=found)
 
     def bonus(self, scores: ClassScores | None, queries: int) -> np.ndarray:
         """What is added to a neighbour's similarity, by query and by the neighbour's label."""
@@ -74,6 +93,8 @@ class Voter:
 
     def narrowed(self, votes: Votes, k: int) -> Votes:
         """What a smaller k would have given."""
+        if k >= votes.found.numbers.shape[1]:
+            return votes
         found = votes.found.first(k)
         return votes._replace(found=found, shares=self.shares(found))
 

@@ -1,6 +1,6 @@
 """Building a model. The workers weigh the texts; the driver fits on a bounded sample of them."""
 
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Sequence
 from concurrent.futures import Future
 from dataclasses import replace
 from typing import NamedTuple
@@ -9,22 +9,23 @@ import numpy as np
 import pyarrow as pa
 
 from textknn.encoder import Encoder
-from textknn.engine.base import Dataset, empty
+from textknn.engine.base import Dataset
 from textknn.features.analyzer import Analyzer
 from textknn.features.weighting import Vocabulary
-from textknn.knn.examples import VECTORS, Examples
+from textknn.knn import subset
+from textknn.knn.examples import Examples
 from textknn.knn.fitting import Fitter, embedded, fit_voter
 from textknn.knn.folds import ranks_in_label
 from textknn.knn.meaning import Encoded
 from textknn.knn.model import Model
 from textknn.knn.naming import Naming
-from textknn.knn.search import SHARD_ROWS
 from textknn.knn.second_opinion import SecondOpinion
 from textknn.labels import SINGLE, LabelKind
 from textknn.pipeline.classes import Classes, count_classes
 from textknn.pipeline.encoding import encoded
+from textknn.pipeline.indexing import all_in_parts, chosen_subset
 from textknn.pipeline.matrix import among, labelled
-from textknn.pipeline.sampling import Material, Sample, embedded_rows
+from textknn.pipeline.sampling import Material, Sample
 from textknn.pipeline.self_training import Pool, unlabelled_pool
 from textknn.pipeline.validation import Validation, start_validation
 from textknn.settings.training import TrainSettings
@@ -72,17 +73,20 @@ def build_model(
     hashes, open_classes = fitter.training.examples.hashes, fitter.training.open_classes
     metric = fitter.metric(np.arange(len(hashes)))
     parts: Iterable[Examples]
-    if sample.is_whole:
+    approximate = fitter.is_approximate
+    if sample.is_whole and not (approximate and classes.texts > subset.MOST_INDEXED):
         parts = [embedded(metric, fitter.training.examples)]
     else:
         validation.result()  # Wait for the folds, which still use the sample.
         del fitter  # It holds the sample, which must make room for the index.
-        vectors = matrix.map(embedded_rows, VECTORS, vocabulary, metric).batches()
-        # Groups reach across the whole corpus, so it cannot be taken a shard at a time.
-        pieces = _shard_sized(vectors) if settings.grouping == "none" else [vectors]
-        parts = (Examples.of(piece, classes.labels) for piece in pieces)
+        if approximate:
+            parts = [chosen_subset(matrix, vocabulary, metric, classes)]
+        else:
+            parts = all_in_parts(matrix, vocabulary, metric, classes, settings)
         hashes = matrix.select("text_hash").collect()["text_hash"].to_numpy()
-    voter = fit_voter(settings, metric, parts, vocabulary.size, len(classes.names), sets)
+    voter = fit_voter(
+        settings, metric, parts, vocabulary.size, len(classes.names), sets, approximate
+    )
     second_opinion = None
     if encoder:
         _, trials, tune, _ = validation.result()
@@ -134,14 +138,3 @@ def _encoded(texts: Dataset, encoder: Encoder) -> Encoded:
     wanted = texts_to_encode(members.map(labelled, members.schema).collect())
     chosen = texts.map(among, texts.schema, wanted).collect()
     return Encoded.of_table(encoded(texts.engine, chosen, encoder), encoder)
-
-
-def _shard_sized(batches: Iterable[pa.Table]) -> Iterator[Iterable[pa.Table]]:
-    """The rows in pieces that fill a shard each. Indexed so, they are never in memory twice."""
-    held = empty(VECTORS)
-    for batch in batches:
-        held = pa.concat_tables([held, batch])
-        while held.num_rows > SHARD_ROWS:
-            yield [held.slice(0, SHARD_ROWS)]
-            held = held.slice(SHARD_ROWS)
-    yield [held]

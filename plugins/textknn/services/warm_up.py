@@ -3,9 +3,11 @@
 import multiprocessing
 import tempfile
 import typing
+from dataclasses import replace
 
 import textknn
 from textknn.demo import CORPUS
+from textknn.knn.shortlist import SHORTLISTING
 from textknn.settings.training import Method
 
 TEXTS = ["小区门口的路灯坏了三天"]
@@ -16,6 +18,13 @@ def warm_training() -> None:
         with tempfile.TemporaryDirectory() as folder:
             textknn.train(CORPUS, method=method, model=f"{folder}/model").model.suspects(1)
             textknn.load(f"{folder}/model").predict(TEXTS, explain=True)
+
+
+def warm_shortlists() -> None:
+    """The demo corpus is small enough to be searched exactly."""
+    model = textknn.train(CORPUS).model
+    index = replace(model.voter.index, shortlisting=SHORTLISTING)
+    textknn.Classifier(replace(model, voter=replace(model.voter, index=index))).predict(TEXTS)
 
 
 def warm_discovery() -> None:
@@ -32,5 +41,6 @@ if __name__ == "__main__":
     discovery = multiprocessing.Process(target=warm_discovery)
     discovery.start()
     warm_training()
+    warm_shortlists()
     discovery.join()
     raise SystemExit(discovery.exitcode)
