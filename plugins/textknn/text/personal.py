@@ -22,7 +22,15 @@ from textknn.text.personal_forms import (
 )
 from textknn.text.utf8 import one_array
 
-__all__ = ["PLACEHOLDERS", "are_personal", "is_personal", "mask", "mask_codes", "mask_text"]
+__all__ = [
+    "PLACEHOLDERS",
+    "are_personal",
+    "is_personal",
+    "mask",
+    "mask_codes",
+    "mask_text",
+    "places_before_masking",
+]
 
 FEWEST_DIGITS = 7  # A landline number without its area code.
 LONGEST_GAP = 4  # Characters between two groups of a number's digits, as in ") - ".
@@ -78,6 +86,19 @@ def mask_codes(
     if not pieces:
         return codes, offsets
     return np.concatenate([*pieces, codes[copied:]]), offsets + np.cumsum(growth)
+
+
+def places_before_masking(codes: np.ndarray, patterns: Patterns = PATTERNS) -> np.ndarray:
+    """For each code of one text once it is masked, where it was before.
+
+    All of a placeholder's codes have the place where its number started.
+    """
+    copies = np.ones(len(codes), np.int64)
+    passages = _passages(codes, np.array([0, len(codes)]), _ROLES)
+    for _, start, stop, placeholder in _found(codes, passages, patterns):
+        copies[start:stop] = 0
+        copies[start] = len(placeholder)
+    return np.repeat(np.arange(len(codes)), copies)
 
 
 def is_personal(term: str, patterns: Patterns = PATTERNS) -> bool:
