@@ -8,7 +8,8 @@ from textknn.text.chinese import is_chinese
 from textknn.text.codes import BASIC_PLANE, codes_of
 from textknn.text.folding import fold
 
-MAX_LENGTH = 5  # Of a candidate, in characters.
+MAX_LENGTH = 10  # Of a candidate, in characters.
+SHORT_LENGTH = 5  # Nearly every word is this short. A longer candidate is a long term.
 BOUNDARY = 0  # Stands for a text's edge, and for any character that cannot be in a word.
 
 # A character's flags. Only one that is HAN or LATIN can be in a word. LATIN includes the digits.

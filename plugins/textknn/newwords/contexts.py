@@ -8,7 +8,9 @@ import pyarrow as pa
 from textknn.newwords.masking import codes_to_show
 from textknn.text import lexicon
 from textknn.text.codes import encode
+from textknn.text.folding import fold
 from textknn.text.hash_table import MIXER
+from textknn.text.segmenter import Segmenter
 
 EXAMPLES = pa.schema(
     [("node", pa.int64()), ("draw", pa.float64()), ("text_hash", pa.int64()), ("text", pa.string())]
@@ -19,14 +21,24 @@ MARGIN = 15  # The characters shown on each side of a word.
 SPARE = 12
 
 
-def draw_examples(batch: pa.Table, words: lexicon.Lexicon, chances: np.ndarray) -> pa.Table:
-    """A sample of the words' occurrences with their margins. `chances` is each node's rate."""
+def draw_examples(
+    batch: pa.Table, words: lexicon.Lexicon, chances: np.ndarray, as_cut_by: Segmenter | None
+) -> pa.Table:
+    """A sample of the words' occurrences with their margins. `chances` is each node's rate.
+
+    With a segmenter, only the occurrences that it cuts out as one token are taken.
+    """
     codes, offsets = codes_to_show(batch)
     _, occurrences = lexicon.scan(words, codes, offsets, chances > 0)
     node, text, start, stop = occurrences.astype(np.int64).T
     hashes = batch["text_hash"].to_numpy()[text]
     draws = _draws(hashes, start - offsets[text])
     drawn = draws <= chances[node]
+    if as_cut_by:
+        ends = as_cut_by.ends(fold(codes), offsets)
+        ends_before = np.cumsum(ends, dtype=np.int32) - ends
+        # The last character of the batch ends a token, so position -1 serves for its first too.
+        drawn &= ends[start - 1] & ends[stop - 1] & (ends_before[start] == ends_before[stop - 1])
     starts = np.maximum(start[drawn] - MARGIN, offsets[text[drawn]])
     stops = np.minimum(stop[drawn] + MARGIN, offsets[text[drawn] + 1])
     passages = _passages(codes, starts, stops)

@@ -7,12 +7,12 @@ pieces into which the dictionary would then cut it.
 
 import numpy as np
 
-from textknn.newwords import dictionary_features
+from textknn.newwords import dictionary_features, word_classes
 from textknn.newwords.characters import BOUNDARY, MAX_LENGTH
 from textknn.newwords.grams import are_candidates
 from textknn.newwords.marking import Sample
 from textknn.newwords.splits import Splits, pieces_of
-from textknn.newwords.usage import Features, find_usage, in_parts
+from textknn.newwords.usage import Features, Floors, find_usage, in_parts
 from textknn.text import lexicon
 from textknn.text.folding import fold
 from textknn.text.segmenter import Segmenter
@@ -24,9 +24,9 @@ MOST_SIBLING_WEIGHT, LEAST_SIBLING_LOG_LIFT = 2, 1
 PRIOR_SIBLING_SHARE = 0.2
 
 
-def describe(sample: Sample, segmenter: Segmenter, min_uses: int) -> tuple[np.ndarray, Features]:
+def describe(sample: Sample, segmenter: Segmenter, floors: Floors) -> tuple[np.ndarray, Features]:
     """The sample's candidates and their features. `frequency` is above 0 for known words."""
-    spans, usage = find_usage(sample, min_uses)
+    spans, usage = find_usage(sample, floors)
     chosen = are_candidates(spans)
     grams = spans[chosen]
     if not len(grams):
@@ -43,8 +43,10 @@ def describe(sample: Sample, segmenter: Segmenter, min_uses: int) -> tuple[np.nd
     features |= _against_pieces(sample, pieces, splits, uses_by_node, features)
     features |= _both_sides(features)
     features |= dictionary_features.containing_words(folded, entries)
-    features |= _siblings(splits, features)
+    features |= _siblings(splits, features, floors.uses)
     features |= dictionary_features.edge_characters(folded, entries, features["frequency"] > 0)
+    features |= word_classes.of_pieces(folded, features)
+    features |= word_classes.in_names(folded, entries, features["frequency"] > 0)
     return grams, features
 
 
@@ -65,6 +67,7 @@ def _against_pieces(
     most_share, least_share the higher and the lower of those two
     head_count_share, tail_count_share  its count / that piece's count
     prefix_share, suffix_share          its count / the count without its last or first character
+    headless_share, tailless_share      its count / the count without its head or its tail
 
     Unlike cohesion, lift does not grow with the size of the corpus.
     """
@@ -91,6 +94,9 @@ def _against_pieces(
         "tail_count_share": count / counts[tail],
         "prefix_share": count / counts[splits.heads(features["length"] - 1)],
         "suffix_share": count / counts[splits.tails(1)],
+        "headless_share": count / counts[splits.tails(features["head_length"])],
+        "tailless_share": count
+        / counts[splits.heads(features["length"] - features["tail_length"])],
     }
 
 
@@ -122,16 +128,16 @@ def _heads_and_tails(splits: Splits, features: Features) -> tuple[np.ndarray, np
     return splits.heads(features["head_length"]), splits.tails(before_tail)
 
 
-def _siblings(splits: Splits, features: Features) -> Features:
+def _siblings(splits: Splits, features: Features, min_uses: int) -> Features:
     """Whether a candidate's head or tail tends to form words: 很 starts phrases, and 菜 ends words.
 
-    Its siblings are the other candidates of its length with the same head, or the same tail.
+    Its siblings are the other frequent candidates of its length with the same head, or tail.
 
     head_siblings, tail_siblings            their total weight, plus 1
     head_sibling_share, tail_sibling_share  the share of that weight that known words have
     """
     weight = np.clip(features["freedom"], 0, MOST_SIBLING_WEIGHT).astype(float)
-    weight *= features["log_lift"] > LEAST_SIBLING_LOG_LIFT
+    weight *= (features["log_lift"] > LEAST_SIBLING_LOG_LIFT) & (features["uses"] >= min_uses)
     known_weight = weight * (features["frequency"] > 0)
     siblings = {}
     for end, piece in zip(("head", "tail"), _heads_and_tails(splits, features), strict=True):

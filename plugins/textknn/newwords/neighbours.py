@@ -57,18 +57,20 @@ def count_texts(sample: Sample, uses: np.ndarray, tally: np.ndarray) -> int:
 
 
 @inner
-def count_joined(sample: Sample, uses: np.ndarray, length: int) -> int:
-    """How many of the uses the segmenter already gives as one token."""
+def count_joins(sample: Sample, uses: np.ndarray, length: int) -> int:
+    """How many of the uses are lone characters that the HMM joins into one token."""
     flags = sample.flags
-    joined = 0
+    joins = 0
     for start in uses:
+        if not flags[start] & ALONE:
+            continue
         last = start + length - 1
         inside = 0
         for at in range(start, last):
             inside |= flags[at]
         # A token ends before the span and at its last character, and none ends inside it.
-        joined += (flags[start - 1] & flags[last] & ~inside & TOKEN_END) != 0
-    return joined
+        joins += (flags[start - 1] & flags[last] & ~inside & TOKEN_END) != 0
+    return joins
 
 
 @inner

@@ -50,7 +50,7 @@ class Layers(NamedTuple):
     def gradient(self, inputs: np.ndarray, labels: np.ndarray) -> np.ndarray:
         """The gradient of the mean log loss, laid out as the flat array is."""
         hidden, logits = self.forward(inputs)
-        errors = (_sigmoid(logits) - labels) / len(labels)
+        errors = (sigmoid(logits) - labels) / len(labels)
         # An error flows back only through the units that were active.
         unit_errors = np.sign(hidden)
         unit_errors *= errors[:, None]
@@ -99,7 +99,7 @@ def fit_and_predict(
         rate = LEARNING_RATE * (1 - step / len(batches)) * min(1, step / WARM_UP_STEPS)
         parameters -= rate * (mean / (np.sqrt(square) + EPSILON) + WEIGHT_DECAY * parameters)
     _, logits = layers.forward(queries)
-    return _sigmoid(logits.astype(float))
+    return sigmoid(logits.astype(float))
 
 
 def draw_batches(weights: np.ndarray, random: np.random.Generator) -> np.ndarray:
@@ -110,6 +110,6 @@ def draw_batches(weights: np.ndarray, random: np.random.Generator) -> np.ndarray
     return random.permutation(rows).reshape(steps, BATCH_ROWS)
 
 
-def _sigmoid(logits: np.ndarray) -> np.ndarray:
+def sigmoid(logits: np.ndarray) -> np.ndarray:
     """1 / (1 + exp(-logit)), in a form that cannot overflow."""
     return (1 + np.tanh(logits / 2)) / 2

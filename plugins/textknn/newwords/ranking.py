@@ -4,9 +4,9 @@ from typing import NamedTuple, Self
 
 import numpy as np
 
-from textknn.newwords.cutoff import evident, probable, set_phrase
-from textknn.newwords.network import out_of_fold
-from textknn.newwords.usage import Features
+from textknn.newwords.cutoff import Bars, are_safe
+from textknn.newwords.network import out_of_fold, sigmoid
+from textknn.newwords.usage import FRAGMENT_FREEDOM, Features
 
 # The network needs this many known candidates, and as many unknown ones, to learn from.
 LEAST_EXAMPLES = 500
@@ -17,16 +17,17 @@ COUNT_EXPONENT = 0.25
 
 # In training, a candidate weighs as much as its uses, up to this many.
 MOST_WEIGHT = 20
-# One with no more freedom than this is a fragment. It teaches little, and keeps this much weight.
-FRAGMENT_FREEDOM, FRAGMENT_WEIGHT = 0.3, 0.1
+# A fragment teaches little, and keeps this much of its weight.
+FRAGMENT_WEIGHT = 0.1
 
-# At or below this probability, the network overrules the counts that make a word evident.
-VETO_PROBABILITY = 0.01
+# The network's part in the mean of its log odds and the cut-off's.
+NETWORK_WEIGHT = 0.7
 # The probabilities at which a candidate is `plausible` and `likely`.
 PLAUSIBLE_PROBABILITY, LIKELY_PROBABILITY = 0.3, 0.5
 
-# `frequency` is the label, and `joined` gives it away, as a known word is always one token.
-NOT_INPUTS = ("frequency", "joined")
+# `frequency` is the label, and `joins` gives it away, as the HMM never gets to see a known word.
+# Classes are no quantities.
+NOT_INPUTS = ("frequency", "joins", "head_class", "tail_class")
 # The features whose names end so are counts.
 COUNT_ENDINGS = ("uses", "texts", "frequency", "siblings", "words")
 # These keep the log of a share of 0, and the scaling of a constant feature, finite.
@@ -60,27 +61,28 @@ def plain_score(count: np.ndarray, scp: np.ndarray) -> np.ndarray:
     return scp * count**COUNT_EXPONENT
 
 
-def rank(grams: np.ndarray, features: Features, share: float) -> Ranked:
-    """The unknown candidates of a sample that holds `share` of the corpus."""
-    if not len(grams):
-        return Ranked.without_network(grams, np.empty(0), np.empty(0, bool))
+def rank(
+    grams: np.ndarray, features: Features, log_odds: np.ndarray, bars: Bars, share: float
+) -> Ranked:
+    """The unknown candidates of a sample that holds `share` of the corpus.
+
+    `log_odds` are the cut-off's. The network refines the order, but has no say in what is safe.
+    """
     known = features["frequency"] > 0
     uses = features["uses"].astype(float)
-    if min(known.sum(), (~known).sum()) < LEAST_EXAMPLES:
-        safe = evident(grams, features) | set_phrase(features)
-        return Ranked.without_network(grams, plain_score(uses, features["scp"]), safe).take(~known)
-
-    weights = np.minimum(uses, MOST_WEIGHT)
-    weights[features["freedom"] <= FRAGMENT_FREEDOM] *= FRAGMENT_WEIGHT
-    probability = out_of_fold(_inputs(features), known, weights)
-    safe = probable(grams, features, probability)
-    safe |= evident(grams, features) & (probability > VETO_PROBABILITY)
+    fitted = probability = sigmoid(log_odds)
+    if min(known.sum(), (~known).sum()) >= LEAST_EXAMPLES:
+        weights = np.minimum(uses, MOST_WEIGHT)
+        weights[features["freedom"] <= FRAGMENT_FREEDOM] *= FRAGMENT_WEIGHT
+        learned = out_of_fold(_inputs(features), known, weights).clip(1e-9, 1 - 1e-9)
+        learned = np.log(learned / (1 - learned))
+        probability = sigmoid(NETWORK_WEIGHT * learned + (1 - NETWORK_WEIGHT) * log_odds)
     return Ranked(
         grams,
         score=probability * uses / (uses + HALF_SCORE_USES * share),
-        safe=safe,
-        likely=safe | (probability >= LIKELY_PROBABILITY),
-        plausible=probability >= PLAUSIBLE_PROBABILITY,
+        safe=are_safe(uses, fitted, bars),
+        likely=fitted >= LIKELY_PROBABILITY,
+        plausible=fitted >= PLAUSIBLE_PROBABILITY,
     ).take(~known)
 
 

@@ -7,6 +7,7 @@ from typing import Any
 
 import numpy as np
 
+from textknn.languages import sentence
 from textknn.newwords.observations import ENOUGH_PASSAGES
 from textknn.newwords.statistics import Statistics
 from textknn.text.folding import fold_text
@@ -14,21 +15,33 @@ from textknn.text.stopwords import stop_words
 
 PASSES = ""  # In place of a rule's name, for a candidate that no rule drops.
 REASONS = {
-    "not a candidate": "a candidate has 2 to 5 letters, digits or Chinese characters, some Chinese",
-    "known": "the dictionary has it already",
-    "stop word": "it is a stop word",
-    "rare": "it occurs too seldom",
-    "junk": "it occurs only in repeated text, such as an advert",
-    "quantity": "it is a number with its unit, or a measure word that mostly follows a number",
-    "interjection": "it is a repeated interjection",
-    "common characters": "it has two or more very common characters",
-    "loose": "it is frequent, has a very common character, and holds together weakly",
-    "fragment": "it mostly occurs inside longer words",
-    "freedom": "its neighbours on one side hardly vary",
-    "extension": "it is a better candidate with something added",
-    "cohesion": "its pieces occur together hardly more than by chance",
-    "cut-off": "it is not sure enough to be a word, or it is a phrase of known words",
-    "top": "better words filled the list",
+    "not a candidate": sentence(
+        "a candidate has 2 to 10 letters, digits or characters, some Chinese"
+    ),
+    "known": sentence("the dictionary has it already"),
+    "stop word": sentence("it is a stop word"),
+    "rare": sentence("it occurs too seldom"),
+    "junk": sentence("it occurs only in repeated text, such as an advert"),
+    "quantity": sentence(
+        "it is a number with its unit, or a measure word that mostly follows a number"
+    ),
+    "interjection": sentence("it is a repeated interjection"),
+    "common characters": sentence("it has two or more very common characters"),
+    "loose": sentence("it is frequent, has a very common character, and holds together weakly"),
+    "fragment": sentence("it mostly occurs inside longer words"),
+    "freedom": sentence("its neighbours on one side hardly vary"),
+    "extension": sentence("it is a better candidate with something added"),
+    "cohesion": sentence("its pieces occur together hardly more than by chance"),
+    "cut-off": sentence("it is not sure enough to be a word, or it is a phrase of known words"),
+    "top": sentence("better words filled the list"),
+    # Why a join of the HMM's is removed.
+    "function word": sentence(
+        "it joins a particle, pronoun or other function word to its neighbour"
+    ),
+    "number": sentence("it joins a number to its neighbour"),
+    "separate words": sentence(
+        "its characters are usually words of their own, and it is unlike a name"
+    ),
 }
 
 MEASURE_WORDS = (
@@ -60,6 +73,15 @@ def explained(row: Mapping[str, Any], place: int) -> str:
         f"{row['word']}: {verdict}. Count {row['count']:,}, cohesion {row['cohesion']:,.0f}, "
         f"left entropy {row['left_entropy']:.3f}, right entropy {row['right_entropy']:.3f}, "
         f"score {row['score']:.3f}."
+    )
+
+
+def explained_removal(row: Mapping[str, Any]) -> str:
+    """A row of the removals, in words."""
+    return (
+        f"{row['word']}: removed by the rule '{row['rule']}': {REASONS[row['rule']]}. "
+        f"Joined {row['count']:,} time{'s' * (row['count'] != 1)} by jieba's HMM, "
+        f"wrongly with probability {row['score']:.3f}."
     )
 
 

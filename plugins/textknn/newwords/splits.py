@@ -62,5 +62,9 @@ def split_spans(grams: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
 
 def pieces_of(grams: np.ndarray) -> tuple[lexicon.Lexicon, Splits]:
     """A lexicon of the n-grams with all their heads and tails, and the nodes of those."""
-    pieces, nodes = lexicon.build(grams.ravel(), *split_spans(grams))
-    return pieces, Splits(nodes)
+    starts, stops = split_spans(grams)
+    # Most spans only repeat their row's last one, and need no search of their own.
+    is_new = np.ones(starts.shape, bool)
+    is_new[..., 1:] = np.diff(stops - starts) != 0
+    pieces, nodes = lexicon.build(grams.ravel(), starts[is_new], stops[is_new])
+    return pieces, Splits(nodes[np.cumsum(is_new) - 1].reshape(starts.shape))

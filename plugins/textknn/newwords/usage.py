@@ -5,12 +5,13 @@ a dictionary word, as 门庆 does in 西门庆, is no use.
 """
 
 from itertools import pairwise
+from typing import NamedTuple
 
 import numpy as np
 
 from textknn.compiled import AHEAD, inner, int64, kernel, prefetch
 from textknn.newwords import neighbours
-from textknn.newwords.characters import BOUNDARY, MAX_LENGTH
+from textknn.newwords.characters import BOUNDARY, MAX_LENGTH, SHORT_LENGTH
 from textknn.newwords.marking import CUT, Sample
 from textknn.text.codes import BASIC_PLANE
 from textknn.threads import in_threads
@@ -21,18 +22,27 @@ Features = dict[str, np.ndarray]
 USAGE = np.dtype(
     [
         ("uses", np.float32),
-        ("joined", np.float32),  # The share of uses that the segmenter gives as one token.
+        ("joins", np.float32),  # The uses that the HMM joins into one token.
         ("spread", np.float32),  # Different texts, divided by uses.
     ]
 )
 LEFT, RIGHT = range(2)
 STARTS_PER_TASK = 1 << 19  # About how much a thread takes on at a time.
-# A sort key holds the characters after a span's first, with the earliest in the highest bits.
-KEY_CHARACTER_BITS = 16
+# A sort key holds this many characters, with the earliest in the highest bits.
+KEY_LENGTH, KEY_CHARACTER_BITS = 4, 16
+# A span with no more freedom than this is a fragment of something longer.
+FRAGMENT_FREEDOM = 0.3
 
 
-def find_usage(sample: Sample, min_uses: int) -> tuple[np.ndarray, Features]:
-    """Every span with `min_uses` uses or more, as a matrix of n-grams, and its features.
+class Floors(NamedTuple):
+    """A span is described if it has this many uses, or if the HMM joins it this many times."""
+
+    uses: int
+    joins: int
+
+
+def find_usage(sample: Sample, floors: Floors) -> tuple[np.ndarray, Features]:
+    """Every span that reaches a floor, as a matrix of n-grams, and its features.
 
     Those are the fields of USAGE, and of NEIGHBOURS with left_ and right_ before them. A single
     character gets only `uses`.
@@ -41,7 +51,7 @@ def find_usage(sample: Sample, min_uses: int) -> tuple[np.ndarray, Features]:
     boundness = neighbours.boundness(sample)
 
     def describe(part: np.ndarray) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
-        return _describe_spans(sample, starts, part, boundness, min_uses)
+        return _describe_spans(sample, starts, part, boundness, floors)
 
     parts = in_threads(describe, in_parts(offsets, STARTS_PER_TASK))
     grams, usage, sides = map(np.concatenate, zip(*parts, strict=True))
@@ -84,60 +94,80 @@ def _starts_by_character(sample: Sample) -> tuple[np.ndarray, np.ndarray]:
 
 @kernel
 def _describe_spans(
-    sample: Sample, starts: np.ndarray, offsets: np.ndarray, boundness: np.ndarray, min_uses: int
+    sample: Sample, starts: np.ndarray, offsets: np.ndarray, boundness: np.ndarray, floors: Floors
 ) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
-    """The frequent spans that begin with some characters, with their USAGE and their NEIGHBOURS.
+    """The wanted spans that begin with some characters, with their USAGE and their NEIGHBOURS.
 
-    Each character's starts are sorted by what follows them, so that equal spans lie side by side.
+    A group of starts that share some characters is sorted in place by the next KEY_LENGTH, so that
+    equal spans lie side by side. Those that share all of these too become a group in their turn.
     """
-    room = (offsets[-1] - offsets[0]) * MAX_LENGTH // min_uses
+    places_in_all = offsets[-1] - offsets[0]
+    room = places_in_all * MAX_LENGTH // floors.uses + places_in_all // floors.joins
+    room += len(offsets)  # For the single characters.
     grams = np.zeros((room, MAX_LENGTH), np.uint32)
     usage, sides = np.zeros(room, USAGE), np.zeros((room, 2), neighbours.NEIGHBOURS)
     tally = np.zeros(BASIC_PLANE, np.int32)
     found = 0
-    for character in range(len(offsets) - 1):
-        places = starts[offsets[character] : offsets[character + 1]]
-        if len(places) < min_uses:
+    groups = [(offsets[code], offsets[code + 1], int64(1)) for code in range(len(offsets) - 1)]
+    while groups:
+        begin, end, shared = groups.pop()
+        if end - begin < min(floors.uses, floors.joins):
             continue
-        keys = _sort_keys(sample, places)
-        order = np.argsort(keys)
-        keys, places = keys[order], places[order]
+        places = starts[begin:end]
+        keys = _sort(sample, places, shared)
         uses = np.empty(len(places), np.int32)
-        for length in range(1, MAX_LENGTH + 1):
-            first = int64(0)
-            while first < len(places):
-                first, count = _next_span(sample.flags, keys, places, first, length, uses)
-                if count < min_uses:
-                    continue
-                for at in range(length):
-                    grams[found, at] = sample.codes[uses[0] + at]
-                usage[found]["uses"] = count
-                if length > 1:
-                    _describe(
-                        sample, uses[:count], length, boundness, tally, usage[found], sides[found]
-                    )
-                found += 1
+        shortest = 1 if shared == 1 else shared + 1
+        for length in range(shortest, min(shared + KEY_LENGTH, MAX_LENGTH) + 1):
+            depth, stop = length - shared, int64(0)
+            while stop < len(places):
+                first = stop
+                stop, count = _next_span(sample.flags, keys, places, first, length, depth, uses)
+                goes_on = depth == KEY_LENGTH and _key_character(keys[first], depth) != BOUNDARY
+                if goes_on and stop - first >= floors.uses:
+                    groups.append((begin + first, begin + stop, length))
+                if _is_wanted(sample, uses[:count], length, floors) and _describe(
+                    sample, uses[:count], length, boundness, tally, usage[found], sides[found]
+                ):
+                    for at in range(length):
+                        grams[found, at] = sample.codes[uses[0] + at]
+                    found += 1
     return grams[:found].copy(), usage[:found].copy(), sides[:found].copy()
 
 
 @inner
 def _next_span(
-    flags: np.ndarray, keys: np.ndarray, places: np.ndarray, at: int, length: int, uses: np.ndarray
+    flags: np.ndarray,
+    keys: np.ndarray,
+    places: np.ndarray,
+    at: int,
+    length: int,
+    depth: int,
+    uses: np.ndarray,
 ) -> tuple[int, int]:
     """Go through the sorted places, from `at` on, that have the same `length` characters.
 
-    Writes to `uses` those after which the dictionary cuts. Returns where the next span's places
-    start, and the number of uses.
+    The last `depth` of those are in the keys. Writes to `uses` the places after whose span the
+    dictionary cuts. Returns where the next span's places start, and the number of uses.
     """
-    span = _key_prefix(keys[at], length)
-    crosses_boundary = length > 1 and _key_character(keys[at], length) == BOUNDARY
+    span = _key_prefix(keys[at], depth)
+    crosses_boundary = depth > 0 and _key_character(keys[at], depth) == BOUNDARY
     count = 0
-    while at < len(places) and _key_prefix(keys[at], length) == span:
+    while at < len(places) and _key_prefix(keys[at], depth) == span:
         if not crosses_boundary:
             uses[count] = places[at]
             count += flags[places[at] + length - 1] & CUT != 0
         at += 1
     return at, count
+
+
+@inner
+def _is_wanted(sample: Sample, uses: np.ndarray, length: int, floors: Floors) -> bool:
+    """Whether a span reaches either floor. A single character need only be used."""
+    if len(uses) >= (1 if length == 1 else floors.uses):
+        return True
+    if len(uses) < floors.joins:
+        return False
+    return neighbours.count_joins(sample, uses, length) >= floors.joins
 
 
 @inner
@@ -149,17 +179,29 @@ def _describe(
     tally: np.ndarray,
     usage: np.void,
     sides: np.ndarray,
-) -> None:
-    """Fill one span's record of USAGE, and its two records of NEIGHBOURS."""
-    usage["joined"] = neighbours.count_joined(sample, uses, length) / len(uses)
+) -> bool:
+    """Fill one span's record of USAGE, and its two records of NEIGHBOURS. Says if it is to be kept.
+
+    Most long spans are stretches of a repeated passage, and those are not.
+    """
+    usage["uses"] = len(uses)
+    if length == 1:
+        return True
+    for side, distance in ((LEFT, int64(-1)), (RIGHT, length)):
+        neighbours.describe_neighbours(sample, uses, distance, boundness, tally, sides[side])
+        if length > SHORT_LENGTH and sides[side]["entropy"] <= FRAGMENT_FREEDOM:
+            return False
+    usage["joins"] = neighbours.count_joins(sample, uses, length)
     usage["spread"] = neighbours.count_texts(sample, uses, tally) / len(uses)
-    neighbours.describe_neighbours(sample, uses, int64(-1), boundness, tally, sides[LEFT])
-    neighbours.describe_neighbours(sample, uses, length, boundness, tally, sides[RIGHT])
+    return True
 
 
 @kernel
-def _sort_keys(sample: Sample, places: np.ndarray) -> np.ndarray:
-    """For each place, a key of the characters that follow it. From a boundary on they are 0."""
+def _sort(sample: Sample, places: np.ndarray, shared: int) -> np.ndarray:
+    """Sort places by what follows their first `shared` characters, and return their keys.
+
+    From a boundary on, a key's characters are 0.
+    """
     codes, flags, sources = sample
     keys = np.zeros(len(places), np.int64)
     for index, place in enumerate(places):
@@ -167,27 +209,30 @@ def _sort_keys(sample: Sample, places: np.ndarray) -> np.ndarray:
         prefetch(codes, coming)
         prefetch(flags, coming)
         prefetch(sources, coming)
-        for position in range(2, MAX_LENGTH + 1):
-            code = int64(codes[place + position - 1])
+        for depth in range(1, KEY_LENGTH + 1):
+            code = int64(codes[place + shared + depth - 1])
             if code == BOUNDARY:
                 break
-            keys[index] |= code << _key_shift(position)
-    return keys
+            keys[index] |= code << _key_shift(depth)
+    order = np.argsort(keys)
+    for index, place in enumerate(places[order]):
+        places[index] = place
+    return keys[order]
 
 
 @inner
-def _key_shift(position: int) -> int:
-    """The lowest bit in a key of a span's character at this position, counted from 1."""
-    return KEY_CHARACTER_BITS * (MAX_LENGTH - position)
+def _key_shift(depth: int) -> int:
+    """The lowest bit of a key's character at this depth, counted from 1."""
+    return KEY_CHARACTER_BITS * (KEY_LENGTH - depth)
 
 
 @inner
-def _key_prefix(key: int, length: int) -> int:
-    """The part of a key that a span of this length covers. The first character is not in a key."""
-    return key >> _key_shift(length) if length > 1 else 0
+def _key_prefix(key: int, depth: int) -> int:
+    """A key's characters up to this depth."""
+    return key >> _key_shift(depth) if depth else 0
 
 
 @inner
-def _key_character(key: int, position: int) -> int:
-    """The code point in a key at this position, which is 2 or more."""
-    return key >> _key_shift(position) & (1 << KEY_CHARACTER_BITS) - 1
+def _key_character(key: int, depth: int) -> int:
+    """The code point in a key at this depth."""
+    return key >> _key_shift(depth) & (1 << KEY_CHARACTER_BITS) - 1

@@ -9,28 +9,33 @@ import logging
 import math
 from collections.abc import Sequence
 from dataclasses import dataclass
+from typing import Any, NamedTuple
 
 import numpy as np
 import pyarrow as pa
+import pyarrow.compute as pc
 
 from textknn.engine.base import Dataset, empty, sliced
 from textknn.newwords import contexts, growth, sample
-from textknn.newwords.characters import MAX_LENGTH
+from textknn.newwords.characters import SHORT_LENGTH
+from textknn.newwords.cutoff import LEAST_USES, Bars, odds_of
 from textknn.newwords.features import describe
 from textknn.newwords.frequencies import frequencies_for
 from textknn.newwords.grams import from_words, whole_spans
 from textknn.newwords.marking import marked
 from textknn.newwords.occurrences import Shortlist, count_occurrences
 from textknn.newwords.ranking import Ranked, rank
-from textknn.newwords.rules import PASSES, explained
+from textknn.newwords.removals import JOINS, apart_from, wrong_joins
+from textknn.newwords.rules import PASSES, explained, explained_removal
 from textknn.newwords.statistics import statistics_of
 from textknn.newwords.tally import COUNTS
+from textknn.newwords.usage import Features
 from textknn.newwords.verdicts import is_candidate, judged, shortlisted
 from textknn.settings.discovery import DiscoverySettings
 from textknn.text import lexicon
 from textknn.text.codes import decode
 from textknn.text.dictionary import Words
-from textknn.text.folding import fold
+from textknn.text.folding import fold, fold_text
 from textknn.text.segmenter import Segmenter
 
 log = logging.getLogger(__name__)
@@ -43,85 +48,178 @@ WORDS = pa.schema(
     [("word", pa.string()), ("frequency", pa.int64()), *_MEASURES, ("contexts", contexts.CONTEXTS)]
 )
 DROPPED = pa.schema([("word", pa.string()), ("rule", pa.string()), *_MEASURES])
+REMOVALS = WORDS.insert(1, pa.field("rule", pa.string()))
 CHARACTERS = pa.schema([("characters", pa.int64())])
 TOKENS = pa.schema([("tokens", pa.int64()), ("changed", pa.int64())])
 
 # The least count of a word under plain thresholds, unless the settings give one.
 PLAIN_MIN_COUNT = 6
-# Under the learned ranking it is this, plus one for each of these sizes that the corpus exceeds.
-LEARNED_MIN_COUNT, LARGER_CORPUS_CHARACTERS = 3, (500_000, 2_000_000)
-# Fewer uses in a sample say too little, however large a count in the corpus they stand for.
-LEAST_SAMPLED_USES = 4
 
 
 @dataclass(frozen=True)
 class Discovery:
-    """The new words, best first, and the shortlisted candidates that a rule dropped."""
+    """What discovery found, and what it passed over."""
 
     words: pa.Table
+    """The new words, best first."""
     dropped: pa.Table
+    """The shortlisted candidates that a rule dropped."""
+    removals: pa.Table
+    """What jieba's HMM joins wrongly, the most often joined first."""
+    min_count: int
+    """The count below which a candidate was rare."""
 
     @property
     def dictionary(self) -> dict[str, int | None]:
-        """Each new word's frequency, for `Segmenter`, `train` or `format_dictionary`."""
-        words = self.words.select(["word", "frequency"]).to_pydict()
-        return dict(zip(words["word"], words["frequency"], strict=True))
+        """Each new word's frequency and then each removal's 0, for `Segmenter` or `train`."""
+        return {
+            word: frequency
+            for table in (self.words, self.removals)
+            for word, frequency in zip(
+                table["word"].to_pylist(), table["frequency"].to_pylist(), strict=True
+            )
+        }
 
     def why(self, word: str) -> str:
-        """What became of a word, in a sentence."""
-        for table in (self.words, self.dropped):
-            if word in (listed := table["word"].to_pylist()):
-                row = listed.index(word)
-                return explained(table.slice(row, 1).to_pylist()[0], row + 1)
+        """What became of a word, in a sentence. Failing its own spelling, any other is taken."""
+        for spelled in (str, fold_text):
+            for table in (self.words, self.removals, self.dropped):
+                listed = spelled("\n".join(table["word"].to_pylist())).split("\n")
+                if table.num_rows and spelled(word) in listed:
+                    place = listed.index(spelled(word))
+                    row = table.slice(place, 1).to_pylist()[0]
+                    is_removal = table is self.removals
+                    return explained_removal(row) if is_removal else explained(row, place + 1)
         return f"{word}: not among the best candidates. Ask about it with `why` to have it counted."
+
+
+class Described(NamedTuple):
+    """The candidates of a sample, with their features."""
+
+    grams: np.ndarray
+    features: Features
+    bars: Bars
+    min_uses: int
+    """A candidate with fewer is there only because the HMM joins it."""
+    share: float
+    """The share of the corpus that the sample holds."""
 
 
 def discover_words(
     texts: Dataset, settings: DiscoverySettings, base: Words | None = None, ask: Sequence[str] = ()
 ) -> Discovery:
-    """The words of `texts` that `base` lacks. Every word in `ask` is in one of the two tables."""
+    """The words of `texts` that `base` lacks. Every word in `ask` is in one of the tables."""
     texts = texts.select("text_hash", "text")
     dictionary = Segmenter(base=base, folded=True)
     if settings.ranking == "learned":
-        ranked, min_count = _learned(texts, settings, dictionary)
+        described = described_sample(texts, settings, dictionary)
+        ranked, joins = _learned(described)
+        min_count = settings.min_word_count or described.min_uses
+        del described
     else:
         min_count = settings.min_word_count or PLAIN_MIN_COUNT
-        ranked = _above_thresholds(texts, min_count, settings.min_cohesion)
+        ranked, joins = _above_thresholds(texts, min_count, settings.min_cohesion), empty(JOINS)
 
+    judged_words = _judged(texts, ranked, ask, settings, min_count, dictionary)
+    is_new = pc.equal(judged_words["rule"], PASSES)
+    words = judged_words.filter(is_new)
+    if settings.top or not settings.remove_words:
+        joins = empty(JOINS)
+    joins = apart_from(joins, words["word"].to_pylist())
+    is_removed = pc.is_in(judged_words["word"], joins["word"].combine_chunks())
+    dropped = judged_words.filter(pc.invert(pc.or_(is_new, is_removed)))
+
+    limit = settings.word_contexts
+    additions = {
+        "frequency": frequencies_for(words["word"].to_pylist(), base),
+        "contexts": _contexts(texts, words, limit),
+    }
+    removals = {
+        "frequency": np.zeros(joins.num_rows, np.int64),
+        "contexts": _contexts(texts, joins, limit, as_cut_by=dictionary),
+    }
+    log.info("Discovered %s new words and %s wrong joins", f"{len(words):,}", f"{len(joins):,}")
+    return Discovery(
+        _completed(words, additions, WORDS),
+        dropped,
+        _completed(joins, removals, REMOVALS),
+        min_count,
+    )
+
+
+def asked_about(
+    texts: Dataset,
+    settings: DiscoverySettings,
+    found: pa.Table,
+    words: Sequence[str],
+    min_count: int,
+    base: Words | None = None,
+) -> pa.Table:
+    """Why each of `words` is not among the new words that were `found`, as DROPPED, in one pass."""
+    grams = from_words(list(filter(is_candidate, found["word"].to_pylist())))
+    ranked = Ranked.without_network(grams, np.ones(len(grams)), np.ones(len(grams), bool))
+    texts, dictionary = texts.select("text_hash", "text"), Segmenter(base=base, folded=True)
+    table = _judged(texts, ranked, words, settings, min_count, dictionary)
+    return table.filter(pc.is_in(table["word"], pa.array(words, pa.string())))
+
+
+def described_sample(
+    texts: Dataset, settings: DiscoverySettings, dictionary: Segmenter
+) -> Described:
+    """Sample and segment the corpus, and describe the candidates that could clear the cut-off."""
+    characters = sum(texts.map(_characters, CHARACTERS).collect()["characters"].to_pylist())
+    share = min(1.0, settings.sample_characters / max(characters, 1))
+    bars = Bars.of(characters * share)
+    floors = bars.floors
+    if settings.min_word_count:
+        # The user's least count stands in for the bar.
+        least = min(settings.min_word_count, LEAST_USES)
+        floors = floors._replace(uses=max(least, math.ceil(settings.min_word_count * share)))
+        bars = bars._replace(addition=0)
+    sentences = texts.map(sample.sample_sentences, sample.SENTENCES, share).collect()
+    segmented = marked(sliced([sample.without_repeats(sentences)]), dictionary)
+    del sentences
+    return Described(*describe(segmented, dictionary, floors), bars, floors.uses, share)
+
+
+def _learned(described: Described) -> tuple[Ranked, pa.Table]:
+    """The ranked candidates for a new word, and the wrong joins."""
+    grams, features, bars, min_uses, share = described
+    if not len(grams):
+        return Ranked.without_network(grams, np.empty(0), np.empty(0, bool)), empty(JOINS)
+    odds = odds_of(grams, features)
+    rows = np.flatnonzero(features["uses"] >= min_uses)
+    frequent = {name: column[rows] for name, column in features.items()}
+    ranked = rank(grams[rows], frequent, odds.word[rows], bars, share)
+    return ranked, wrong_joins(grams, features, odds.wrong_join, bars)
+
+
+def _judged(
+    texts: Dataset,
+    ranked: Ranked,
+    ask: Sequence[str],
+    settings: DiscoverySettings,
+    min_count: int,
+    dictionary: Segmenter,
+) -> pa.Table:
+    """The best candidates and the words in `ask`, counted over the corpus, with their verdicts."""
     listed = shortlisted(ranked, settings.top, ask, dictionary)
     shortlist = Shortlist.of(listed.ranked.grams, dictionary.base_entries())
     counts = texts.map(count_occurrences, COUNTS, shortlist).sum_by("key").collect()
     pa.default_memory_pool().release_unused()  # Lowers the peak of memory.
     statistics = statistics_of(shortlist, counts)
     verdicts = judged(listed, statistics, settings, min_count)
-
     columns = {"word": listed.words, "rule": verdicts, "score": listed.ranked.score}
     table = pa.table(columns | statistics._asdict(), schema=DROPPED)
     unfit = [{"word": word, "rule": "not a candidate"} for word in ask if not is_candidate(word)]
-    dropped = pa.concat_tables(
-        [table.filter(verdicts != PASSES), pa.Table.from_pylist(unfit, DROPPED)]
+    return pa.concat_tables([table, pa.Table.from_pylist(unfit, DROPPED)])
+
+
+def _completed(table: pa.Table, columns: dict[str, Any], schema: pa.Schema) -> pa.Table:
+    """A table with some more columns, as `schema` lays them out."""
+    return pa.table(
+        dict(zip(table.column_names, table.columns, strict=True)) | columns, schema=schema
     )
-    words = table.filter(verdicts == PASSES).to_pydict()
-    words["frequency"] = frequencies_for(words["word"], base)
-    words["contexts"] = _contexts(texts, words["word"], words["count"], settings.word_contexts)
-    log.info("Discovered %s new words", f"{len(words['word']):,}")
-    return Discovery(pa.table(words, schema=WORDS), dropped)
-
-
-def _learned(
-    texts: Dataset, settings: DiscoverySettings, dictionary: Segmenter
-) -> tuple[Ranked, int]:
-    """The candidates of a sample as the network ranks them, and the least count of a word."""
-    characters = sum(texts.map(_characters, CHARACTERS).collect()["characters"].to_pylist())
-    sizes_exceeded = sum(characters > size for size in LARGER_CORPUS_CHARACTERS)
-    min_count = settings.min_word_count or LEARNED_MIN_COUNT + sizes_exceeded
-    share = min(1.0, settings.sample_characters / max(characters, 1))
-    sentences = texts.map(sample.sample_sentences, sample.SENTENCES, share).collect()
-    segmented = marked(sliced([sample.without_repeats(sentences)]), dictionary)
-    del sentences
-    min_uses = max(min(min_count, LEAST_SAMPLED_USES), math.ceil(min_count * share))
-    grams, features = describe(segmented, dictionary, min_uses)
-    return rank(grams, features, share), min_count
 
 
 def _characters(batch: pa.Table) -> pa.Table:
@@ -135,7 +233,7 @@ def _above_thresholds(texts: Dataset, min_count: int, min_cohesion: float) -> Ra
     singles = texts.map(growth.count_characters, COUNTS).sum_by("key").collect()
     characters = int(singles["count"].to_numpy().sum())
     levels = [growth.grown(from_words([""]), 1, growth.frequent(singles, min_count))]
-    for length in range(2, MAX_LENGTH + 1):
+    for length in range(2, SHORT_LENGTH + 1):
         shorter, _ = levels[-1]
         counts = texts.map(growth.count_longer, COUNTS, *growth.indexed(shorter)).sum_by("key")
         frequent = counts.map(growth.frequent, COUNTS, min_count).collect()
@@ -144,14 +242,17 @@ def _above_thresholds(texts: Dataset, min_count: int, min_cohesion: float) -> Ra
     return growth.cohesive(grams, totals, characters, min_cohesion)
 
 
-def _contexts(texts: Dataset, words: list[str], counts: list[int], limit: int) -> pa.Array:
-    """Up to `limit` examples of each word in use."""
-    strings, nodes = lexicon.build(*whole_spans(from_words(words)))
+def _contexts(
+    texts: Dataset, words: pa.Table, limit: int, as_cut_by: Segmenter | None = None
+) -> pa.Array:
+    """Up to `limit` examples of each word: anywhere, or only where a segmenter makes it a token."""
+    strings, nodes = lexicon.build(*whole_spans(from_words(words["word"].to_pylist())))
     examples = empty(contexts.EXAMPLES)
-    if words and limit:
+    if words.num_rows and limit:
         chances = np.zeros(strings.size)
-        chances[nodes] = (limit + contexts.SPARE) / np.array(counts)
-        examples = texts.map(contexts.draw_examples, contexts.EXAMPLES, strings, chances).collect()
+        chances[nodes] = (limit + contexts.SPARE) / words["count"].to_numpy()
+        drawn = texts.map(contexts.draw_examples, contexts.EXAMPLES, strings, chances, as_cut_by)
+        examples = drawn.collect()
     return contexts.best_examples(examples, nodes.tolist(), limit)
 
 

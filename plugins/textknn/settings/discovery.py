@@ -19,11 +19,16 @@ class DiscoverySettings(Settings):
         title="Number of new words",
         description="Take this many of the best words. Unset, take those that are safe to add.",
     )
+    remove_words: bool = Field(
+        True,
+        title="Remove wrong joins",
+        description="Also split what jieba joins wrongly. Not with thresholds, nor with top.",
+    )
     min_word_count: int | None = Field(
         None,
         ge=2,
         title="Least count of a new word",
-        description="Unset, 6 with thresholds, and otherwise 3 to 5 by the size of the corpus.",
+        description="Unset, 6 with thresholds, and otherwise 3 to 7 by the size of the corpus.",
     )
     min_cohesion: float = Field(
         1000.0,

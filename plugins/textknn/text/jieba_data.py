@@ -25,6 +25,15 @@ def jieba_entries() -> Entries:
     return Entries(*_parse_entries(np.fromfile(_folder() / "dict.txt", np.uint8)))
 
 
+def jieba_tags() -> np.ndarray:
+    """The first two letters of each entry's part of speech, as bytes."""
+    data = np.fromfile(_folder() / "dict.txt", np.uint8)
+    # Each line has two spaces, and the tag follows the second.
+    starts = np.flatnonzero(data == SPACE)[1::2] + 1
+    letters = np.column_stack([data[starts], data[starts + 1]])
+    return np.where(letters > SPACE, letters, 0).view("S2").ravel()
+
+
 @functools.cache
 def jieba_hmm() -> Hmm:
     """jieba's own HMM."""

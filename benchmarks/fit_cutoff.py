@@ -1,0 +1,278 @@
+"""Fit the weights of discovery's cut-off, and write them to newwords/cutoff.tsv.
+
+CORPORA is the folder of public corpora. GOLD is the People's Daily of January 1998, as word/tag.
+
+Each domain is cut into samples of several sizes, and some known words are hidden from each. In the
+news, the gold says which candidates are words and which joins are wrong. Elsewhere the hidden words
+are the words, together with the model-labelled ones in cutoff_labels/.
+"""
+
+import csv
+import random
+import re
+from collections import Counter
+from collections.abc import Iterator
+from itertools import accumulate, pairwise
+from pathlib import Path
+from typing import NamedTuple
+
+import click
+import numpy as np
+import pyarrow as pa
+from harness import read_rows
+from sklearn.linear_model import LogisticRegression
+
+from textknn.engine import open_engine
+from textknn.newwords import cutoff
+from textknn.newwords.evidence import Shape, shapes_of, terms_of
+from textknn.newwords.grams import to_words
+from textknn.newwords.rules import PASSES, by_spelling
+from textknn.pipeline.discovery import described_sample
+from textknn.settings.discovery import DiscoverySettings
+from textknn.text.chinese import CHINESE
+from textknn.text.codes import text_of
+from textknn.text.hashing import text_hashes
+from textknn.text.jieba_data import jieba_entries
+from textknn.text.segmenter import Segmenter
+
+SETTINGS = DiscoverySettings()
+LABELS = Path(__file__).with_name("cutoff_labels")
+# The samples of a domain, in characters. They do not overlap.
+SAMPLE_SIZES = (10_000, 10_000, 40_000, 40_000, 500_000)
+GOLD_SAMPLE_SIZES = (10_000, 10_000, 40_000, 40_000, 40_000, 200_000, 600_000)
+# This share of the words is hidden, among those that are as rare as a new word would be.
+HIDDEN_SHARE, MOST_HIDDEN_FREQUENCY = 0.15, 1000
+CHINESE_WORD = re.compile(f"{CHINESE}{{2,}}")
+# An example weighs as much as the root of its uses, up to this many.
+MOST_USES = 50
+# The inverse strength of the penalty on weights, and the scale of each shape's own part of them.
+INVERSE_PENALTY, SHAPE_SCALE = 0.1, 0.6
+
+
+class Examples(NamedTuple):
+    """Candidates with what is true of each: 1, 0, or NaN where that is not known."""
+
+    domain: np.ndarray
+    word: np.ndarray
+    shape: np.ndarray
+    uses: np.ndarray
+    joins: np.ndarray
+    terms: np.ndarray
+    is_word: np.ndarray
+    is_wrong_join: np.ndarray
+
+
+def raw_domains(corpora: Path) -> Iterator[tuple[str, list[str]]]:
+    """Each domain's texts. None is from a test half."""
+    yield "novel", (corpora / "raw/novels/金瓶梅.txt").read_text("utf-8").splitlines()
+    for name in ("sogou", "titles", "duee"):
+        yield name, [row["text"] for row in read_rows(corpora / name / "train.jsonl")]
+    papers = read_rows(corpora / "fudan/train.jsonl")
+    for name, subjects in (
+        ("engineering", ("Space", "Computer", "Energy", "Electronics", "Mine")),
+        ("sciences", ("Enviornment", "Agriculture", "Medical", "Sports")),
+    ):
+        # The start of many papers has more terms than the whole of a few.
+        yield name, [row["text"][:4000] for row in papers if row["label"].endswith(subjects)]
+    reviews = []
+    for file in sorted((corpora / "raw/reviews").glob("*.csv")):
+        with file.open(encoding="utf-8", newline="") as lines:
+            reviews += [row["review"] for row in csv.DictReader(lines)]
+    yield "reviews", random.Random(0).sample(reviews, len(reviews))
+
+
+def read_gold(file: Path) -> list[list[str]]:
+    """Each line's words. The gold parts a surname from its given name, where jieba does not."""
+    text = re.sub(r"(?<!\S)(\S)/nr +(\S{1,2}/nr)", r"\1\2", file.read_text("utf-8"))
+    return [[item.rpartition("/")[0] for item in line.split()] for line in text.splitlines()]
+
+
+def samples(texts: list[str], sizes: tuple[int, ...]) -> Iterator[slice]:
+    """Consecutive stretches of the texts, of about these sizes."""
+    ends = np.cumsum([len(text) for text in texts])
+    for first, last in pairwise([0, *np.searchsorted(ends, np.cumsum(sizes)).tolist()]):
+        yield slice(first, last)
+
+
+def jieba_words() -> dict[str, int]:
+    codes, offsets, frequencies = jieba_entries()
+    spelled = text_of(codes)
+    words = (spelled[start:stop] for start, stop in pairwise(offsets.tolist()))
+    return dict(zip(words, frequencies.tolist(), strict=True))
+
+
+def hidden_from(known: dict[str, int], seed: str) -> set[str]:
+    rare = [word for word, frequency in known.items() if frequency <= MOST_HIDDEN_FREQUENCY]
+    rare = list(filter(CHINESE_WORD.fullmatch, rare))
+    return set(random.Random(seed).sample(rare, int(HIDDEN_SHARE * len(rare))))
+
+
+def candidates(domain: str, texts: list[str], dictionary: Segmenter) -> tuple[list[str], Examples]:
+    """The names of the terms, and the unknown candidates of some texts, with nothing yet known."""
+    column = pa.array(texts, pa.string())
+    table = pa.table({"text_hash": text_hashes(column), "text": column})
+    with open_engine() as engine:
+        loaded = engine.load([table], table.schema)
+        grams, features, _, min_uses, _ = described_sample(loaded, SETTINGS, dictionary)
+    # The rules drop some candidates, whatever the cut-off makes of them.
+    could_be_added = (features["uses"] >= min_uses) & (features["freedom"] > SETTINGS.min_freedom)
+    could_be_added &= by_spelling(to_words(grams), features["frequency"] > 0) == PASSES
+    kept = (features["frequency"] == 0) & (could_be_added | (features["joins"] > 0))
+    grams, features = grams[kept], {name: column[kept] for name, column in features.items()}
+    names, columns = zip(*terms_of(grams, features), strict=True)
+    return list(names), Examples(
+        domain=np.full(len(grams), domain),
+        word=np.array(to_words(grams)),
+        shape=shapes_of(features),
+        uses=np.where(could_be_added[kept], features["uses"], 0),
+        joins=features["joins"],
+        terms=np.column_stack(columns).astype(np.float32),
+        is_word=np.full(len(grams), np.nan),
+        is_wrong_join=np.full(len(grams), np.nan),
+    )
+
+
+def by_gold(examples: Examples, lines: list[list[str]], dictionary: Segmenter) -> Examples:
+    """A word is one in most of its uses. A wrong join's split mostly raises word F1."""
+    as_word = Counter(word for line in lines for word in line)
+    split_gains: Counter[str] = Counter()
+    for line in lines:
+        truth = set(pairwise(accumulate(map(len, line), initial=0)))
+        tokens = dictionary.cut("".join(line))
+        for token, start in zip(tokens, accumulate(map(len, tokens), initial=0), strict=False):
+            right = sum((at, at + 1) in truth for at in range(start, start + len(token)))
+            right -= (start, start + len(token)) in truth
+            # At an F1 of 0.84, one more token costs 0.42 of what one more right token gains.
+            split_gains[token] += right - 0.42 * (len(token) - 1)
+    return examples._replace(
+        is_word=(np.array([as_word[word] for word in examples.word]) > examples.uses / 2) * 1.0,
+        is_wrong_join=np.array([split_gains[word] > 0 for word in examples.word]) * 1.0,
+    )
+
+
+def by_labels(examples: Examples, hidden: set[str]) -> Examples:
+    """A candidate that is neither hidden nor labelled is no word. Its join is not judged."""
+    words, wrong, kept = (
+        np.isin(examples.word, (LABELS / f"{name}.txt").read_text("utf-8").split())
+        for name in ("words", "wrong_joins", "kept_joins")
+    )
+    is_hidden = np.array([word in hidden for word in examples.word])
+    # jieba lists many phrases of two words, so its having one proves nothing.
+    is_open = is_hidden & (examples.shape == Shape.WORDS)
+    return examples._replace(
+        is_word=np.where(is_open, np.nan, words | is_hidden),
+        is_wrong_join=np.select([wrong, kept], [1, 0], np.nan),
+    )
+
+
+def all_examples(corpora: Path, gold: Path) -> tuple[list[str], Examples]:
+    """The names of the terms, and the examples of every sample of every domain."""
+    known, lines = jieba_words(), read_gold(gold)
+    parts = []
+    for domain, texts in (("news", list(map("".join, lines))), *raw_domains(corpora)):
+        hidden = hidden_from(known, domain)
+        base = {word: frequency for word, frequency in known.items() if word not in hidden}
+        dictionary = Segmenter(base=base, folded=True)
+        for stretch in samples(texts, GOLD_SAMPLE_SIZES if domain == "news" else SAMPLE_SIZES):
+            names, found = candidates(domain, texts[stretch], dictionary)
+            is_gold = domain == "news"
+            parts.append(
+                by_gold(found, lines[stretch], dictionary) if is_gold else by_labels(found, hidden)
+            )
+    return names, Examples(*map(np.concatenate, zip(*parts, strict=True)))
+
+
+class Target(NamedTuple):
+    """One regression's rows: which examples they are, with their truth and weight."""
+
+    rows: np.ndarray
+    truth: np.ndarray
+    counts: np.ndarray
+
+    @classmethod
+    def of(cls, truth: np.ndarray, counts: np.ndarray, among: np.ndarray) -> "Target":
+        rows = np.flatnonzero(among & (counts > 0) & ~np.isnan(truth))
+        return cls(rows, truth[rows], counts[rows])
+
+
+def regression(inputs: np.ndarray, target: Target, domains: np.ndarray) -> np.ndarray:
+    """Logistic weights. No domain outweighs the rest by having more examples."""
+    _, domain, sizes = np.unique(domains[target.rows], return_inverse=True, return_counts=True)
+    weights = np.sqrt(np.minimum(target.counts, MOST_USES) / sizes[domain])
+    model = LogisticRegression(C=INVERSE_PENALTY, fit_intercept=False, solver="newton-cholesky")
+    return model.fit(inputs, target.truth, weights / weights.mean()).coef_[0]
+
+
+def fit(examples: Examples, among: np.ndarray) -> np.ndarray:
+    """The weights by term and by `cutoff.COLUMNS`. The first term is the constant."""
+    means, deviations = examples.terms.mean(axis=0), examples.terms.std(axis=0).clip(0.25)
+    means[0] = 0
+    terms = (examples.terms - means) / deviations
+
+    # A shape's weights are shared ones plus its own, so that a rare shape borrows from the rest.
+    words = Target.of(examples.is_word, examples.uses, among)
+    rows, shapes = terms[words.rows], examples.shape[words.rows, None]
+    inputs = np.hstack([rows, *(SHAPE_SCALE * rows * (shapes == shape) for shape in Shape)])
+    shared, *own = regression(inputs, words, examples.domain).reshape(len(Shape) + 1, -1)
+    joins = Target.of(examples.is_wrong_join, examples.joins, among)
+    by_join = regression(terms[joins.rows], joins, examples.domain)
+
+    weights = np.array([*(shared + SHAPE_SCALE * np.array(own)), by_join]) / deviations
+    weights[:, 0] -= weights @ means
+    return weights.T
+
+
+def log_odds(examples: Examples, weights: np.ndarray) -> cutoff.Odds:
+    by_column = examples.terms @ weights
+    return cutoff.Odds(by_column[np.arange(len(by_column)), examples.shape], by_column[:, -1])
+
+
+def precision_and_recall(odds: np.ndarray, target: Target) -> str:
+    """Of what the log odds put above even, with each example counted as often as it occurs."""
+    chosen, counts = odds[target.rows] > 0, np.minimum(target.counts, MOST_USES)
+    right = counts @ (chosen * target.truth)
+    return f"{right / (counts @ chosen):.0%} right, {right / (counts @ target.truth):.0%} found"
+
+
+def check(examples: Examples) -> None:
+    """Judge each domain by weights that were fitted without it."""
+    for domain in np.unique(examples.domain):
+        left_out = examples.domain == domain
+        odds = log_odds(examples, fit(examples, ~left_out))
+        words = Target.of(examples.is_word, examples.uses, left_out)
+        joins = Target.of(examples.is_wrong_join, examples.joins, left_out)
+        print(
+            f"{domain}: words {precision_and_recall(odds.word, words)}; "
+            f"wrong joins {precision_and_recall(odds.wrong_join, joins)}",
+            flush=True,
+        )
+
+
+def write(names: list[str], weights: np.ndarray) -> None:
+    width = max(map(len, names))
+    lines = [
+        "# The weights of the cut-off's log odds. benchmarks/fit_cutoff.py writes this file.",
+        "\t".join(["term".ljust(width), *(f"{column:>10}" for column in cutoff.COLUMNS)]),
+    ]
+    for name, row in zip(names, weights, strict=True):
+        lines.append("\t".join([name.ljust(width), *(f"{weight:10.3f}" for weight in row)]))
+    Path(cutoff.__file__).with_name(cutoff.WEIGHTS_FILE).write_text(
+        "\n".join([*lines, ""]), "utf-8"
+    )
+
+
+@click.command(help=__doc__)
+@click.argument("corpora", type=click.Path(exists=True, file_okay=False, path_type=Path))
+@click.argument("gold", type=click.Path(exists=True, dir_okay=False, path_type=Path))
+@click.option("--check", "checking", is_flag=True, help="Leave each domain out, and write nothing.")
+@click.option("--without", multiple=True, metavar="DOMAIN", help="Fit without this domain.")
+def main(corpora: Path, gold: Path, checking: bool, without: tuple[str, ...]) -> None:
+    names, examples = all_examples(corpora, gold)
+    if checking:
+        check(examples)
+    else:
+        write(names, fit(examples, ~np.isin(examples.domain, without)))
+
+
+if __name__ == "__main__":
+    main()

@@ -1,0 +1,66 @@
+"""The strings that jieba's HMM joins wrongly, which a dictionary removes with the frequency 0."""
+
+from collections.abc import Sequence
+
+import numpy as np
+import pyarrow as pa
+
+from textknn.newwords.characters import FUNCTION, NUMERAL, has_flag
+from textknn.newwords.cutoff import Bars, are_removed
+from textknn.newwords.grams import to_words
+from textknn.newwords.network import sigmoid
+from textknn.newwords.usage import Features
+from textknn.text import lexicon
+from textknn.text.codes import decode_strings
+from textknn.text.folding import fold
+
+JOINS = pa.schema(
+    [
+        ("word", pa.string()),
+        ("rule", pa.string()),
+        ("count", pa.int64()),
+        *((name, pa.float64()) for name in ("cohesion", "left_entropy", "right_entropy", "score")),
+    ]
+)
+
+
+def wrong_joins(
+    grams: np.ndarray, features: Features, log_odds: np.ndarray, bars: Bars
+) -> pa.Table:
+    """The unknown candidates that the cut-off removes, as JOINS, the most often joined first."""
+    is_removed = are_removed(features["joins"], log_odds, bars) & (features["frequency"] == 0)
+    rows = np.flatnonzero(is_removed)
+    rows = rows[np.lexsort((*grams[rows].T[::-1], -log_odds[rows], -features["joins"][rows]))]
+    rules = {
+        "function word": has_flag(grams[rows], FUNCTION).any(axis=1),
+        "number": has_flag(grams[rows], NUMERAL).any(axis=1),
+    }
+    columns = {
+        "word": to_words(grams[rows]),
+        "rule": np.select(list(rules.values()), list(rules), "separate words"),
+        "count": features["joins"][rows].astype(np.int64),
+        "score": sigmoid(log_odds[rows]),
+    }
+    measures = {name: features[name][rows] for name in JOINS.names if name not in columns}
+    return pa.table(columns | measures, schema=JOINS)
+
+
+def apart_from(joins: pa.Table, new_words: Sequence[str]) -> pa.Table:
+    """The joins that neither hold a new word nor are part of one, in any spelling.
+
+    The new word takes their place in the text, so the HMM no longer gets to make them.
+    """
+    joined = joins["word"].to_pylist()
+    holding, _ = _nested(joined, new_words)
+    _, held = _nested(new_words, joined)
+    return joins.filter(~holding & ~held)
+
+
+def _nested(outer: Sequence[str], inner: Sequence[str]) -> tuple[np.ndarray, np.ndarray]:
+    """Which outer strings hold an inner one, and which inner ones are held. Both are folded."""
+    codes, offsets = decode_strings(inner)
+    matcher = lexicon.Matcher.of(fold(codes), offsets[:-1], offsets[1:])
+    codes, offsets = decode_strings(outer)
+    found = matcher.find(fold(codes), offsets)
+    holding = np.bincount(found[:, lexicon.TEXT], minlength=len(outer)) > 0
+    return holding, np.isin(matcher.nodes, found[:, lexicon.NODE])
