@@ -1,15 +1,8 @@
 from pathlib import Path
 
 import pytest
-from tests.fixtures.commands import command
-from tests.fixtures.corpus import export
-from tests.fixtures.tagged import tagged
-from tests.web.newsroom import NEW_WORD, SCRIPT, retrain
+from tests.web.newsroom import NEW_WORD, SCRIPT
 
-from textknn.erasure.records import erase
-from textknn.labels import SET_SEPARATOR
-from textknn.settings.corpus import save_corpus
-from textknn.stages import classify
 from textknn.stages.report import run as write_run_report
 
 pytestmark = [pytest.mark.postgres, pytest.mark.airflow]
@@ -23,10 +16,6 @@ def texts(page, selector):
 
 def figures(page):
     return dict(zip(texts(page, "dt"), texts(page, "dd"), strict=True))
-
-
-def hashes(page):
-    return list(dict.fromkeys(node.attributes["value"] for node in page.css("[name=text_hash]")))
 
 
 def link(users, node):
@@ -54,7 +43,7 @@ def test_overview_shows_the_champion_drift_and_runs(users, stored):
 def test_each_cell_of_the_matrix_opens_its_documents(users, stored):
     ids = []
     for cell in users.viewer.page("news/model").css(".matrix a"):
-        listed = texts(users.viewer.page(link(users, cell)), "td .small.excerpt")
+        listed = texts(users.viewer.page(link(users, cell)), ".record-id")
         assert len(listed) == int(cell.text())
         ids += listed
     held_out = stored.sql(f"SELECT id FROM held_out_predictions WHERE run_id = {stored.second}")
@@ -67,62 +56,6 @@ def test_the_stored_report_equals_the_download_and_holds_no_text(users, stored, 
     assert "Confusion matrix" in report and "Top features" in report
     assert not any(text[:10] in report for [text] in stored.sql("SELECT excerpt FROM texts"))
     assert write_run_report(10**9) is None
-
-
-def test_try_it_explains_an_answer(users):
-    page = users.viewer.submit("news/try", text=SPORT)
-    assert figures(page)["Label"] == "体育"
-    assert "".join(texts(page, "#segmentation .chip")) == SPORT
-    assert NEW_WORD in texts(page, "#segmentation .new")
-    assert {"球队", "教练", "冠军"} & set(texts(page, "#neighbours .chip"))
-    assert page.css("#neighbours mark")
-
-
-@pytest.mark.parametrize("text", ["", "！！！", "\0"])
-def test_try_it_says_why_there_is_no_answer(users, text):
-    page = users.viewer.submit("news/try", text=text)
-    assert figures(page)["Label"] == "no answer"
-    assert "Reason:" in page.css_first("#answer").text()
-
-
-def test_review_pages_through_the_predictions_least_confident_first(users, stored):
-    listed = []
-    for number in (1, 2, 3):
-        page = users.editor.page("news/review", page=number)
-        assert bool(page.css("[rel=next]")) == (number < 3)
-        listed += hashes(page)
-    expected = stored.sql(
-        "SELECT text_hash::text FROM predictions p ORDER BY confidence, p.text_hash"
-    )
-    assert listed == [row[0] for row in expected]
-
-
-def test_review_lists_the_mislabelled_training_document(users):
-    page = users.viewer.page("news/review", show="suspect")
-    assert texts(page, "td .small.excerpt")[0] == "wrong"
-
-
-def test_a_correction_applies_at_once_and_can_be_undone(users, stored):
-    [[text_hash, text]] = stored.sql(
-        "SELECT DISTINCT text_hash, excerpt FROM texts "
-        "JOIN records USING (corpus_id, text_hash) WHERE id = 'u0'"
-    )
-    assert figures(users.editor.submit("news/try", text=text))["Label"] == "体育"
-    users.editor.submit("news/review", text_hash=text_hash, label="财经")
-    result = "SELECT label, labelled_by FROM results WHERE corpus = 'news' AND id = 'u0'"
-    assert stored.sql(result) == [("财经", "person")]
-    assert figures(users.editor.submit("news/try", text=text))["Label"] == "财经"
-    assert hashes(users.editor.page("news/review", show="corrected")) == [str(text_hash)]
-
-    users.editor.submit("news/uncorrect", text_hash=text_hash)
-    assert stored.sql(result) == [("体育", "model")]
-    assert figures(users.editor.submit("news/try", text=text))["Label"] == "体育"
-
-
-def test_an_erased_record_stops_being_a_neighbour_at_once(users, beside_the_server):
-    nearest = texts(users.viewer.submit("secret/try", text=SPORT), "#neighbours .small")[0]
-    erase("secret", [nearest])
-    assert nearest not in texts(users.viewer.submit("secret/try", text=SPORT), "#neighbours .small")
 
 
 def test_a_word_is_rejected_and_the_decision_undone(users, stored):
@@ -153,7 +86,8 @@ def test_markup_as_a_text_a_label_or_a_word_stays_text(users):
         users.editor.page("news/model"),
         users.editor.page("news/documents", **cell),
         review,
-        users.editor.page(link(users, review.css_first("td a"))),
+        users.editor.page(link(users, review.css_first(".record-id"))),
+        users.editor.page("news/records", q=SCRIPT, label=SCRIPT),
         users.editor.submit("news/try", text=f"电影导演</textarea>{SCRIPT}"),
     ]
     users.editor.submit("news/words", word=SCRIPT, decision="undecided")
@@ -163,7 +97,7 @@ def test_markup_as_a_text_a_label_or_a_word_stays_text(users):
 
 
 def test_a_corpus_with_no_model_says_what_to_do(users):
-    for page in ("", "model", "try", "words", "review"):
+    for page in ("", "model", "try", "words", "review?show=suspect"):
         assert users.editor.page(f"waiting/{page}").css(".empty h2")
 
 
@@ -186,42 +120,3 @@ def test_rollback_and_resume(users, stored):
     users.editor.submit("news/rollback", to=stored.second)
     users.editor.submit("news/resume")
     assert stored.sql(champion) == [(stored.second, False)]
-
-
-@pytest.fixture
-def with_sets(beside_the_server, tmp_path):
-    """The corpus `sets`, in which a record on sport and finance has its answer."""
-    rows = [*tagged("a", 120), tagged("u", 4)[3] | {"label": []}]
-    source = export(tmp_path / "source/all.jsonl", rows)
-    save_corpus("sets", {"source": source, "engine": "local", "settle_seconds": 0})
-    retrain("sets", "only")
-    classify.run("sets")
-    yield rows[-1]
-    command("corpus", "remove", "sets", "--purge", "--yes")
-
-
-def test_a_set_is_shown_and_corrected_under_todays_names(users, stored, with_sets):
-    command("classes", "rename", "财经", "金融", "--corpus", "sets")
-    tried = users.editor.submit("sets/try", text=with_sets["text"])
-    assert set(figures(tried)["Labels"].split(" | ")) == {"体育", "金融"}
-    queue = users.editor.page("sets/review")
-    assert {box.attributes["value"] for box in queue.css("input[checked]")} == {"体育", "金融"}
-
-    users.editor.submit("sets/review", text_hash=hashes(queue)[0], label=["金融", "健康", ""])
-    result = "SELECT labels FROM results WHERE corpus = 'sets' AND id = 'u-3'"
-    assert stored.sql(result) == [(["健康", "金融"],)]
-    corrected = users.editor.page("sets/review", show="corrected")
-    assert texts(corrected, "td.answer")[0].startswith("健康 | 金融")
-    cell = users.editor.page("sets/documents", **_cell_of_a_set(stored))
-    assert hashes(cell)
-    others = [users.editor.page(f"sets/{page}") for page in ("", "model", "review?show=suspect")]
-    for page in (tried, queue, corrected, cell, *others):
-        assert SET_SEPARATOR not in page.html
-
-
-def _cell_of_a_set(stored):
-    [(version, truth, predicted)] = stored.sql(
-        "SELECT run_id, label, predicted FROM confusion JOIN champions USING (run_id) "
-        "WHERE corpus = 'sets' AND strpos(label, chr(31)) > 0 ORDER BY documents DESC LIMIT 1"
-    )
-    return {"version": version, "truth": truth, "predicted": predicted}

@@ -30,10 +30,12 @@ def warm_shortlists() -> None:
 def warm_discovery() -> None:
     import pyarrow as pa
 
+    from textknn.store.word_search import Folded, in_units
     from textknn.text.near_duplicates import signatures
 
     textknn.discover(CORPUS)
     signatures(pa.array(TEXTS))
+    Folded.of(pa.table({"text_hash": [0], "text": TEXTS})).having([in_units(TEXTS[0])])
 
 
 if __name__ == "__main__":

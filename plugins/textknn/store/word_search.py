@@ -37,7 +37,7 @@ class Folded(NamedTuple):
 
     @classmethod
     def of(cls, bodies: pa.Table) -> "Folded":
-        return cls(bodies["text_hash"].to_numpy(), *_in_units(bodies["text"]))
+        return cls(bodies["text_hash"].to_numpy(), *_folded(bodies["text"]))
 
     @property
     def bytes(self) -> int:
@@ -96,7 +96,7 @@ def texts_with(db: Database, corpus: Corpus, words: Sequence[str]) -> np.ndarray
 
     Of a lost text only the excerpt is searched.
     """
-    wanted = [_in_units(pa.array([word]))[0] for word in words]
+    wanted = [in_units(word) for word in words]
     named = db.all(Folder, "all_text_paths")
     try:
         found = _search_folders(corpus, named, wanted)
@@ -119,7 +119,12 @@ def _search_folder(corpus: Corpus, words: Sequence[np.ndarray], folder: Folder) 
     return _copies.of(corpus, folder).having(words)
 
 
-def _in_units(texts: pa.Array | pa.ChunkedArray) -> tuple[np.ndarray, np.ndarray]:
+def in_units(word: str) -> np.ndarray:
+    """A word as `Folded.having` takes it."""
+    return _folded(pa.array([word]))[0]
+
+
+def _folded(texts: pa.Array | pa.ChunkedArray) -> tuple[np.ndarray, np.ndarray]:
     return _folded_utf16(*utf8_of(texts), _folding_table())
 
 
