@@ -11,6 +11,7 @@ the test half. With --validation they are scored on other rows of the training h
 import argparse
 import random
 import statistics
+from itertools import islice
 from pathlib import Path
 
 import numpy as np
@@ -21,22 +22,23 @@ import textknn
 from textknn.pipeline import ordering
 from textknn.review_queue import SAVES_TO_REORDER
 from textknn.store.texts import excerpts_of
-from textknn.text.near_duplicates import signatures
+from textknn.text.near_duplicates import in_fifth, signatures
 
 CORPUS_ROWS, VALIDATION_ROWS = 9000, 3000
 LABELS = (50, 100, 200, 300)
 
 
 def by_queue(rows: list[dict], count: int) -> list[int]:
-    """The rows that the queue offers first. They are shuffled, which stands in for hash order."""
+    """The rows that the queue offers first. They are shuffled, and a place stands for a hash."""
     texts = pa.chunked_array([[row["text"] for row in rows]])
     excerpts = excerpts_of(texts)
     waiting = ordering.sampled(signatures(texts[: ordering.CANDIDATES]), labelled=0)
     done = np.empty(0, np.int64)
     while len(done) < count:
         labels = [rows[number]["label"] for number in done]
-        order = ordering.teaching_order(excerpts.take(waiting), excerpts.take(done), labels)
-        done = np.append(done, waiting[order[:SAVES_TO_REORDER]])
+        examples, held_out = excerpts.take(done), in_fifth(waiting)
+        order = ordering.teaching_order(excerpts.take(waiting), examples, labels, held_out)
+        done = np.append(done, waiting[list(islice(order, SAVES_TO_REORDER))])
         waiting = np.setdiff1d(waiting, done)
     return done.tolist()
 

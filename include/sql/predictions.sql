@@ -65,3 +65,18 @@ ON CONFLICT (corpus_id, text_hash) DO UPDATE SET
     unknown_share = excluded.unknown_share, explanation = excluded.explanation;
 
 ANALYZE (SKIP_LOCKED) predictions (corpus_id, text_hash, confidence);
+
+-- name: texts_answered_with
+SELECT text_hash, t.excerpt
+FROM named_predictions p
+JOIN texts t USING (corpus_id, text_hash)
+WHERE corpus_id = %(corpus)s AND p.labels && %(classes)s::text[]
+    AND p.batch_id = ANY(%(batches)s::bigint[]);
+
+-- name: batches_since
+SELECT id FROM batches WHERE corpus_id = %(corpus)s AND classified_at > %(moment)s;
+
+-- name: drop_answers
+DELETE FROM predictions p
+WHERE corpus_id = %(corpus)s AND text_hash = ANY(%(hashes)s::bigint[])
+    AND EXISTS (SELECT FROM unlabelled_records WHERE corpus_id = p.corpus_id AND text_hash = p.text_hash);

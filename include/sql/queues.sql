@@ -21,15 +21,15 @@ LEFT JOIN queues q ON q.corpus_id = %(corpus)s;
 
 -- name: labelled_texts
 -- A text whose records disagree is given one of their labels.
-SELECT DISTINCT ON (text_hash) text_hash, label FROM (
-    SELECT text_hash, label, 1 AS preference FROM named_corrections WHERE corpus_id = %(corpus)s
+SELECT DISTINCT ON (text_hash) text_hash, label, corrected FROM (
+    SELECT text_hash, label, true AS corrected FROM named_corrections WHERE corpus_id = %(corpus)s
     UNION ALL
-    SELECT text_hash, label, 2 FROM named_records
+    SELECT text_hash, label, false FROM named_records
     WHERE corpus_id = %(corpus)s AND until = end_of_time() AND source_label IS NOT NULL
 ) labels
 WHERE label IS NOT NULL
     AND text_hash NOT IN (SELECT text_hash FROM lost_texts WHERE corpus_id = %(corpus)s)
-ORDER BY text_hash, preference, label;
+ORDER BY text_hash, corrected DESC, label;
 
 -- name: unlabelled_by_hash
 -- The order of hashes is as good as random, and the same each time.

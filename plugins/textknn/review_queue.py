@@ -12,6 +12,8 @@ from textknn.pipeline import ordering
 from textknn.store import queues, texts
 from textknn.store.corpora import Corpus
 from textknn.store.database import Database, connect
+from textknn.store.waiting import first_labels_score
+from textknn.text.near_duplicates import in_fifth
 
 # After so many saves, the pages have the sample ordered again, and drawn again.
 SAVES_TO_REORDER, SAVES_TO_REDRAW = 20, 500
@@ -90,7 +92,15 @@ def _ordered(
     # With many labels the champion knows more than a quick SVM would.
     has_answers = len(hashes) > ordering.MOST_LABELLED and pc.count(waiting["confidence"]).as_py()
     confidence = waiting["confidence"].fill_null(0).to_numpy() if has_answers else None
+    held_out = in_fifth(waiting["text_hash"].to_numpy()) & _will_score(labelled)
     order = ordering.teaching_order(
-        waiting["text"], examples["text"], labels.to_pylist(), confidence
+        waiting["text"], examples["text"], labels.to_pylist(), held_out, confidence
     )
-    return waiting["text_hash"].take(order).to_pylist()
+    return waiting["text_hash"].to_numpy()[list(order)].tolist()
+
+
+def _will_score(labelled: pa.Table) -> bool:
+    """Whether the queue's texts will be among the held-out ones, once its head is labelled."""
+    coming = ordering.TAKEN_GREEDILY
+    corrected = pc.sum(labelled["corrected"], min_count=0).as_py()
+    return first_labels_score(corrected + coming, labelled.num_rows + coming)

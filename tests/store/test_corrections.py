@@ -17,6 +17,11 @@ from textknn.store.corrections import Edit
 from textknn.store.database import Window
 
 pytestmark = pytest.mark.postgres
+RARE_WORDS = {
+    "sourced": "琥珀玛瑙翡翠珊瑚琉璃玳瑁",
+    "plain": "蜻蜓蝴蝶蟋蟀螳螂蚂蚱蝈蝈",
+    "novel": "芙蓉茉莉蔷薇芍药玫瑰荼蘼",
+}
 
 
 @pytest.fixture
@@ -134,12 +139,17 @@ def test_an_undone_correction_stops_counting_though_the_champion_has_learnt_it(
     saves = [save(corpus, "sourced", "财经"), save(corpus, "plain", "健康")]
     saves.append(save(corpus, "novel", "旅游"))
     corpus.retrain()
+    corpus.add("c.jsonl", [{"id": "echo", "text": texts["plain"] + "转载"}])
+    corpus.classify()
+    answered = corpus.results()
+    assert answered["echo"] == ("健康", "model")
     source = CorpusSource(corpus.name)
     stamp = source.stamp()
     assert answer(source.load().model, texts["plain"])["label"] == "健康"
 
     for saved in saves:
         revert(corpus, saved)
+    assert answered.keys() - corpus.results().keys() == {"echo", "plain", "novel"}
     assert source.stamp() != stamp
     corpus.call(export_champion, tmp_path / "model")
     served, exported = source.load().model, load(tmp_path / "model")
@@ -150,14 +160,7 @@ def test_an_undone_correction_stops_counting_though_the_champion_has_learnt_it(
     corpus.classify()
     results = corpus.results()
     assert results["sourced"] == ("体育", "person")
-    assert results["plain"] == results["novel"] == ("体育", "model")
-
-
-RARE_WORDS = {
-    "sourced": "琥珀玛瑙翡翠珊瑚琉璃玳瑁",
-    "plain": "蜻蜓蝴蝶蟋蟀螳螂蚂蚱蝈蝈",
-    "novel": "芙蓉茉莉蔷薇芍药玫瑰荼蘼",
-}
+    assert results["plain"] == results["novel"] == results["echo"] == ("体育", "model")
 
 
 def test_advice_has_the_true_runner_up_and_a_suspects_neighbours(tickets):

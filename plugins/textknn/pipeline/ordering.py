@@ -4,9 +4,12 @@ A label teaches what its text's terms mean. That is worth more if the text is in
 other texts in doubt have those terms, and if few labelled texts have them yet. Texts are taken
 greedily by that worth, and each one taken counts as labelled, which keeps the next ones varied.
 With no labels every text is equally in doubt, so the order is a varied sample of typical texts.
+
+A model scores badly on texts that were chosen for being hard. So where these labels will also
+score it, the texts of the held-out fifth are offered as they come, in every fifth place.
 """
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 
 import numpy as np
 import pyarrow as pa
@@ -22,7 +25,13 @@ from textknn.knn.self_training import self_trained_svm
 from textknn.knn.svm import fit_svm
 from textknn.pipeline.self_training import FEWEST_PER_CLASS
 from textknn.settings.training import TrainSettings
-from textknn.text.near_duplicates import PERMUTATIONS, groups, minima_of, signatures
+from textknn.text.near_duplicates import (
+    HELD_OUT_ONE_IN,
+    PERMUTATIONS,
+    groups,
+    minima_of,
+    signatures,
+)
 
 SAMPLE_TEXTS = 4000
 # So many texts are drawn, to leave a whole sample once near-duplicates are out.
@@ -30,12 +39,13 @@ CANDIDATES = 2 * SAMPLE_TEXTS
 # Of more labelled texts than this, a sample is read.
 MOST_LABELLED = 3000
 # So many texts are taken one by one. The others follow by the worth that they have then.
-TAKEN_GREEDILY = 200
+TAKEN_GREEDILY = 300
+DOUBT_POWER = 2
 # Each labelled text that has a term leaves this share of the term's worth.
 WORTH_LEFT = 0.5
-# A text repeats earlier ones if they have this share of its shingles, and then keeps this much of
-# its worth. Such copies can be so many that they pass for boilerplate, and stay in the sample.
-REPEATED_SHARE, REPEATS_WORTH = 0.7, 1e-6
+# A text comes last if earlier ones have this share of its shingles. Such copies can be so many
+# that they pass for boilerplate, and stay in the sample.
+REPEATED_SHARE = 0.7
 
 
 def sampled(signatures: pa.Array, labelled: int) -> np.ndarray:
@@ -51,10 +61,12 @@ def teaching_order(
     waiting: pa.ChunkedArray,
     examples: pa.ChunkedArray,
     labels: Sequence[str],
+    held_out: np.ndarray,
     confidence: np.ndarray | None = None,
-) -> np.ndarray:
+) -> Iterator[int]:
     """The places of the `waiting` texts, the best to label first. `examples` have the `labels`.
 
+    The waiting texts are in no meaningful order, and `held_out` marks those that will score models.
     Doubt comes from a model's `confidence` in each waiting text, or else from a quick SVM.
     """
     texts = pa.chunked_array([*waiting.chunks, *examples.chunks], pa.string())
@@ -65,7 +77,7 @@ def teaching_order(
     doubt = _doubt(confidence)
     worth = _term_worth(own, doubt, width)
     worth *= WORTH_LEFT ** np.bincount(known.columns, minlength=width)
-    return _greedily(own, doubt, worth, minima_of(signatures(texts)))
+    return _Choice(own, doubt, worth, held_out, minima_of(signatures(texts))).order()
 
 
 def _weighted(texts: pa.ChunkedArray) -> tuple[Rows, int]:
@@ -103,8 +115,9 @@ def _margins(waiting: Rows, known: Rows, labels: Sequence[str], width: int) -> n
 
 
 def _doubt(confidence: np.ndarray) -> np.ndarray:
-    """The share of the texts that have at least each one's confidence, whatever its scale."""
-    return np.asarray(1 - np.searchsorted(np.sort(confidence), confidence) / len(confidence))
+    """From 0 to 1, by the share of the texts that are as sure, so that any scale will do."""
+    surer = 1 - np.searchsorted(np.sort(confidence), confidence) / len(confidence)
+    return np.asarray(surer**DOUBT_POWER)
 
 
 def _term_worth(rows: Rows, doubt: np.ndarray, width: int) -> np.ndarray:
@@ -115,24 +128,44 @@ def _term_worth(rows: Rows, doubt: np.ndarray, width: int) -> np.ndarray:
     return np.asarray(sums * (1 - 1 / np.maximum(documents, 1)), np.float32)
 
 
-def _greedily(rows: Rows, doubt: np.ndarray, worth: np.ndarray, minima: np.ndarray) -> np.ndarray:
-    """The rows by falling worth. `minima` are their signatures, and then the labelled texts'."""
-    own_minima, permutations = minima[: rows.height], np.arange(PERMUTATIONS)
-    is_known = np.zeros((PERMUTATIONS, 1 << 16), bool)
-    is_known[permutations, minima[rows.height :]] = True
-    is_repeated = is_known[permutations, own_minima]
+class _Choice:
+    """The greedy choice among rows. `minima` are their signatures, then the labelled texts'."""
 
-    def gains() -> np.ndarray:
-        repeats = is_repeated.sum(axis=1) >= REPEATED_SHARE * PERMUTATIONS
-        found = rows.dot(worth[:, None])[:, 0] * doubt * np.where(repeats, REPEATS_WORTH, 1)
-        found[taken] = -1
-        return np.asarray(found)
+    def __init__(
+        self,
+        rows: Rows,
+        doubt: np.ndarray,
+        worth: np.ndarray,
+        held_out: np.ndarray,
+        minima: np.ndarray,
+    ) -> None:
+        self.rows, self.doubt, self.worth, self.held_out = rows, doubt, worth, held_out
+        self.minima, known = minima[: rows.height], minima[rows.height :]
+        self.labelled = len(known)
+        self.is_left = np.ones(rows.height, bool)
+        # Whether a labelled or a taken text has each of each row's minima.
+        columns = zip(self.minima.T, known.T, strict=True)
+        self.is_shared = np.column_stack([np.isin(own, others) for own, others in columns])
 
-    taken: list[int] = []
-    for _ in range(min(TAKEN_GREEDILY, rows.height)):
-        best = int(gains().argmax())
-        taken.append(best)
-        worth[rows.row(best)[0]] *= WORTH_LEFT
-        is_repeated |= own_minima == own_minima[best]
-    rest = np.argsort(-gains(), kind="stable")[: rows.height - len(taken)]
-    return np.concatenate([taken, rest])
+    def order(self) -> Iterator[int]:
+        """Every row's number, the best first."""
+        for step in range(min(TAKEN_GREEDILY, self.rows.height)):
+            is_fifth = (self.labelled + step + 1) % HELD_OUT_ONE_IN == 0
+            best = int(self._ranked(is_fifth)[0])
+            self._take(best)
+            yield best
+        yield from self._ranked(is_fifth=False).tolist()
+
+    def _ranked(self, is_fifth: bool) -> np.ndarray:
+        """The rows that are left, the best first, for a fifth place or for another."""
+        gains = self.rows.dot(self.worth[:, None])[:, 0] * self.doubt
+        is_repeat = self.is_shared.sum(axis=1) >= REPEATED_SHARE * PERMUTATIONS
+        # The last key counts most. A stable sort leaves the held-out texts as they came.
+        keys = (np.where(self.held_out, 0, -gains), self.held_out != is_fifth, is_repeat)
+        order = np.lexsort(keys)
+        return order[self.is_left[order]]
+
+    def _take(self, row: int) -> None:
+        self.is_left[row] = False
+        self.worth[self.rows.row(row)[0]] *= WORTH_LEFT
+        self.is_shared |= self.minima == self.minima[row]

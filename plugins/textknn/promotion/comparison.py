@@ -13,7 +13,7 @@ from textknn.languages import sentence
 from textknn.promotion.answers import answers_of, under_todays_names, without
 from textknn.promotion.gate import Comparison, Verdict, judge, tally
 from textknn.promotion.guessing import judge_alone
-from textknn.store import champions, decisions, erasures, evaluation, texts, words
+from textknn.store import champions, corrections, decisions, erasures, evaluation, texts, words
 from textknn.store.database import Database
 from textknn.store.runs import Run
 
@@ -109,6 +109,8 @@ def _compare(db: Database, challenger: Run, champion: Run) -> Comparison:
     seen = champion.members("training", "held_out").select(["text_hash", "label"])
     seen = under_todays_names(db, champion, seen)
     new = answered.join(seen, ["text_hash", "label"], join_type="left anti")
+    # The queue offers the hardest texts, so a low accuracy on those is no sign of a bad export.
+    new = without(new, corrections.texts_corrected(db, challenger.corpus))
     return Comparison(
         **_duel(shared, challenger.kind)._asdict(),
         **_new_labels(new, answered, _past_counts(db, champion))._asdict(),

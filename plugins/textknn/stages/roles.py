@@ -10,7 +10,7 @@ from textknn.settings.corpus import CorpusSettings
 from textknn.store import opening, runs, texts
 from textknn.store.corpora import Corpus
 from textknn.store.database import Database
-from textknn.store.waiting import FEWEST_CLASSES
+from textknn.store.waiting import FEWEST_CLASSES, first_labels_score
 from textknn.text.near_duplicates import groups, held_out
 
 
@@ -41,13 +41,10 @@ def members(db: Database, corpus: Corpus, visible: pa.Table, settings: CorpusSet
 
 
 def _held_out(labelled: pa.Table, signatures: pa.Array) -> np.ndarray:
-    """Whether each labelled text is held out.
-
-    A corrected text is not, unless most labels are first labels, so that no other fifth would do.
-    """
+    """Whether each labelled text is held out. Of the corrected, only a first label may be."""
     hashes, corrected = labelled["text_hash"].to_numpy(), np.asarray(labelled["corrected"])
     is_first = np.asarray(labelled["first_label"])
-    if 2 * is_first.sum() <= labelled.num_rows:
+    if not first_labels_score(is_first.sum(), labelled.num_rows):
         return held_out(hashes, signatures, corrected)
 
     pinned = corrected & ~is_first

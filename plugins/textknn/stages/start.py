@@ -17,6 +17,7 @@ from textknn.encoder.locating import pin
 from textknn.errors import Skip
 from textknn.health.held_files import held_files
 from textknn.knn.label_sets import classes_in
+from textknn.languages import sentence
 from textknn.readers.limits import check_classes
 from textknn.settings.corpus import WORD_FILES, CorpusSettings, check_overrides, load_corpus
 from textknn.settings.discovery import DiscoverySettings
@@ -67,7 +68,7 @@ def run(
         skip_reason = _too_few(members, settings)
         if skip_reason:
             skip_reason = _as_a_wait(skip_reason, members, settings)
-            skip_reason += _mention_of_held_files(db, stored)
+            skip_reason = _with_held_files(db, stored, skip_reason)
         elif not trial and not options.force:
             skip_reason = _unchanged(db, stored, inputs)
         retention.discard(db, opening.abandon_earlier_tries(db, stored, key))
@@ -119,20 +120,33 @@ def _unchanged(db: Database, corpus: Corpus, inputs: opening.Inputs) -> str | No
     champion = champions.champion(db, corpus)
     if champion and champions.damage(champion):
         return None
-    reason = f"nothing has changed since run {earlier.id}"
-    return reason if champion else f"{reason}, and {earlier.reason}"
-
-
-def _mention_of_held_files(db: Database, corpus: Corpus) -> str:
-    """What to add to the reason for too few texts: the others may be in files that are held."""
-    held = held_files(db, corpus)
-    mention = "".join(
-        f". {each.file} is held: {each.reason.rstrip('.')}. To accept it, run `{each.command}`"
-        for each in held[:HELD_FILES_NAMED]
+    if champion:
+        return sentence("nothing has changed since run %(run)s", run=earlier.id)
+    return sentence(
+        "nothing has changed since run %(run)s, and %(reason)s",
+        run=earlier.id,
+        reason=earlier.reason,
     )
-    if len(held) > HELD_FILES_NAMED:
-        mention += f". `textknn status` lists all {len(held):,} held files"
-    return mention
+
+
+def _with_held_files(db: Database, corpus: Corpus, reason: str) -> str:
+    """The reason for too few texts, and that the others may be in files that are held."""
+    held = held_files(db, corpus)
+    for each in held[:HELD_FILES_NAMED]:
+        reason = sentence(
+            "%(reason)s. %(file)s is held: %(own_reason)s. To accept it, run `%(command)s`",
+            reason=reason,
+            file=each.file,
+            own_reason=each.reason.rstrip("."),
+            command=each.command,
+        )
+    if len(held) <= HELD_FILES_NAMED:
+        return reason
+    return sentence(
+        "%(reason)s. `textknn status` lists all %(files)s held files",
+        reason=reason,
+        files=f"{len(held):,}",
+    )
 
 
 def _fingerprint(
@@ -175,8 +189,10 @@ def _as_a_wait(too_few: str, members: pa.Table, settings: CorpusSettings) -> str
     more = Wanted.of(Counter(labels.drop_null().to_pylist()), settings.min_documents).more
     # There may be enough, but so alike that none can be held out.
     if more <= 1:
-        return f"waiting for 1 more label: {too_few}"
-    return f"waiting for {more:,} more labels: {too_few}"
+        return sentence("waiting for 1 more label: %(reason)s", reason=too_few)
+    return sentence(
+        "waiting for %(more)s more labels: %(reason)s", more=f"{more:,}", reason=too_few
+    )
 
 
 def _too_few(members: pa.Table, settings: CorpusSettings) -> str | None:
@@ -184,15 +200,18 @@ def _too_few(members: pa.Table, settings: CorpusSettings) -> str | None:
     labelled = members.filter(pc.is_valid(members["label"]))
     training = labelled.filter(pc.field("role") == "training")
     if labelled.num_rows < settings.min_documents:
-        return (
-            f"too few labelled texts: {labelled.num_rows}, where min_documents is "
-            f"{settings.min_documents}"
+        return sentence(
+            "too few labelled texts: %(texts)s, where min_documents is %(least)s",
+            texts=labelled.num_rows,
+            least=settings.min_documents,
         )
     classes = classes_in(training["label"].unique().to_pylist())
     if len(classes) == 1:
-        return f"there is only one class to learn, {classes[0]}"
+        return sentence("there is only one class to learn, %(name)s", name=classes[0])
     if training.num_rows in (0, labelled.num_rows):
-        return f"too few labelled texts to hold a fifth out: {labelled.num_rows}"
+        return sentence(
+            "too few labelled texts to hold a fifth out: %(texts)s", texts=labelled.num_rows
+        )
     # Once for the scored model, and once for the live one.
     check_classes(len(classes), training.num_rows)
     check_classes(len(classes_in(labelled["label"].unique().to_pylist())), labelled.num_rows)

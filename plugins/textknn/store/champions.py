@@ -13,7 +13,7 @@ from textknn.languages import sentence
 from textknn.readers.schemas import TEXTS
 from textknn.settings.corpus import CorpusSettings
 from textknn.settings.training import AnswerSettings
-from textknn.store import erasures, lake, naming, retention, thresholds, vectors
+from textknn.store import erasures, lake, naming, retention, thresholds, vectors, withdrawals
 from textknn.store.corpora import Corpus, lock
 from textknn.store.database import Database
 from textknn.store.runs import Run, load_run
@@ -113,6 +113,7 @@ def _made_live(db: Database, corpus: Corpus, run_id: int, folder: str) -> Model:
     removed = erasures.erased_hashes(db, corpus)
     if new_names:
         model = model.renamed(new_names)
+    model = withdrawals.unlearnt(db, load_run(db, run_id), model)
     if added.num_rows or removed:
         added = vectors.with_vectors(corpus, model.encoder, added)
         model = model.overlaid(added, removed)

@@ -11,7 +11,9 @@ from typing import Literal
 import pyarrow as pa
 
 from textknn.errors import InputError
-from textknn.store import label_kinds, naming, texts
+from textknn.knn.label_sets import classes_in
+from textknn.languages import sentence
+from textknn.store import label_kinds, naming, predictions, texts
 from textknn.store.corpora import Corpus
 from textknn.store.database import Database
 from textknn.store.lake import HASHES
@@ -76,7 +78,13 @@ def save(db: Database, corpus: Corpus, edits: Sequence[Edit], by: str) -> list[S
     naming.lock(db, corpus)
     labels = _labels_by_text(edits)
     if missing := labels.keys() - texts.excerpts(db, corpus, list(labels)).keys():
-        raise InputError(f"{corpus.name} has no text with the hash {min(missing)}.")
+        raise InputError(
+            sentence(
+                "%(corpus)s has no text with the hash %(hash)s.",
+                corpus=corpus.name,
+                hash=min(missing),
+            )
+        )
     before = standing(db, corpus, labels)
     outcomes = {edit.text_hash: _outcome(edit, before[edit.text_hash]) for edit in edits}
     changed = [text for text, outcome in outcomes.items() if outcome == "saved"]
@@ -89,7 +97,7 @@ def save(db: Database, corpus: Corpus, edits: Sequence[Edit], by: str) -> list[S
         champion=db.value("champion", corpus=corpus.id),
         by=by,
     )
-    now = before | _restate(db, corpus, changed)
+    now = before | _restate(db, corpus, {text: before[text] for text in changed})
     hashes = (edit.text_hash for edit in edits)
     return [Saved(text, outcomes[text], before[text], now[text]) for text in hashes]
 
@@ -99,7 +107,9 @@ def _labels_by_text(edits: Sequence[Edit]) -> dict[int, str | None]:
     labels: dict[int, str | None] = {}
     for edit in edits:
         if labels.setdefault(edit.text_hash, edit.label) != edit.label:
-            raise InputError("Two of these records have the same text, and different labels.")
+            raise InputError(
+                sentence("Two of these records have the same text, and different labels.")
+            )
     return labels
 
 
@@ -118,7 +128,13 @@ def revert(db: Database, corpus: Corpus, revisions: Sequence[int], by: str) -> l
     rows = db.rows("revisions_by_id", corpus=corpus.id, revisions=list(revisions))
     text_of = {row["id"]: row["text_hash"] for row in rows}
     if missing := set(revisions) - text_of.keys():
-        raise InputError(f"{corpus.name} has no saved label with the number {min(missing)}.")
+        raise InputError(
+            sentence(
+                "%(corpus)s has no saved label with the number %(number)s.",
+                corpus=corpus.name,
+                number=min(missing),
+            )
+        )
     before = standing(db, corpus, set(text_of.values()))
     outcomes: dict[int, Outcome] = {
         row["id"]: "unchanged" if row["is_undone"] else "clash" for row in rows
@@ -126,15 +142,16 @@ def revert(db: Database, corpus: Corpus, revisions: Sequence[int], by: str) -> l
     undone = [revision for revision, text in text_of.items() if before[text].revision == revision]
     outcomes.update(dict.fromkeys(undone, "saved"))
     db.execute("undo_revisions", corpus=corpus.id, revisions=undone, by=by)
-    now = before | _restate(db, corpus, [text_of[revision] for revision in undone])
+    changed = [text_of[revision] for revision in undone]
+    now = before | _restate(db, corpus, {text: before[text] for text in changed})
     results = ((text_of[revision], outcomes[revision]) for revision in revisions)
     return [Saved(text, outcome, before[text], now[text]) for text, outcome in results]
 
 
-def _restate(db: Database, corpus: Corpus, hashes: list[int]) -> dict[int, Standing]:
-    """Bring the table `corrections` in line with the revisions of these texts, and give those."""
-    now = standing(db, corpus, hashes)
-    corrected = [text for text in hashes if now[text].is_correction]
+def _restate(db: Database, corpus: Corpus, before: dict[int, Standing]) -> dict[int, Standing]:
+    """Put into effect what stands now for some texts, in place of `before`, and give that."""
+    now = standing(db, corpus, before)
+    corrected = [text for text in now if now[text].is_correction]
     bodies = texts.fetch_few(db, corpus, corrected).to_pydict()
     db.execute("drop_corrections", corpus=corpus.id, hashes=list(now.keys() - set(corrected)))
     db.execute(
@@ -144,7 +161,17 @@ def _restate(db: Database, corpus: Corpus, hashes: list[int]) -> dict[int, Stand
         texts=bodies["text"],
     )
     label_kinds.follow_corrections(db, corpus)
+    _drop_echoes(db, corpus, {text: each for text, each in before.items() if each.label})
     return now
+
+
+def _drop_echoes(db: Database, corpus: Corpus, ended: dict[int, Standing]) -> None:
+    """Drop the stored answers that only repeat corrections which have ended."""
+    if ended:
+        excerpts = list(texts.excerpts(db, corpus, list(ended)).values())
+        classes = classes_in(each.label for each in ended.values() if each.label)
+        since = min(each.at for each in ended.values() if each.at)
+        predictions.drop_echoes(db, corpus, excerpts, classes, since)
 
 
 def texts_corrected(db: Database, corpus: Corpus) -> pa.Table:

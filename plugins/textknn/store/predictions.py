@@ -1,9 +1,10 @@
 """The standing answer for each unlabelled text, stored a batch at a time."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
-from datetime import date
+from datetime import date, datetime
 
+import numpy as np
 import orjson
 import pyarrow as pa
 import pyarrow.compute as pc
@@ -11,6 +12,8 @@ import pyarrow.compute as pc
 from textknn.labels import SET_SEPARATOR
 from textknn.store.corpora import Corpus
 from textknn.store.database import Database
+from textknn.store.text_folders import BODIES
+from textknn.text.near_duplicates import groups, signatures
 
 ANSWER_COLUMNS = ["text_hash", "label", "confidence", "reason", "unknown_share"]
 EXPLANATION_COLUMNS = ["classes", "neighbours"]
@@ -54,6 +57,25 @@ def store_batch(
     (batch,) = db.all(Batch, "add_batch", corpus=corpus.id, run=run_id, key=key)
     db.execute("store_answers", corpus=corpus.id, batch=batch.batch)
     return batch
+
+
+def drop_echoes(
+    db: Database, corpus: Corpus, excerpts: Sequence[str], classes: Sequence[str], since: datetime
+) -> None:
+    """Drop the answers that near-duplicates of some texts may have taken from their corrections.
+
+    Those gave the `classes`, from `since` on. The next classification answers anew.
+    """
+    batches = db.column("batches_since", corpus=corpus.id, moment=since)
+    if not batches:
+        return
+    answered = db.table(
+        "texts_answered_with", BODIES, corpus=corpus.id, classes=list(classes), batches=batches
+    )
+    group = groups(signatures(pa.chunked_array([excerpts, *answered["text"].chunks], pa.string())))
+    is_echo = np.isin(group[len(excerpts) :], group[: len(excerpts)])
+    echoes = answered["text_hash"].filter(is_echo).to_pylist()
+    db.execute("drop_answers", corpus=corpus.id, hashes=echoes)
 
 
 def _stored_form(answers: pa.Table) -> pa.Table:

@@ -10,7 +10,7 @@ from textknn.store.corpora import Corpus
 from textknn.store.database import Database
 from textknn.store.lake import HASHES
 
-LABELLED = HASHES.append(pa.field("label", pa.string()))
+LABELLED = pa.schema({"text_hash": pa.int64(), "label": pa.string(), "corrected": pa.bool_()})
 # The confidence is that of the text's stored answer, if it has one.
 EXCERPTS = pa.schema({"text_hash": pa.int64(), "text": pa.string(), "confidence": pa.float64()})
 LOCK = "textknn queue"

@@ -6,7 +6,8 @@ from datetime import datetime
 from typing import Literal
 
 from textknn.errors import InputError
-from textknn.labels import label_of
+from textknn.labels import LabelKind, label_of
+from textknn.languages import sentence
 from textknn.store import classes, label_kinds, naming, texts
 from textknn.store.corpora import Corpus
 from textknn.store.corrections import Edit, save, standing
@@ -154,7 +155,11 @@ def hashes_of(db: Database, corpus: Corpus, ids: Sequence[str]) -> dict[str, int
     found = {row["id"]: row["text_hash"] for row in rows}
     if missing := [record for record in ids if record not in found]:
         raise InputError(
-            f"{corpus.name} has no record with the id {', '.join(missing[:NAMED_IN_ERRORS])}."
+            sentence(
+                "%(corpus)s has no record with the id %(ids)s.",
+                corpus=corpus.name,
+                ids=", ".join(missing[:NAMED_IN_ERRORS]),
+            )
         )
     return found
 
@@ -190,17 +195,26 @@ def spelled(
     former = naming.renamed(db, corpus, unknown)
     if retired := sorted(name for name, today in former.items() if today is None):
         raise InputError(
-            f"The class {retired[0]} is retired. `textknn classes log` has the change."
+            sentence(
+                "The class %(name)s is retired. `textknn classes log` has the change.",
+                name=retired[0],
+            )
         )
-    if is_slip_possible and (
-        new := sorted(name for name in unknown if former.get(name) not in known)
-    ):
-        hint = " Divide a text's classes by |." if kind.several else ""
-        raise InputError(
-            f"{corpus.name} has no class named {', '.join(new[:NAMED_IN_ERRORS])}. "
-            f"Fix the spelling, or pass --new-classes.{hint}"
-        )
+    new = sorted(name for name in unknown if former.get(name) not in known)
+    if new and is_slip_possible:
+        raise InputError(_no_such_classes(corpus, new, kind))
     return {
         label: label_of(former.get(name) or name for name in names) or ""
         for label, names in parts.items()
     }
+
+
+def _no_such_classes(corpus: Corpus, names: list[str], kind: LabelKind) -> str:
+    refusal = sentence(
+        "%(corpus)s has no class named %(names)s. Fix the spelling, or pass --new-classes.",
+        corpus=corpus.name,
+        names=", ".join(names[:NAMED_IN_ERRORS]),
+    )
+    if not kind.several:
+        return refusal
+    return sentence("%(reason)s Divide a text's classes by |.", reason=refusal)

@@ -6,6 +6,7 @@ from collections.abc import Collection, Iterable
 
 from textknn.errors import InputError
 from textknn.labels import LabelKind, ancestors_of, path_of, shown
+from textknn.languages import sentence
 
 MAX_NAME_LENGTH = 200
 # A Chinese keyboard gives the full-width forms.
@@ -27,16 +28,28 @@ def typed_class(typed: str, kind: LabelKind, known: Collection[str]) -> str:
     if name in known:
         return name
     if not 0 < len(name) <= MAX_NAME_LENGTH:
-        raise InputError(f"A label has 1 to {MAX_NAME_LENGTH} characters: {name[:40]!r}")
+        raise InputError(
+            sentence(
+                "A label has 1 to %(most)s characters: %(name)s",
+                most=MAX_NAME_LENGTH,
+                name=repr(name[:40]),
+            )
+        )
     if any(_is_unwritable(character) for character in name):
-        raise InputError(f"A label cannot hold a control character: {name[:40]!r}")
+        raise InputError(
+            sentence("A label cannot hold a control character: %(name)s", name=repr(name[:40]))
+        )
     if kind.several and _BETWEEN_CLASSES.search(name):
-        raise InputError(f"{name} is not one class: in this corpus, | divides a text's classes.")
+        raise InputError(
+            sentence(
+                "%(name)s is not one class: in this corpus, | divides a text's classes.", name=name
+            )
+        )
     if not kind.levels:
         return name
     levels = [level.strip() for level in _BETWEEN_LEVELS.split(name)]
     if not all(levels):
-        raise InputError(f"A level of {name} has no name.")
+        raise InputError(sentence("A level of %(name)s has no name.", name=name))
     return path_of(levels)
 
 

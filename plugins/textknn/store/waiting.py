@@ -1,4 +1,4 @@
-"""How many more labels a corpus needs before a model can be trained."""
+"""A corpus's first labels: how many more a model needs, and when they also score it."""
 
 from collections.abc import Mapping
 from dataclasses import dataclass
@@ -31,6 +31,14 @@ class Wanted:
     @property
     def needs_second_class(self) -> bool:
         return self.classes < FEWEST_CLASSES
+
+
+def first_labels_score(first_labels: int, labelled: int) -> bool:
+    """Whether labels that were first given in review are held out like the source's.
+
+    They are once they are most of the labels, since the others then make too small a fifth.
+    """
+    return 2 * first_labels > labelled
 
 
 def labels_wanted(db: Database, corpus: Corpus, min_documents: int) -> Wanted:

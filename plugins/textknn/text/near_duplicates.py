@@ -51,12 +51,17 @@ def held_out(
         return np.zeros(0, bool)
     order = np.argsort(hashes)
     firsts = groups(one_array(signatures).take(order))
-    group_is_held = hashes[order] % HELD_OUT_ONE_IN == 0
+    group_is_held = in_fifth(hashes[order])
     if pinned is not None:
         group_is_held[firsts[np.asarray(pinned, bool)[order]]] = False
     held = np.empty(len(hashes), bool)
     held[order] = group_is_held[firsts]
     return held
+
+
+def in_fifth(text_hashes: np.ndarray) -> np.ndarray:
+    """Whether each text is held out by its own hash, if it has no near-duplicate."""
+    return np.asarray(text_hashes % HELD_OUT_ONE_IN == 0)
 
 
 def groups(signatures: pa.Array | pa.ChunkedArray) -> np.ndarray:
