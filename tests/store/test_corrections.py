@@ -142,14 +142,15 @@ def test_an_undone_correction_stops_counting_though_the_champion_has_learnt_it(
     corpus.add("c.jsonl", [{"id": "echo", "text": texts["plain"] + "转载"}])
     corpus.classify()
     answered = corpus.results()
-    assert answered["echo"] == ("健康", "model")
+    # Only under the default vote does one near copy outvote the other neighbours.
+    echoes = {"echo"} if method == "learned" else set()
     source = CorpusSource(corpus.name)
     stamp = source.stamp()
     assert answer(source.load().model, texts["plain"])["label"] == "健康"
 
     for saved in saves:
         revert(corpus, saved)
-    assert answered.keys() - corpus.results().keys() == {"echo", "plain", "novel"}
+    assert answered.keys() - corpus.results().keys() == {"plain", "novel", *echoes}
     assert source.stamp() != stamp
     corpus.call(export_champion, tmp_path / "model")
     served, exported = source.load().model, load(tmp_path / "model")

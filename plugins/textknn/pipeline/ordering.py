@@ -40,9 +40,8 @@ CANDIDATES = 2 * SAMPLE_TEXTS
 MOST_LABELLED = 3000
 # So many texts are taken one by one. The others follow by the worth that they have then.
 TAKEN_GREEDILY = 300
-DOUBT_POWER = 2
-# Each labelled text that has a term leaves this share of the term's worth.
-WORTH_LEFT = 0.5
+# These favour the texts most in doubt, and keep the commonest terms from deciding alone.
+DOUBT_POWER, WORTH_POWER = 2, 0.5
 # A text comes last if earlier ones have this share of its shingles. Such copies can be so many
 # that they pass for boilerplate, and stay in the sample.
 REPEATED_SHARE = 0.7
@@ -74,10 +73,8 @@ def teaching_order(
     own, known = rows.part(slice(0, len(waiting))), rows.part(slice(len(waiting), rows.height))
     if confidence is None:
         confidence = _margins(own, known, labels, width)
-    doubt = _doubt(confidence)
-    worth = _term_worth(own, doubt, width)
-    worth *= WORTH_LEFT ** np.bincount(known.columns, minlength=width)
-    return _Choice(own, doubt, worth, held_out, minima_of(signatures(texts))).order()
+    minima = minima_of(signatures(texts))
+    return _Choice(own, known, width, _doubt(confidence), held_out, minima).order()
 
 
 def _weighted(texts: pa.ChunkedArray) -> tuple[Rows, int]:
@@ -121,30 +118,34 @@ def _doubt(confidence: np.ndarray) -> np.ndarray:
 
 
 def _term_worth(rows: Rows, doubt: np.ndarray, width: int) -> np.ndarray:
-    """Each term's weights times their texts' doubt, summed over all of its texts but one."""
+    """From each term's weights times their texts' doubt, summed over all of its texts but one."""
     doubted = rows.values * np.repeat(doubt, np.diff(rows.offsets))
     sums = np.bincount(rows.columns, doubted, width)
     documents = np.bincount(rows.columns, minlength=width)
-    return np.asarray(sums * (1 - 1 / np.maximum(documents, 1)), np.float32)
+    return np.asarray((sums * (1 - 1 / np.maximum(documents, 1))) ** WORTH_POWER, np.float32)
 
 
 class _Choice:
-    """The greedy choice among rows. `minima` are their signatures, then the labelled texts'."""
+    """The greedy choice among rows. `minima` are their signatures, then the `known` rows'."""
 
     def __init__(
         self,
         rows: Rows,
+        known: Rows,
+        width: int,
         doubt: np.ndarray,
-        worth: np.ndarray,
         held_out: np.ndarray,
         minima: np.ndarray,
     ) -> None:
-        self.rows, self.doubt, self.worth, self.held_out = rows, doubt, worth, held_out
-        self.minima, known = minima[: rows.height], minima[rows.height :]
-        self.labelled = len(known)
+        self.rows, self.doubt, self.held_out = rows, doubt, held_out
+        self.labelled = known.height
+        self.worth = _term_worth(rows, doubt, width)
+        # A term's worth is divided by 1 plus the number of labelled or taken texts that have it.
+        self.divisors = 1 + np.bincount(known.columns, minlength=width).astype(np.float32)
+        self.minima, known_minima = minima[: rows.height], minima[rows.height :]
         self.is_left = np.ones(rows.height, bool)
         # Whether a labelled or a taken text has each of each row's minima.
-        columns = zip(self.minima.T, known.T, strict=True)
+        columns = zip(self.minima.T, known_minima.T, strict=True)
         self.is_shared = np.column_stack([np.isin(own, others) for own, others in columns])
 
     def order(self) -> Iterator[int]:
@@ -158,7 +159,7 @@ class _Choice:
 
     def _ranked(self, is_fifth: bool) -> np.ndarray:
         """The rows that are left, the best first, for a fifth place or for another."""
-        gains = self.rows.dot(self.worth[:, None])[:, 0] * self.doubt
+        gains = self.rows.dot((self.worth / self.divisors)[:, None])[:, 0] * self.doubt
         is_repeat = self.is_shared.sum(axis=1) >= REPEATED_SHARE * PERMUTATIONS
         # The last key counts most. A stable sort leaves the held-out texts as they came.
         keys = (np.where(self.held_out, 0, -gains), self.held_out != is_fifth, is_repeat)
@@ -167,5 +168,5 @@ class _Choice:
 
     def _take(self, row: int) -> None:
         self.is_left[row] = False
-        self.worth[self.rows.row(row)[0]] *= WORTH_LEFT
+        self.divisors[self.rows.row(row)[0]] += 1
         self.is_shared |= self.minima == self.minima[row]
