@@ -103,3 +103,13 @@ def test_a_written_folder_is_private_even_with_no_rows(engine, tmp_path):
 def test_bad_input_found_by_a_worker_stays_bad_input(engine):
     with pytest.raises(InputError, match=r"^第3行 is too long$"):
         engine.load([TABLE], TEXTS).map(refuse, LENGTHS).collect()
+
+
+def test_a_fingerprint_gives_the_same_sums(engine):
+    table = pa.table({"word": ["乙", "甲", "乙"], "count": [1, 2, 4], "mark": [-7, 5, -7]})
+    sums = engine.load([table, table], table.schema).sum_by("mark", "word", fingerprint="mark")
+    assert sums.collect().sort_by("mark").to_pydict() == {
+        "word": ["乙", "甲"],
+        "count": [10, 4],
+        "mark": [-7, 5],
+    }

@@ -31,8 +31,12 @@ class Dataset(ABC):
         """Only these columns."""
 
     @abstractmethod
-    def sum_by(self, *keys: str) -> "Dataset":
-        """One row for each distinct key, with the sums of the other columns, which are int64."""
+    def sum_by(self, *keys: str, fingerprint: str | None = None) -> "Dataset":
+        """One row for each distinct key, with the sums of the other columns, which are int64.
+
+        A `fingerprint` is one of the keys that tells the groups apart by itself, such as a hash of
+        the others. An engine may then spare itself comparing those.
+        """
 
     @abstractmethod
     def cache(self) -> "Dataset":

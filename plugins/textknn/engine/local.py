@@ -5,6 +5,7 @@ import itertools
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from typing import Any
 
+import numpy as np
 import pyarrow as pa
 
 from textknn.engine.base import BatchFunction, Dataset, Engine, empty, sliced, split
@@ -17,6 +18,7 @@ MEMORY_BYTES = 1 << 30
 MERGE_BYTES = 96 << 20
 # A smaller batch is not worth a thread of its own.
 MIN_BATCH_BYTES = 128 << 10
+_ROW = "row of the group"
 
 Source = Callable[[], Iterable[pa.Table]]
 Step = Callable[[pa.Table], pa.Table]
@@ -44,10 +46,13 @@ class LocalDataset(Dataset):
     def select(self, *columns: str) -> Dataset:
         return self.map(lambda batch: batch, pa.schema(map(self.schema.field, columns)))
 
-    def sum_by(self, *keys: str) -> Dataset:
-        return LocalDataset(self.engine, self.schema, lambda: sliced([self._sums(keys)]))
+    def sum_by(self, *keys: str, fingerprint: str | None = None) -> Dataset:
+        summed = functools.partial(
+            _summed, keys=keys, compared=[fingerprint] if fingerprint else keys
+        )
+        return LocalDataset(self.engine, self.schema, lambda: sliced([self._sums(summed)]))
 
-    def _sums(self, keys: Sequence[str]) -> pa.Table:
+    def _sums(self, summed: Callable[[list[pa.Table]], pa.Table]) -> pa.Table:
         """Merge whenever the waiting rows outweigh the sums so far, which keeps the cost linear."""
         sums = empty(self.schema)
         waiting: list[pa.Table] = []
@@ -56,9 +61,9 @@ class LocalDataset(Dataset):
             waiting.append(batch.cast(self.schema))
             waiting_bytes += batch.nbytes
             if waiting_bytes > max(MERGE_BYTES, sums.nbytes):
-                sums = _summed([sums, *waiting], keys)
+                sums = summed([sums, *waiting])
                 waiting, waiting_bytes = [], 0
-        return _summed([sums, *waiting], keys) if waiting else sums
+        return summed([sums, *waiting]) if waiting else sums
 
     def cache(self) -> Dataset:
         spool_once = functools.cache(lambda: self.engine.spool(self.batches()))
@@ -81,14 +86,18 @@ class LocalDataset(Dataset):
         write_batches(self.batches(), self.schema, folder)
 
 
-def _summed(tables: list[pa.Table], keys: Sequence[str]) -> pa.Table:
+def _summed(tables: list[pa.Table], keys: Sequence[str], compared: Sequence[str]) -> pa.Table:
     """One row for each distinct key in the tables, with the sums of the other columns."""
-    names = tables[0].column_names
-    values = [name for name in names if name not in keys]
+    table = pa.concat_tables(tables)
+    values = [name for name in table.column_names if name not in keys]
+    numbered = table.select([*compared, *values]).append_column(_ROW, [np.arange(len(table))])
     # Arrow's threads each build a table of their own and merge them, which doubles the work.
-    groups = pa.concat_tables(tables).group_by(list(keys), use_threads=False)
-    sums = groups.aggregate([(value, "sum") for value in values])
-    return sums.rename_columns({f"{value}_sum": value for value in values}).select(names)
+    groups = numbered.group_by(list(compared), use_threads=False)
+    sums = groups.aggregate([(_ROW, "min"), *((value, "sum") for value in values)])
+    result = table.select(keys).take(sums[f"{_ROW}_min"])
+    for value in values:
+        result = result.append_column(value, sums[f"{value}_sum"])
+    return result.select(table.column_names)
 
 
 def _sliced_for_all_cores(batches: Iterable[pa.Table]) -> Iterator[pa.Table]:

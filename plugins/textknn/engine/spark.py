@@ -79,7 +79,7 @@ class SparkDataset(Dataset):
             return self.map(lambda batch: batch, schema)
         return SparkDataset(self.engine, schema, self.source.select(*columns))
 
-    def sum_by(self, *keys: str) -> Dataset:
+    def sum_by(self, *keys: str, fingerprint: str | None = None) -> Dataset:
         sums = [functions.sum(name).alias(name) for name in self.schema.names if name not in keys]
         frame = self.frame().groupBy(*keys).agg(*sums) if sums else self.frame().distinct()
         return SparkDataset(self.engine, self.schema, frame.select(*self.schema.names))

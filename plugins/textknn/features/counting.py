@@ -2,11 +2,11 @@
 
 import numpy as np
 
-from textknn.compiled import AHEAD, kernel, prefetch
+from textknn.compiled import AHEAD, int64, kernel, prefetch
 from textknn.features.rows import Rows, blank_rows
 from textknn.features.terms import Terms
 from textknn.features.tokens import TOKEN, CutTexts, TermRules, list_tokens, most_tokens, spelled
-from textknn.text.hash_table import home_slot, slot_of, with_room
+from textknn.text.hash_table import home_slot, slot_from, slot_of, with_room
 
 # A slot of the hash table: a term's key, its number, and the last entry of the matrix that has it.
 SLOT = np.dtype([("key", np.int64), ("term", np.int32), ("last_entry", np.int32)])
@@ -78,6 +78,7 @@ def _count_known(
     row_offsets, columns, counts = rows
     tokens, keys = np.empty(longest + 1, TOKEN), np.empty(longest, np.int64)
     known, unknown = np.empty(longest + 1, np.uint32), np.empty(len(texts.codes) + 1, TOKEN)
+    homes = np.empty(longest, np.uint32)
     # For each term, the place after its latest entry in the matrix.
     entry_ends = np.zeros(width, np.int32)
     entries = unknown_words = 0
@@ -87,8 +88,10 @@ def _count_known(
         # writes to the next free place, and moves on only if that was right.
         found = 0
         for at in range(size):
-            prefetch(table, home_slot(table, keys[min(at + AHEAD, size - 1)]))
-            slot = table[slot_of(table, keys[at])]
+            homes[at] = home_slot(table, keys[at])
+            prefetch(table, int64(homes[at]))
+        for at in range(size):
+            slot = table[slot_from(table, keys[at], homes[at])]
             known[found] = slot["position"]
             found += slot["key"] != 0
             if at < words:

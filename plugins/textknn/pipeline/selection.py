@@ -17,6 +17,7 @@ from textknn.text.hash_table import key_table, look_up
 
 FEATURES = pa.schema({"term": pa.string(), "documents": pa.int64(), "score": pa.float64()})
 _FREQUENCIES = pa.schema({"term": pa.string(), "documents": pa.int64()})
+_KEYED_FREQUENCIES = _FREQUENCIES.append(pa.field("key", pa.int64()))
 _CELLS = pa.schema({"cell": pa.int64(), "documents": pa.int64()})
 
 SMALL_CORPUS = 2000  # With fewer texts, even a term that only one of them has is kept.
@@ -54,7 +55,8 @@ def most_features(classes: Classes) -> int:
 
 def frequent_terms(matrix: Dataset, least: int) -> pa.Table:
     """Each `term` that is in so many texts at least, with the number of those `documents`."""
-    sums = matrix.select("terms").map(_frequencies, _FREQUENCIES).sum_by("term")
+    counts = matrix.select("terms").map(_frequencies, _KEYED_FREQUENCIES)
+    sums = counts.sum_by("key", "term", fingerprint="key")
     return sums.map(_frequent, _FREQUENCIES, least).collect()
 
 
@@ -111,7 +113,8 @@ def _frequencies(batch: pa.Table) -> pa.Table:
     """How many of a batch's texts have each term."""
     terms = numbered_terms(batch)
     documents = np.bincount(terms.indices.to_numpy(), minlength=len(terms.dictionary))
-    return pa.table([terms.dictionary, documents], schema=_FREQUENCIES)
+    keys = Terms.from_arrow(terms.dictionary).keys()
+    return pa.table([terms.dictionary, documents, keys], schema=_KEYED_FREQUENCIES)
 
 
 def _frequent(batch: pa.Table, least: int) -> pa.Table:

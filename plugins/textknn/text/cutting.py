@@ -4,10 +4,10 @@ import math
 
 import numpy as np
 
-from textknn.compiled import inner, kernel
+from textknn.compiled import AHEAD, inner, kernel
 from textknn.text.alphabet import DIGIT, HAN, OTHER, SYMBOL, is_alphanumeric, kind_of, parts_letters
 from textknn.text.hmm import STATES, Hmm, viterbi
-from textknn.text.trie import Trie, frequency_of, likeliest_path
+from textknn.text.trie import Trie, fetch_pair, frequency_of, likeliest_path
 
 RETURN, NEWLINE, POINT, PERCENT = map(ord, "\r\n.%")
 
@@ -38,6 +38,8 @@ def cut(
         while at < limit:
             start = stop = at
             while stop < limit and kind_of(codes[stop]) != OTHER:
+                coming = min(stop + AHEAD, len(codes) - 1)
+                fetch_pair(trie, codes[coming - 1], codes[coming])
                 stop += 1
             if start == stop:
                 # Outside the blocks each character is a token, and so is "\r\n".

@@ -12,6 +12,8 @@ from textknn.compiled import AHEAD, inner, int64, kernel, prefetch
 MIXER = np.uint64(0x2545F4914F6CDD1D)
 # A table grows when more than this share of its slots would be in use.
 MAX_LOAD = 2 / 3
+# Many searches of a `key_table` fail, and in a fuller one each would try several slots.
+SLOTS_PER_KEY = 3
 
 POSITIONS = np.dtype([("key", np.int64), ("position", np.int64)])
 
@@ -32,10 +34,17 @@ def home_slot(table: np.ndarray, key: int) -> int:
 @inner
 def slot_of(table: np.ndarray, key: int) -> int:
     """The slot that holds a key, or else the empty slot where it belongs."""
-    slot = home_slot(table, key)
-    while table[slot]["key"] != key and table[slot]["key"] != 0:
-        slot = slot + 1 if slot + 1 < len(table) else 0
-    return slot
+    return slot_from(table, key, home_slot(table, key))
+
+
+@inner
+def slot_from(table: np.ndarray, key: int, home: int) -> int:
+    """`slot_of`, given the key's home slot."""
+    slot = np.uint64(home)
+    # The lesser is 0 for the key and for an empty slot alike, so one branch serves both.
+    while min(np.uint64(table[slot]["key"] ^ key), np.uint64(table[slot]["key"])):
+        slot = slot + np.uint64(1) if slot + np.uint64(1) < np.uint64(len(table)) else np.uint64(0)
+    return int64(slot)
 
 
 @kernel
@@ -53,15 +62,22 @@ def with_room(table: np.ndarray, entries: int) -> np.ndarray:
     return larger
 
 
-@kernel
 def key_table(keys: np.ndarray) -> np.ndarray:
     """A table of each key's position in `keys`, for `look_up`. No key may be 0."""
-    table = np.zeros(2 * len(keys) + 1, POSITIONS)
+    # NumPy gives large arrays huge pages, which speeds up random access. Numba does not.
+    table = np.zeros(SLOTS_PER_KEY * len(keys) + 1, POSITIONS)
+    _fill(table, keys)
+    return table
+
+
+@kernel
+def _fill(table: np.ndarray, keys: np.ndarray) -> None:
+    """Put each key into an empty table, with its position."""
     for position, key in enumerate(keys):
+        prefetch(table, home_slot(table, keys[min(position + AHEAD, len(keys) - 1)]))
         slot = slot_of(table, key)
         table[slot]["key"] = key
         table[slot]["position"] = position
-    return table
 
 
 @kernel

@@ -86,7 +86,7 @@ def _groups(minima: np.ndarray) -> np.ndarray:
     """The first row of each row's group. Rows are compared if they share a band of two minima."""
     # Counting boilerplate would chain the whole corpus together.
     most = max(FEW_TEXTS, int(2 * len(minima) ** 0.5))
-    boilerplate = np.array([np.bincount(column, minlength=1 << 16) > most for column in minima.T])
+    boilerplate = np.column_stack([(np.bincount(column) > most)[column] for column in minima.T])
     parents = np.arange(len(minima))
     rows = np.arange(len(minima), dtype=np.uint64)
     for band in np.ascontiguousarray(minima.view(np.uint32).T):
@@ -167,19 +167,19 @@ def _link(
             first = row
             continue
         for other in (first, order[at - 1]):
-            if _are_near(minima[row], minima[other], boilerplate):
+            if _are_near(minima, boilerplate, row, other):
                 one, two = _root(parents, row), _root(parents, other)
                 parents[max(one, two)] = min(one, two)
 
 
 @inner
-def _are_near(one: np.ndarray, other: np.ndarray, boilerplate: np.ndarray) -> bool:
-    """Whether two signatures agree enough, leaving out the minima that are boilerplate in both."""
+def _are_near(minima: np.ndarray, boilerplate: np.ndarray, one: int, other: int) -> bool:
+    """Whether two rows agree enough, leaving out the minima that are boilerplate in both."""
     compared, agreed = 0, 0
     for index in range(PERMUTATIONS):
-        if not (boilerplate[index, one[index]] and boilerplate[index, other[index]]):
-            compared += 1
-            agreed += one[index] == other[index]
+        counts = not (boilerplate[one, index] & boilerplate[other, index])
+        compared += counts
+        agreed += counts & (minima[one, index] == minima[other, index])
     return agreed >= max(LEAST_AGREEMENTS, LEAST_SIMILARITY * compared)
 
 

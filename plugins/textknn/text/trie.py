@@ -10,7 +10,7 @@ from typing import NamedTuple, Self
 
 import numpy as np
 
-from textknn.compiled import inner, int64, kernel
+from textknn.compiled import inner, int64, kernel, prefetch
 from textknn.text.alphabet import is_alphanumeric, parts_letters
 from textknn.text.hash_table import hashed_below, slot_of
 from textknn.text.lexicon import edge_key
@@ -58,6 +58,15 @@ def _child(nodes: np.ndarray, bloom: np.ndarray, node: int, code: int) -> int:
         return MISSING
     child = DIRECT + slot_of(nodes[DIRECT:], key)
     return child if nodes[child]["key"] else MISSING
+
+
+@inner
+def fetch_pair(trie: Trie, first: int, second: int) -> None:
+    """Start loading the node of a string of two common characters from memory."""
+    nodes, bloom = trie
+    key = edge_key(int64(first), int64(second))
+    prefetch(bloom, _filter_bit(key)[0])
+    prefetch(nodes, DIRECT + hashed_below(len(nodes) - DIRECT, key))
 
 
 @inner
