@@ -64,7 +64,8 @@ SELECT label, predicted, documents FROM confusion WHERE run_id = %(run)s;
 -- name: run_facts
 SELECT
     c.name AS corpus, r.day, r.method, r.pruned, r.training, r.held_out, r.unlabelled,
-    r.conflicting, r.dictionary_words, r.words_added, r.words_removed, r.changed_share, r.features,
+    r.conflicting, r.dictionary_words, r.words_added, r.words_removed, r.removals,
+    r.removals_came, r.removals_went, r.changed_share, r.features,
     r.tuned, r.top_features, r.trial, r.forced, r.overrides,
     (
         SELECT reason FROM decisions

@@ -27,7 +27,7 @@ def source(tmp_path):
 
 def test_discover_writes_a_dictionary_that_jieba_and_segment_use(source, tmp_path):
     out = tmp_path / "words.txt"
-    assert "Wrote 1 words" in run("discover", source, "--out", out)
+    assert "Wrote 1 words and" in run("discover", source, "--out", out)
     assert run("discover", source) == out.read_text("utf-8")
     tokenizer = jieba.Tokenizer()
     tokenizer.load_userdict(str(out))

@@ -103,3 +103,18 @@ def test_sets_of_paths_get_the_same_scores_threshold_and_answers(new_corpus):
         assert any(len(labels) > 1 and " > " in label for _, label, _, labels in answers if label)
         outcomes[engine] = scores, answers
     assert outcomes["spark"] == outcomes["local"]
+
+
+def test_both_engines_remove_the_same_joins(new_corpus):
+    outcomes = {}
+    for engine in "local", "spark":
+        corpus = new_corpus(engine, engine=engine, method="knn", discover=True)
+        corpus.add("a.jsonl", [*labelled("a", 12, word="这是"), *labelled("b")])
+        run_id = corpus.start()
+        corpus.finish(run_id, until="matrix")
+        assert "这是" not in terms(term_counts(corpus, run_id))
+        columns = "word, split, rule, count, contexts"
+        query = f"SELECT {columns} FROM dictionary_words WHERE run_id = {run_id} ORDER BY word"
+        outcomes[engine] = corpus.sql(query)
+    assert outcomes["spark"] == outcomes["local"]
+    assert ("这是", True) in [row[:2] for row in outcomes["local"]]

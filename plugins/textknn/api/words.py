@@ -23,15 +23,17 @@ def discover(
     why: str | Sequence[str] = (),
     **settings: Any,
 ) -> "Discovery":
-    """The words of `source` that the base dictionary lacks, best first.
+    """The words of `source` that the base dictionary lacks, best first, and the removals.
 
     `source` is anything that `train` reads, with or without labels. Each word in `why` gets a row
-    in the result's `words` or `dropped`. `settings` are the flags of `textknn discover`.
+    in the result's `words`, `removals` or `dropped`, under the spelling that is commonest in the
+    texts. `settings` are the flags of `textknn discover`.
     """
     # Imported here so that `segment` does not wait for the readers and engines.
     from textknn.api.sources import read
     from textknn.engine import open_engine
     from textknn.pipeline.discovery import discover_words
+    from textknn.pipeline.spellings import as_written
     from textknn.readers.duplicates import distinct
     from textknn.readers.schemas import TEXTS
     from textknn.settings.discovery import DiscoverySettings
@@ -41,7 +43,8 @@ def discover(
     base = None if base_dictionary is None else words_of(base_dictionary)
     with open_engine(engine, partitions) as running:
         texts = running.load(distinct(read(source, reading)), TEXTS)
-        return discover_words(texts, discovery, base, [why] if isinstance(why, str) else why)
+        asked = as_written(texts, [why] if isinstance(why, str) else why)
+        return discover_words(texts, discovery, base, asked)
 
 
 @overload

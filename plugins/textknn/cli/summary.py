@@ -70,8 +70,9 @@ def _model(summary: Summary) -> Iterator[str]:
     yield f"  Applied      {applied}"
     for line in (
         "  Documents    {documents:,} labelled: {training:,} to train, {held_out:,} held out",
-        "  Dictionary   {dictionary_words:,} words: {words_added:,} added, "
-        "{words_removed:,} removed, {changed_share:.2%} of tokens affected",
+        "  Dictionary   {dictionary_words:,} words: {words_added:,} came, {words_removed:,} went",
+        "               {removals:,} removals: {removals_came:,} came, {removals_went:,} went",
+        "               {changed_share:.2%} of tokens affected",
         "  Model        {method}, {features:,} features",
         "  Held out     accuracy {accuracy:.2%}, macro precision {macro_precision:.2%}, "
         "recall {macro_recall:.2%}, F1 {macro_f1:.2%}",

@@ -24,14 +24,17 @@ if TYPE_CHECKING:
 @click.option(
     "--details",
     metavar="FILE",
-    help="Also write each word's statistics and contexts, as .csv, .xlsx, .jsonl or .parquet.",
+    help="Also write each entry's statistics and contexts, as .csv, .xlsx, .jsonl or .parquet.",
 )
 @click.option("--why", multiple=True, metavar="WORD", help="Say what became of this word, and why.")
 @click.option("--base-dictionary", metavar="FILE", help="The known words, in place of jieba's own.")
 @engine_option
 @settings_options(DiscoverySettings, ReadSettings)
 def discover(source: str, out: str | None, details: str | None, **settings: Any) -> None:
-    """Write the new words of SOURCE as a jieba user dictionary, best first."""
+    """Write the new words of SOURCE as a jieba user dictionary, best first.
+
+    Removals follow with the frequency 0: strings that jieba would join, and should not.
+    """
     from textknn.api import words
     from textknn.atomic import atomic_file
     from textknn.text.dictionary import format_dictionary
@@ -50,7 +53,8 @@ def discover(source: str, out: str | None, details: str | None, **settings: Any)
     if out:
         with atomic_file(out) as file:
             file.write(dictionary)
-        click.echo(f"Wrote {found.words.num_rows:,} words to {out}")
+        words_found, removals = found.words.num_rows, found.removals.num_rows
+        click.echo(f"Wrote {words_found:,} words and {removals:,} removals to {out}")
     elif not settings["why"]:
         click.echo(dictionary, nl=False)
     for word in settings["why"]:
@@ -67,15 +71,17 @@ def check_distinct(inputs: list[str | None], outputs: list[str | None]) -> None:
 
 
 def _write_details(path: str, found: "Discovery") -> None:
-    """Write the table of new words, with each word's contexts joined into one cell."""
+    """Write the new words and then the removals, with each one's contexts joined into one cell."""
     import pyarrow as pa
 
     from textknn.writers import write_table
 
-    examples = found.words["contexts"].to_pylist()
+    # Only a removal has a rule, which becomes the last column.
+    table = pa.concat_tables([found.words, found.removals], promote_options="default")
+    examples = table["contexts"].to_pylist()
     joined = [" | ".join(context["text"] for context in contexts) for contexts in examples]
-    table = found.words.drop_columns("contexts")
-    write_table(path, [table.append_column("contexts", pa.array(joined, pa.string()))])
+    place = table.column_names.index("contexts")
+    write_table(path, [table.set_column(place, "contexts", pa.array(joined, pa.string()))])
 
 
 @click.command()

@@ -1,11 +1,13 @@
 """Which words leave with some texts.
 
-A discovered word can be a person's name. It goes once no stored text contains it. That depends only
-on the texts that remain, so erasing them one at a time leaves what erasing them together does.
+A discovered word or a removal can be a person's name. It goes once no stored text contains it, in
+any spelling. That depends only on the texts that remain, so erasing them one at a time leaves what
+erasing them together does.
 """
 
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 
+import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
@@ -15,7 +17,9 @@ from textknn.store.corpora import Corpus
 from textknn.store.database import Database
 from textknn.store.runs import Run
 from textknn.store.text_folders import BODIES
-from textknn.text.folding import fold_text
+from textknn.text import lexicon
+from textknn.text.codes import decode, decode_strings
+from textknn.text.folding import fold, fold_strings, fold_text
 
 
 def vanishing_words(
@@ -30,20 +34,24 @@ def vanishing_words(
     for version in versions:
         recorded.update(dropped_candidates(version)["word"].to_pylist())
 
+    spelling_of = dict(zip(recorded, fold_strings(recorded), strict=True))
+    spellings = set(spelling_of.values())
+
     folded_piece = fold_text(piece or "")
-    gone = f"{_folded(erased)}\n{folded_piece}"
-    candidates = {word for word in recorded - erasures.added_words(db, corpus) if word in gone}
+    from_texts = spellings - erasures.added_words(db, corpus)
+    candidates = _occurring(from_texts, erased["text"])
     if folded_piece:
-        candidates |= {word for word in recorded if folded_piece in word}
+        candidates |= {word for word in from_texts if word in folded_piece}
+        candidates |= {word for word in spellings if folded_piece in word}
 
     hashes = erased["text_hash"].to_pylist()
     for folder in text_folders.named(db, corpus):
         if not candidates:
             break
         table = text_folders.read(corpus, folder, BODIES)
-        remaining = _folded(table.filter(pc.invert(texts.among(table, hashes))))
-        candidates = {word for word in candidates if word not in remaining}
-    return sorted(candidates)
+        remaining = table.filter(pc.invert(texts.among(table, hashes)))
+        candidates -= _occurring(candidates, remaining["text"])
+    return sorted(word for word, spelling in spelling_of.items() if spelling in candidates)
 
 
 def dropped_candidates(version: Run) -> pa.Table:
@@ -53,6 +61,10 @@ def dropped_candidates(version: Run) -> pa.Table:
     return lake.read_table(version.location("discover"), DROPPED)
 
 
-def _folded(bodies: pa.Table) -> str:
-    """The texts as one string, spelt as words are."""
-    return fold_text("\n".join(bodies["text"].to_pylist()))
+def _occurring(words: Collection[str], bodies: pa.ChunkedArray) -> set[str]:
+    """Those of some folded words that the texts have, in any spelling."""
+    word_codes, word_offsets = decode_strings(words)
+    strings, nodes = lexicon.build(word_codes, word_offsets[:-1], word_offsets[1:])
+    codes, offsets = decode(bodies)
+    counts, _ = lexicon.scan(strings, fold(codes), offsets, np.zeros(strings.size, bool))
+    return {word for word, count in zip(words, counts[nodes], strict=True) if count}

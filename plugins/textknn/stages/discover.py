@@ -1,4 +1,4 @@
-"""Find new words in the training and unlabelled texts, and make the run's dictionary."""
+"""Find new words and wrong joins in the training and unlabelled texts, and make the dictionary."""
 
 from dataclasses import asdict
 
@@ -7,6 +7,7 @@ from textknn.settings.discovery import DiscoverySettings
 from textknn.stages.attempt import Attempt, stage
 from textknn.store import champions, lake, words
 from textknn.store.database import connect
+from textknn.word_reasons import DISCOVERY_ROLES
 
 
 @stage("discover")
@@ -16,21 +17,16 @@ def run(attempt: Attempt) -> None:
     with connect() as db:
         champion = champions.champion_id(db, job.corpus)
         before = words.dictionary(db, champion) if champion else {}
-    found = []
+    found, min_count = [], None
     with attempt.engine() as engine:
-        texts = attempt.texts(engine, "training", "unlabelled")
+        texts = attempt.texts(engine, *DISCOVERY_ROLES)
         if job.settings.discover:
             discovery = discover_words(texts, job.settings.part(DiscoverySettings))
             lake.write_table(attempt.folder(), discovery.dropped)
-            found = discovery.words.to_pylist()
+            found = discovery.words.to_pylist() + discovery.removals.to_pylist()
+            min_count = discovery.min_count
         entries = words.entries(found, job.word_decisions, job.settings.accepted_words_only)
-        after = {entry["word"]: entry["frequency"] for entry in entries if entry["used"]}
-        share = changed_share(texts, before, after) if before != after else 0.0
-    change = words.DictionaryChange(
-        dictionary_words=len(after),
-        words_added=len(after.keys() - before.keys()),
-        words_removed=len(before.keys() - after.keys()),
-        changed_share=share,
-    )
-    with attempt.commit(**asdict(change)) as db:
+        after = words.in_force(entries)
+        change = words.DictionaryChange.between(before, after, changed_share(texts, before, after))
+    with attempt.commit(**asdict(change), min_count=min_count) as db:
         words.store(db, job.id, entries, change)

@@ -40,6 +40,9 @@ class RunFacts:
     dictionary_words: int | None
     words_added: int | None
     words_removed: int | None
+    removals: int | None
+    removals_came: int | None
+    removals_went: int | None
     changed_share: float | None
     features: int | None
     tuned: dict[str, Any] | None

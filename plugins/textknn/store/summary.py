@@ -13,6 +13,7 @@ from textknn.store.database import Database, connect
 FACTS = (
     *("training", "held_out", "unlabelled", "conflicting", "method", "features"),
     *("dictionary_words", "words_added", "words_removed", "changed_share"),
+    *("removals", "removals_came", "removals_went"),
 )
 METRICS = (
     *("accuracy", "macro_precision", "macro_recall", "macro_f1", "micro_f1"),

@@ -36,6 +36,11 @@ def named(db: Database, corpus: Corpus) -> list[TextFolder]:
     return db.all(TextFolder, "text_folders", corpus=corpus.id)
 
 
+def paths(db: Database, corpus: Corpus) -> list[str]:
+    """Like `named`, without the time that it takes to count the texts."""
+    return db.column("text_paths", corpus=corpus.id)
+
+
 def read(corpus: Corpus, folder: TextFolder, schema: pa.Schema) -> pa.Table:
     """All of a folder's rows. Raises LakeDamage rather than give fewer."""
     location = corpus.location(folder.path)
@@ -80,12 +85,12 @@ def give_up(db: Database, corpus: Corpus, folder: TextFolder) -> None:
 
 def unnamed(db: Database, corpus: Corpus) -> list[str]:
     """The paths that the lake has and Postgres does not name."""
-    return sorted(_listed(corpus) - set(db.column("text_paths", corpus=corpus.id)))
+    return sorted(_listed(corpus) - set(paths(db, corpus)))
 
 
 def check_present(db: Database, corpus: Corpus) -> None:
     """Raise LakeDamage if a folder that Postgres names is not there."""
-    missing = set(db.column("text_paths", corpus=corpus.id)) - _listed(corpus)
+    missing = set(paths(db, corpus)) - _listed(corpus)
     if missing and not filesystem.exists(corpus.location("")):
         raise LakeDamage(
             corpus.location(""),
@@ -119,10 +124,12 @@ def readable(corpus: Corpus, path: str, schema: pa.Schema) -> Iterator[pa.Table]
         log.debug("Passed over %s, which %s", damage.location, damage.problem)
 
 
-def readable_hashes(corpus: Corpus, paths: list[str]) -> np.ndarray:
+def readable_hashes(corpus: Corpus, folders: list[str]) -> np.ndarray:
     """The distinct texts that can be read in such folders."""
     found = [
-        batch["text_hash"].to_numpy() for path in paths for batch in readable(corpus, path, HASHES)
+        batch["text_hash"].to_numpy()
+        for path in folders
+        for batch in readable(corpus, path, HASHES)
     ]
     return np.unique(np.concatenate([np.empty(0, np.int64), *found]))
 

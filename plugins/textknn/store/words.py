@@ -3,38 +3,32 @@
 import json
 from collections.abc import Mapping, Sequence
 from dataclasses import asdict, dataclass
-from datetime import date, datetime
-from typing import Any, Literal
+from datetime import datetime
+from typing import Any, Literal, Self
 
 import pyarrow as pa
-import pyarrow.compute as pc
 
-from textknn.errors import InputError
-from textknn.store import lake
 from textknn.store.corpora import Corpus
-from textknn.store.database import Database, Row, Window
-from textknn.store.runs import Run
-from textknn.text.codes import decode_strings
-from textknn.text.dictionary import MAX_FREQUENCY, MAX_WORD_LENGTH, Words
-from textknn.text.folding import fold_text
-from textknn.text.segmenter import Segmenter
+from textknn.store.database import Database, Row
+from textknn.text.dictionary import Words
+from textknn.text.folding import fold_strings, fold_text
+from textknn.text.typed_words import check_entry
 
 Decision = Literal["accepted", "rejected", "added"]
 STATISTICS = ("cohesion", "left_entropy", "right_entropy", "score")
 ENTRIES = pa.schema(
     [
         ("word", pa.string()),
+        ("spelling", pa.string()),
         ("frequency", pa.int64()),
         ("origin", pa.string()),
         ("used", pa.bool_()),
+        ("split", pa.bool_()),
+        ("rule", pa.string()),
         ("count", pa.int64()),
         *((name, pa.float64()) for name in STATISTICS),
         ("contexts", pa.string()),
     ]
-)
-# The columns that are shown of the candidates that discovery dropped.
-DROPPED_SHOWN = pa.schema(
-    [("rule", pa.string()), *map(ENTRIES.field, ("word", "count", *STATISTICS))]
 )
 
 
@@ -48,54 +42,35 @@ class WordDecision:
 
 
 @dataclass(frozen=True)
-class Entry:
-    """A word of a run's dictionary, or one that has only been decided on, with no `origin`."""
-
-    word: str
-    origin: str | None
-    used: bool
-    count: int | None
-    cohesion: float | None
-    left_entropy: float | None
-    right_entropy: float | None
-    score: float | None
-    contexts: list[dict[str, Any]]
-    decision: Decision | None
-    decided_by: str | None
-
-
-@dataclass(frozen=True)
-class Dropped:
-    """A candidate that discovery turned down. One of the wrong shape has no statistics."""
-
-    word: str
-    rule: str
-    count: int | None
-    cohesion: float | None
-    left_entropy: float | None
-    right_entropy: float | None
-    score: float | None
-
-
-@dataclass(frozen=True)
 class DictionaryChange:
-    """A run's dictionary against the champion's."""
+    """A run's dictionary against the champion's. The first three count new words alone."""
 
     dictionary_words: int
     words_added: int
     words_removed: int
+    removals: int
+    removals_came: int
+    removals_went: int
     # The share of tokens that are cut differently.
     changed_share: float
 
+    @classmethod
+    def between(cls, before: Words, after: Words, changed_share: float) -> Self:
+        old_removals, new_removals = _removals(before), _removals(after)
+        old_words, new_words = before.keys() - old_removals, after.keys() - new_removals
+        return cls(
+            dictionary_words=len(new_words),
+            words_added=len(new_words - old_words),
+            words_removed=len(old_words - new_words),
+            removals=len(new_removals),
+            removals_came=len(new_removals - old_removals),
+            removals_went=len(old_removals - new_removals),
+            changed_share=changed_share,
+        )
 
-@dataclass(frozen=True)
-class WordChange:
-    """A word's coming or going with a new champion."""
 
-    change: Literal["came", "went"]
-    reason: str
-    model_version: int
-    day: date
+def _removals(words: Words) -> set[str]:
+    return {word for word, frequency in words.items() if frequency == 0}
 
 
 def spelling(word: str) -> str:
@@ -103,28 +78,20 @@ def spelling(word: str) -> str:
     return fold_text(word.strip())
 
 
-def is_in_base(word: str) -> bool:
-    """Whether jieba's own dictionary has the word."""
-    codes, offsets = decode_strings([word])
-    return bool(Segmenter(folded=True).frequencies(codes, offsets[:-1], offsets[1:])[0])
-
-
 def decide(db: Database, corpus: Corpus, words: Words, decision: Decision, by: str) -> int:
-    """Record a decision on words, each with a frequency or None. The next retraining applies it."""
+    """Record a decision on words, each with a frequency or None. The next retraining applies it.
+
+    A word with the frequency 0 is rejected, since that is what the 0 means to jieba.
+    """
     chosen = {spelling(word): frequency for word, frequency in words.items()}
     for word, frequency in chosen.items():
-        if not 0 < len(word) <= MAX_WORD_LENGTH or set(word) & set("\0\t\r\n"):
-            raise InputError(
-                f"A word is 1 to {MAX_WORD_LENGTH} characters on one line: {word[:40]!r}"
-            )
-        if frequency is not None and not 0 <= frequency <= MAX_FREQUENCY:
-            raise InputError(f"{word}: a frequency is between 0 and {MAX_FREQUENCY:,}.")
+        check_entry(word, frequency)
     return db.execute(
         "decide_words",
         corpus=corpus.id,
         words=list(chosen),
-        frequencies=list(chosen.values()),
-        decision=decision,
+        frequencies=[frequency or None for frequency in chosen.values()],
+        decisions=["rejected" if frequency == 0 else decision for frequency in chosen.values()],
         by=by,
     )
 
@@ -146,20 +113,31 @@ def decisions(db: Database, corpus: Corpus) -> dict[str, list[Any]]:
 def entries(
     found: Sequence[Row], decided: Mapping[str, list[Any]], accepted_only: bool
 ) -> list[Row]:
-    """A dictionary's rows: what discovery found, overruled by what the user decided."""
-    rows = {
-        row["word"]: {**row, "origin": "discovered", "used": not accepted_only} for row in found
-    }
-    for word, (decision, frequency) in decided.items():
-        if decision == "rejected":
-            if word in rows:
-                rows[word]["used"] = False
-            continue
-        row = rows.setdefault(word, {"word": word, "frequency": None, "contexts": []})
-        row.update(origin=decision, used=True)
-        if frequency is not None:
-            row["frequency"] = frequency
-    return list(rows.values())
+    """A dictionary's rows: what discovery found, overruled by what the user decided.
+
+    `found` has the new words, and the removals, which have the frequency 0.
+    """
+    spellings = fold_strings([row["word"] for row in found])
+    rows = [{**row, "spelling": folded} for row, folded in zip(found, spellings, strict=True)]
+    for word in sorted(decided.keys() - set(spellings)):
+        rows.append({"word": word, "spelling": word, "frequency": None, "contexts": []})
+    for row in rows:
+        if row["spelling"] in decided:
+            decision, frequency = decided[row["spelling"]]
+            is_rejected = decision == "rejected"
+            row.update(origin=decision, used=not is_rejected, split=is_rejected)
+            row["frequency"] = 0 if is_rejected else frequency or row["frequency"] or None
+        else:
+            is_removal, applies = row["frequency"] == 0, not accepted_only
+            row.update(
+                origin="discovered", used=applies and not is_removal, split=applies and is_removal
+            )
+    return rows
+
+
+def in_force(rows: Sequence[Row]) -> dict[str, int | None]:
+    """The words and removals that apply, among the rows that `entries` gave."""
+    return {row["word"]: row["frequency"] for row in rows if row["used"] or row["split"]}
 
 
 def store(db: Database, run_id: int, rows: Sequence[Row], change: DictionaryChange) -> None:
@@ -170,48 +148,11 @@ def store(db: Database, run_id: int, rows: Sequence[Row], change: DictionaryChan
 
 
 def dictionary(db: Database, run_id: int) -> dict[str, int | None]:
-    """The words that a run's model adds to jieba's, best first."""
+    """The words that a run's model adds to jieba's, best first, and then its removals with 0."""
     return {row["word"]: row["frequency"] for row in db.rows("dictionary", run=run_id)}
 
 
-def listed(db: Database, run_id: int, undecided: bool, limit: int | None) -> list[Entry]:
-    """A run's dictionary, best first, or only its words that nobody has decided on."""
-    return db.all(
-        Entry, "dictionary_entries", run=run_id, word=None, undecided=undecided, limit=limit
-    )
-
-
-def entry(db: Database, run_id: int, word: str) -> Entry | None:
-    return db.first(Entry, "dictionary_entries", run=run_id, word=word, undecided=False, limit=1)
-
-
-def dropped(run: Run, word: str) -> Dropped | None:
-    """The rule that dropped a candidate in a run, with its statistics."""
-    if not run.paths.get("discover"):
-        return None
-    table = lake.read_table(run.location("discover"), DROPPED_SHOWN)
-    rows = table.filter(pc.field("word") == word).to_pylist()
-    return Dropped(**rows[0]) if rows else None
-
-
-def search(
-    db: Database, corpus: Corpus, run_id: int | None, show: str, part: str, window: Window
-) -> list[Entry]:
-    """The words that contain `part`, among a run's and those that have been decided on.
-
-    `show` is "undecided", "accepted", "rejected" or "all".
-    """
-    return db.all(
-        Entry,
-        "search_words",
-        corpus=corpus.id,
-        run=run_id,
-        show=show,
-        search=part,
-        **window._asdict(),
-    )
-
-
-def history(db: Database, corpus: Corpus, word: str) -> list[WordChange]:
-    """Each time that a word came into the live dictionary or went, oldest first."""
-    return db.all(WordChange, "word_history", name=corpus.name, word=word)
+def by_spelling(db: Database, run_id: int) -> dict[str, int | None]:
+    """A run's `dictionary`, with its words spelled as decisions spell them."""
+    words = dictionary(db, run_id)
+    return dict(zip(fold_strings(words), words.values(), strict=True))

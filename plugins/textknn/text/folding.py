@@ -6,7 +6,9 @@ in the original. Punctuation and white space stay as they are, because they help
 
 import functools
 import hashlib
+import itertools
 import string
+from collections.abc import Collection
 
 import numpy as np
 
@@ -64,6 +66,13 @@ def fold(codes: np.ndarray) -> np.ndarray:
 def fold_text(text: str) -> str:
     """Fold a string by the current table."""
     return current_folding().fold_text(text)
+
+
+def fold_strings(texts: Collection[str]) -> list[str]:
+    """Fold many strings by the current table, at once."""
+    folded = fold_text("".join(texts))
+    ends = itertools.accumulate(map(len, texts), initial=0)
+    return [folded[start:stop] for start, stop in itertools.pairwise(ends)]
 
 
 @functools.cache
