@@ -8,7 +8,7 @@ These spellings are a stored format.
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
 
-from textknn.languages import _
+from textknn.languages import sentence
 
 LEVEL_SEPARATOR = " > "
 SET_SEPARATOR = "\x1f"
@@ -25,8 +25,10 @@ class LabelKind:
     """Whether a class is a path. If not, a name with LEVEL_SEPARATOR is a name like any other."""
 
     def __str__(self) -> str:
-        count = _("several labels to a text") if self.several else _("one label to a text")
-        return _("%(count)s, in levels", count=count) if self.levels else count
+        count = sentence("one label to a text")
+        if self.several:
+            count = sentence("several labels to a text")
+        return sentence("%(reason)s, in levels", reason=count) if self.levels else count
 
 
 SINGLE = LabelKind()

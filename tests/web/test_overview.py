@@ -2,6 +2,7 @@
 
 import pytest
 from tests.fixtures.records import labelled
+from tests.web.reading import texts
 
 from textknn.settings.corpus import corpus_file
 from textknn.stages import failure
@@ -9,10 +10,6 @@ from textknn.stages import failure
 pytestmark = [pytest.mark.postgres, pytest.mark.airflow]
 
 SCRIPT = "<img src=x onerror=alert(1)>"
-
-
-def texts(page, selector):
-    return [" ".join(node.text().split()) for node in page.css(selector)]
 
 
 def test_the_overview_follows_a_corpus_from_no_data_to_its_removal(users, visited):

@@ -10,7 +10,8 @@ from textknn.health.held_files import HeldFile, held_files
 from textknn.health.runs import NO_REASON, as_airflow_has_it, standing_failure
 from textknn.health.staleness import staleness
 from textknn.installation.run_states import DagRun, RunKey, RunStates
-from textknn.languages import N_, _, sentence, translated
+from textknn.languages import N_, _, sentence
+from textknn.languages.sentences import titled
 from textknn.settings.corpus import CorpusSettings, corpus_file, corpus_names, load_corpus
 from textknn.settings.dags import DAG_KINDS
 from textknn.settings.site import dag_id
@@ -163,7 +164,7 @@ def _retraining_failure(last_run: RunLine | None, latest: DagRun | None) -> str 
             last_run.key == latest.run_id or last_run.started_at > latest.ended
         )
         if not is_recorded:
-            return f"{latest.run_id}: {translated(NO_REASON)}"
+            return titled(latest.run_id, NO_REASON)
     if last_run and last_run.status == "failed":
         return sentence("run %(run)s: %(reason)s", run=last_run.id, reason=last_run.reason)
     return None

@@ -7,7 +7,8 @@ what earlier releases stored.
 """
 
 import re
-from functools import cache
+from collections.abc import Iterable
+from functools import cache, reduce
 from typing import NamedTuple
 
 from textknn.languages.catalogues import catalogue
@@ -35,6 +36,19 @@ class _Form(NamedTuple):
 def sentence(message: str, /, **values: object) -> str:
     """A message in English, whatever the current language, that `translated` will recognise."""
     return message % values
+
+
+def titled(title: str, text: str) -> str:
+    return sentence("%(title_reason)s: %(reason)s", title_reason=title, reason=text)
+
+
+def in_turn(sentences: Iterable[str]) -> str:
+    """Some sentences, with a full stop between each and the next."""
+
+    def both(first: str, second: str) -> str:
+        return sentence("%(first_reason)s. %(reason)s", first_reason=first, reason=second)
+
+    return reduce(both, sentences)
 
 
 def translated(text: str) -> str:

@@ -6,6 +6,7 @@ from dataclasses import replace
 
 from textknn.errors import InputError
 from textknn.languages import sentence
+from textknn.languages.sentences import in_turn
 from textknn.readers.columns import (
     Columns,
     guess_date,
@@ -126,13 +127,13 @@ def check_label(columns: Columns, shapes: Shapes, recipe: Recipe, classes: Colle
 
 
 def misfit(what: str, recipe: Recipe) -> InputError:
-    form = str(recipe).replace("\n", ". ")
+    form = in_turn(str(recipe).split("\n"))
     return InputError(
         sentence(
-            "%(reason)s. That doesn't fit how this source is read (%(recipe)s). Mend it, "
+            "%(reason)s. That doesn't fit how this source is read (%(recipe_reason)s). Mend it, "
             "move it out of the source, or leave it out with --exclude",
             reason=what,
-            recipe=form,
+            recipe_reason=form,
         )
     )
 

@@ -8,6 +8,8 @@ from pydantic import TypeAdapter
 
 from textknn.errors import InputError
 from textknn.labels import SINGLE, LabelKind
+from textknn.languages import sentence
+from textknn.languages.sentences import titled
 from textknn.readers.columns import Columns
 from textknn.readers.names import is_unnamed
 
@@ -17,9 +19,14 @@ FORMAT = 1
 TextKind = Literal["documents", "lines", "class files"]
 Place = Literal["text files", "text files in archives", "web pages"]
 DESCRIPTIONS: dict[TextKind, str] = {
-    "documents": "a document in each file, labelled by its folder if it is in one",
-    "lines": "a text on each line",
-    "class files": "a text on each line, labelled by the file's name",
+    "documents": sentence("a document in each file, labelled by its folder if it is in one"),
+    "lines": sentence("a text on each line"),
+    "class files": sentence("a text on each line, labelled by the file's name"),
+}
+PLACES: dict[Place, str] = {
+    "text files": sentence("Text files"),
+    "text files in archives": sentence("Text files in archives"),
+    "web pages": sentence("Web pages"),
 }
 
 
@@ -32,7 +39,7 @@ class TextForm:
     classes: tuple[str, ...] = ()
 
     def __str__(self) -> str:
-        return f"{self.place.capitalize()}: {DESCRIPTIONS[self.kind]}"
+        return titled(PLACES[self.place], DESCRIPTIONS[self.kind])
 
 
 @dataclass(frozen=True)
@@ -48,9 +55,16 @@ class TableForm:
         return not all(map(is_unnamed, self.columns.text))
 
     def __str__(self) -> str:
-        header = "a header" if self.has_header else "no header"
-        separated = f", separated by {self.separator!r}" if self.separator else ""
-        return f"Tables with {header}{separated}: {self.columns}"
+        tables = sentence("Tables with no header")
+        if self.has_header:
+            tables = sentence("Tables with a header")
+        if self.separator:
+            tables = sentence(
+                "%(reason)s, separated by %(separator)s",
+                reason=tables,
+                separator=repr(self.separator),
+            )
+        return titled(tables, str(self.columns))
 
 
 @dataclass(frozen=True)
@@ -83,11 +97,15 @@ class Recipe:
         lines = dict.fromkeys(map(str, (*self.text_files, *self.tables)))
         if not lines:
             return "No form is settled yet."
-        return "\n".join([*lines, f"Labels: {self.labels_in_words()}"])
+        return "\n".join([*lines, titled(sentence("Labels"), self.labels_in_words())])
 
     def labels_in_words(self) -> str:
         separators = " or ".join(map(repr, self.label_separators))
-        return f"{self.labels}, divided by {separators}" if separators else str(self.labels)
+        if not separators:
+            return str(self.labels)
+        return sentence(
+            "%(reason)s, divided by %(separators)s", reason=self.labels, separators=separators
+        )
 
     def to_json(self) -> dict[str, Any]:
         return {"format": FORMAT, **TypeAdapter(Recipe).dump_python(self, mode="json")}

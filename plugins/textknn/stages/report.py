@@ -84,7 +84,7 @@ def _details(
         _("Day"): facts.day,
         _("Method"): facts.method,
         _("Neighbours"): (facts.tuned or {}).get("k"),
-        _("Labels"): None if run.kind == SINGLE else str(run.kind),
+        _("Labels"): None if run.kind == SINGLE else translated(str(run.kind)),
         _("Training documents"): facts.training,
         _("Live model"): live,
         _("Target precision"): str(threshold) if threshold else None,

@@ -12,7 +12,7 @@ from textknn.languages import _
 from textknn.store import classes, look_alikes, naming
 from textknn.store.classes import Change, ClassCount, Remains
 from textknn.store.database import Database, connect
-from textknn.store.typed_labels import with_parents
+from textknn.store.typed_labels import typed_class, with_parents
 from textknn.web.visit import Editor, FormId, FormText, Page, PageNumber, Reader, Visit
 
 CHANGES = 20
@@ -56,38 +56,36 @@ def change(
     chosen = [each.replace("\r\n", "\n") for each in ticked]
     if not chosen:
         raise InputError(_("Tick at least one class."))
-    if action == "move" and not name.strip():
+    new_name = name.strip() if action == "move" else None
+    if new_name == "":
         raise InputError(_("Type the new name, or that of the class to merge into."))
     by = visit.user.get_name()
     with connect() as db:
-        made = _changed_since(db, visit, seen)
-        if made is None and action == "move":
-            made = classes.move(db, visit.corpus, chosen, name, by)
-        elif made is None:
+        classes.lock_for_change(db, visit.corpus)
+        log = classes.log(db, visit.corpus)
+        if unseen := [each for each in log if each.number > seen]:
+            made = unseen[0]
+            # A name may have come to mean another class, so only a second click may pass.
+            if made.changed_by != by or not _is_asked_for(db, visit, made, chosen, new_name):
+                raise HTTPException(
+                    409, _("The classes have changed since the page was shown. Look again.")
+                )
+        elif new_name:
+            made = classes.move(db, visit.corpus, chosen, new_name, by)
+        else:
             made = classes.retire(db, visit.corpus, chosen, by)
-        elif not _is_first_click(made, by, action, chosen):
-            raise _overtaken()
-    return visit.done(
-        _("Change %(number)s: %(change)s.", number=made.number, change=made), "classes"
-    )
+    notice = _("Change %(number)s: %(change)s.", number=made.number, change=made)
+    return visit.done(notice, "classes")
 
 
-def _changed_since(db: Database, visit: Visit, seen: int) -> Change | None:
-    """The first change after those that the form's page showed, once any under way has ended."""
-    classes.lock_for_change(db, visit.corpus)
-    return next((each for each in classes.log(db, visit.corpus) if each.number > seen), None)
-
-
-def _is_first_click(made: Change, by: str, action: str, chosen: Collection[str]) -> bool:
-    """Whether a change is the one that this very form asks for."""
-    kinds = ("rename", "merge") if action == "move" else ("retire",)
-    same_classes = set(made.old_names) == set(chosen) - {made.new_name}
-    return made.stands and made.changed_by == by and made.kind in kinds and same_classes
-
-
-def _overtaken() -> HTTPException:
-    """A name may have come to mean another class, so a form from before a change is refused."""
-    return HTTPException(409, _("The classes have changed since the page was shown. Look again."))
+def _is_asked_for(
+    db: Database, visit: Visit, made: Change, chosen: Collection[str], new_name: str | None
+) -> bool:
+    """Whether a change stands that gave the chosen classes this name, or with None retired them."""
+    if new_name:
+        new_name = typed_class(new_name, naming.label_kind(db, visit.corpus), made.names)
+    same_classes = set(made.old_names) == set(chosen) - {new_name}
+    return made.stands and same_classes and made.new_name == new_name
 
 
 @router.post("/{corpus}/classes/undo")
