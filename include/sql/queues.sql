@@ -19,6 +19,15 @@ SELECT
 FROM current
 LEFT JOIN queues q ON q.corpus_id = %(corpus)s;
 
+-- name: disputed_texts
+SELECT text_hash FROM named_records
+WHERE corpus_id = %(corpus)s AND until = end_of_time() AND source_label IS NOT NULL
+GROUP BY text_hash
+HAVING min(label) <> max(label);
+
+-- name: stored_disputed_texts
+SELECT disputed FROM queues WHERE corpus_id = %(corpus)s AND drawn_from = %(token)s;
+
 -- name: labelled_texts
 -- A text whose records disagree is given one of their labels.
 SELECT DISTINCT ON (text_hash) text_hash, label, corrected FROM (
@@ -67,8 +76,9 @@ SELECT %(corpus)s, text_hash, place
 FROM unnest(%(hashes)s::bigint[]) WITH ORDINALITY AS given (text_hash, place)
 WHERE EXISTS (SELECT FROM texts WHERE corpus_id = %(corpus)s AND text_hash = given.text_hash);
 
-INSERT INTO queues AS q (corpus_id, drawn_from, drawn_after, ordered_after)
-VALUES (%(corpus)s, %(token)s, %(revision)s, %(revision)s)
+INSERT INTO queues AS q (corpus_id, drawn_from, disputed, drawn_after, ordered_after)
+VALUES (%(corpus)s, %(token)s, %(disputed)s::bigint[], %(revision)s, %(revision)s)
 ON CONFLICT (corpus_id) DO UPDATE SET
-    drawn_from = excluded.drawn_from, ordered_after = excluded.ordered_after, ordered_at = now(),
+    drawn_from = excluded.drawn_from, disputed = excluded.disputed,
+    ordered_after = excluded.ordered_after, ordered_at = now(),
     drawn_after = CASE WHEN %(drawn)s THEN excluded.drawn_after ELSE q.drawn_after END;

@@ -52,8 +52,10 @@ LIMIT %(limit)s OFFSET %(offset)s;
 
 -- name: conflicting_labels
 SELECT 'conflict' AS kind, min(id) AS id, text_hash, array_agg(DISTINCT label) AS disputed
-FROM conflicts
-WHERE corpus = %(name)s
+FROM named_records r
+WHERE corpus_id = %(corpus)s AND text_hash = ANY(%(hashes)s::bigint[])
+    AND until = end_of_time() AND label IS NOT NULL
+    AND NOT EXISTS (SELECT FROM corrections WHERE corpus_id = r.corpus_id AND text_hash = r.text_hash)
 GROUP BY text_hash
 ORDER BY count(*) DESC, text_hash
 LIMIT %(limit)s OFFSET %(offset)s;

@@ -55,6 +55,8 @@ CREATE TABLE queues (
     corpus_id integer PRIMARY KEY REFERENCES corpora ON DELETE CASCADE,
     -- A token for the records and answers that the sample was drawn from.
     drawn_from text NOT NULL,
+    -- The texts whose records had different labels then. Finding them takes a scan of all records.
+    disputed bigint[] NOT NULL,
     -- The last revision when the sample was drawn, and when it was last ordered.
     drawn_after bigint NOT NULL,
     ordered_after bigint NOT NULL,

@@ -44,6 +44,12 @@ def try_to_lock(db: Database, corpus: Corpus) -> bool:
     return db.value("try_to_lock_corpus", corpus=corpus.id, lock=LOCK)
 
 
+def disputed(db: Database, corpus: Corpus) -> list[int]:
+    """The texts whose records have different labels. They are stored with the queue."""
+    stored = db.value("stored_disputed_texts", corpus=corpus.id, token=state(db, corpus).token)
+    return db.column("disputed_texts", corpus=corpus.id) if stored is None else stored
+
+
 def labelled(db: Database, corpus: Corpus) -> pa.Table:
     """Every labelled text, in LABELLED under today's names, sorted by hash."""
     return db.table("labelled_texts", LABELLED, corpus=corpus.id)
@@ -78,6 +84,7 @@ def store(db: Database, corpus: Corpus, hashes: Sequence[int], seen: State, draw
         corpus=corpus.id,
         hashes=list(hashes),
         token=seen.token,
+        disputed=disputed(db, corpus),
         revision=seen.revision,
         drawn=drawn,
     )

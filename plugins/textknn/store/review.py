@@ -8,7 +8,7 @@ from typing import Literal
 from textknn.errors import InputError
 from textknn.labels import LabelKind, label_of
 from textknn.languages import sentence
-from textknn.store import classes, label_kinds, naming, texts
+from textknn.store import classes, label_kinds, naming, queues, texts
 from textknn.store.corpora import Corpus
 from textknn.store.corrections import Edit, save, standing
 from textknn.store.database import Database, Row, Window
@@ -109,7 +109,10 @@ def _suspects(db: Database, corpus: Corpus, window: Window) -> list[Row]:
 
 
 def _conflicts(db: Database, corpus: Corpus, window: Window) -> list[Row]:
-    return db.rows("conflicting_labels", name=corpus.name, **window._asdict())
+    if naming.label_kind(db, corpus).several:
+        return []
+    hashes = queues.disputed(db, corpus)
+    return db.rows("conflicting_labels", corpus=corpus.id, hashes=hashes, **window._asdict())
 
 
 def _doubts(db: Database, corpus: Corpus, rows: list[Row]) -> list[Doubt]:
