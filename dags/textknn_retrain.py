@@ -15,13 +15,15 @@ def retrain(corpus: Corpus) -> None:
     """Train a challenger on the records dated up to the run's day, and let the gate judge it.
 
     The run is skipped when nothing has changed. The form's values apply to that run alone: turn
-    **Promote** off to try settings without touching the champion.
+    **Promote** off to try settings without touching the champion. The last task looks for rising
+    words, even if the others are skipped.
 
     A backfill uses the form's values only if **Override parameters on existing runs** is ticked.
     """
     ingested = tasks.ingest(corpus.name)
     run = tasks.start(corpus.name)
     stages = {name: tasks.stage.override(task_id=name)(name, run) for name in RUN_STAGES}
-    chain(ingested, run, *stages.values())
+    trends = tasks.trends.override(trigger_rule="none_failed")(corpus.name)
+    chain(ingested, run, *stages.values(), trends)
     tasks.announce_records.override(outlets=[corpus.records])(ingested)
     tasks.announce_champion.override(outlets=[corpus.champion])(stages["promote"])

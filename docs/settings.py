@@ -11,6 +11,7 @@ from textknn.settings.discovery import DiscoverySettings
 from textknn.settings.reading import ReadSettings
 from textknn.settings.site import SiteSettings
 from textknn.settings.training import AnswerSettings, TrainSettings
+from textknn.settings.trends import TrendSettings
 
 INTRODUCTION = """# Settings
 
@@ -22,12 +23,14 @@ SECTIONS = {
     "Answers": AnswerSettings,
     "New words": DiscoverySettings,
     "Corpus": CorpusSettings,
+    "Rising words": TrendSettings,
     "One run": RunSettings,
     "Site": SiteSettings,
 }
 NOTES = {
     "Training": "What is left unset comes from the [method](methods.md).",
     "Corpus": "A corpus's file also takes the settings above.",
+    "Rising words": "For [`textknn trends`](trends.md), which also takes `baseline_days`.",
     "Site": "Each is a key in `textknn.toml` in the home folder, or a variable such as "
     "`TEXTKNN_SPARK_MASTER`,\nwhich wins. After a change, run `textknn down` and `up`.",
 }

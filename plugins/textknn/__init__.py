@@ -15,6 +15,7 @@ if TYPE_CHECKING:
     from textknn.api.classifier import Classifier, Prediction, load
     from textknn.api.comparison import compare
     from textknn.api.training import train
+    from textknn.api.trends import trends
     from textknn.api.words import discover, segment
 
 __all__ = [
@@ -26,6 +27,7 @@ __all__ = [
     "load",
     "segment",
     "train",
+    "trends",
 ]
 
 _MODULES = {
@@ -36,6 +38,7 @@ _MODULES = {
     "train": "training",
     "discover": "words",
     "segment": "words",
+    "trends": "trends",
 }
 
 

@@ -34,6 +34,7 @@ COMMANDS = {
     "export": "serving",
     "discover": "text",
     "segment": "text",
+    "trends": "trends",
 }
 
 

@@ -35,8 +35,8 @@ def are_row_numbers(clashing: int, rows: int) -> bool:
     return clashing >= MANY_CLASHES or clashing >= max(FEW_CLASHES, CLASH_SHARE * rows)
 
 
-def latest_versions(reading: Reading) -> Iterator[pa.Table]:
-    """Batches in TEXTS, with one row for each record. Its other rows count as duplicates."""
+def latest_versions(reading: Reading, schema: pa.Schema = TEXTS) -> Iterator[pa.Table]:
+    """Batches of the schema's columns, with one row for each record. The rest are duplicates."""
     with Spool() as spool:
         id_hashes, late, file_sizes = [np.empty(0, np.int64)], [np.empty(0, bool)], Counter[str]()
         for records in reading.batches(late_labels=True):
@@ -57,7 +57,7 @@ def latest_versions(reading: Reading) -> Iterator[pa.Table]:
             )
             keep, labels = _resolve(pa.concat_tables(parts), file_sizes, reading)
         for records, rows in numbered(spool.drain()):
-            texts = records.select(TEXTS.names)
+            texts = records.select(schema.names)
             if labels is not None:
                 texts = with_labels(texts, pc.coalesce(labels.take(rows), texts["label"]))
             yield texts if keep[rows].all() else texts.filter(keep[rows])

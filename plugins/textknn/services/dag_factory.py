@@ -20,6 +20,8 @@ log = logging.getLogger(__name__)
 
 # How much of a broken corpus's problem its DAGs show as their description.
 DESCRIPTION_CHARACTERS = 1000
+# Users keep their copies of dags/. By kind of DAG: a task that those lack, and the one before it.
+NEWER_TASKS = {"retrain": ("trends", "prune"), "classify": ("queue", "classify")}
 
 
 @dataclass(frozen=True)
@@ -73,12 +75,21 @@ def for_each_corpus(
                     with _dag(name, kind, schedule(corpus), form(corpus.settings)) as dag:
                         dag.doc_md = inspect.getdoc(wiring)
                         wiring(corpus)
+                        _add_newer_task(dag, name, kind)
                 except ValueError as error:
                     dag = _broken(name, kind, str(error))
                 # Airflow finds a file's DAGs among its globals.
                 wiring.__globals__[dag.dag_id] = dag
 
     return build
+
+
+def _add_newer_task(dag: DAG, corpus: str, kind: str) -> None:
+    """Give the DAG of an earlier release's file the task that it lacks."""
+    if kind in NEWER_TASKS:
+        name, after = NEWER_TASKS[kind]
+        if dag.has_task(after) and not dag.has_task(name):
+            dag.get_task(after) >> getattr(tasks, name).override(trigger_rule="none_failed")(corpus)
 
 
 def _dag(corpus: str, kind: str, schedule: Any, form: dict[str, Param]) -> DAG:

@@ -123,6 +123,11 @@ def report(run: int) -> str | None:
 
 
 @stage_task
+def trends(corpus: str) -> dict[str, Any]:
+    return _call("trends", corpus, _moment())
+
+
+@stage_task
 def classify(corpus: str) -> dict[str, Any]:
     context = get_current_context()
     params = context["params"]

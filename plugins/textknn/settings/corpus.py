@@ -25,6 +25,7 @@ from textknn.settings.discovery import DiscoverySettings
 from textknn.settings.reading import ReadSettings
 from textknn.settings.site import EngineName, home
 from textknn.settings.training import AnswerSettings, TrainSettings
+from textknn.settings.trends import MOST_DAYS, BaselineSettings
 
 Group = TypeVar("Group", bound=Settings)
 NAME = re.compile(r"\w[\w-]{0,63}")
@@ -52,7 +53,7 @@ class RetrainSettings(Settings):
     )
 
 
-class OperationSettings(Settings):
+class OperationSettings(BaselineSettings):
     schedule: str | None = Field(
         "0 2 * * *",
         title="Retraining schedule",
@@ -98,6 +99,16 @@ class OperationSettings(Settings):
         title="Versions kept",
         description="How many of the newest models are kept, beside the champion and its "
         "rollback target.",
+    )
+    trends: bool = Field(
+        True, title="Rising words", description="Look for rising words each night."
+    )
+    trend_days: int | None = Field(
+        None,
+        ge=1,
+        le=MOST_DAYS,
+        title="Period of rising words",
+        description="The `days` of the nightly search for rising words.",
     )
     mask_texts: bool = Field(
         False,

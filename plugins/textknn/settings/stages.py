@@ -22,10 +22,11 @@ STAGES = {
     "promote": Stage("Comparing with the champion", uses_engine=True),
     "report": Stage("Writing the report"),
     "prune": Stage(),
+    "trends": Stage("Looking for rising words"),
     "classify": Stage("Classifying the unlabelled records", uses_engine=True),
     "queue": Stage("Ordering the review queue"),
 }
 
 _NAMES = tuple(STAGES)
 # The stages that follow `start` in a retraining, in order. Each takes the run's id.
-RUN_STAGES = _NAMES[_NAMES.index("start") + 1 : _NAMES.index("classify")]
+RUN_STAGES = _NAMES[_NAMES.index("start") + 1 : _NAMES.index("prune") + 1]
