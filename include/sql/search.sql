@@ -5,28 +5,32 @@ ORDER BY day DESC, version DESC
 LIMIT %(limit)s;
 
 -- name: search_records
--- A null parameter leaves its condition out. `few` and `many` both list texts: the first are
--- looked up one by one, and the second are hashed. Each IN under an OR or a CASE is hashed once,
--- so the worst case is one pass over `records` and one over `predictions`.
-WITH answers_of_class AS (
-    SELECT DISTINCT s.batch_id, s.label
+-- A null parameter leaves its condition out. `few` lists texts, and `sieve` has a bit for each value
+-- of a hash's last bits. At worst this makes one pass over `records` and one over `predictions`.
+-- A materialised CTE would keep the passes from running in parallel.
+WITH answers AS NOT MATERIALIZED (
+    SELECT DISTINCT
+        s.batch_id, s.label, CASE WHEN n.label IS NULL THEN s.label COLLATE "C" ELSE n.today END AS today
     FROM batches b
     JOIN drift_sums s ON s.batch_id = b.id
     LEFT JOIN renamed_labels n
         ON n.corpus_id = b.corpus_id AND n.naming = b.naming AND n.label = s.label COLLATE "C"
-    WHERE b.corpus_id = %(corpus)s AND has_class(
-        CASE WHEN n.label IS NULL THEN s.label COLLATE "C" ELSE n.today END, %(class)s, %(levels)s
-    )
-), answered AS NOT MATERIALIZED (
-    SELECT text_hash, batch_id, label FROM predictions
-    WHERE corpus_id = %(corpus)s AND label IS NOT NULL
-        AND (%(few)s::bigint[] IS NULL OR text_hash = ANY(%(few)s::bigint[]))
+    WHERE b.corpus_id = %(corpus)s AND s.label IS NOT NULL
 )
 SELECT r.id, r.text_hash
 FROM named_records r
+-- The planner drops this join if no condition asks about it.
+LEFT JOIN predictions p
+    ON p.corpus_id = %(corpus)s AND p.text_hash = r.text_hash AND p.label IS NOT NULL AND CASE
+        WHEN %(class)s::text IS NULL THEN
+            (p.batch_id, p.label) NOT IN (SELECT batch_id, label FROM answers WHERE today IS NULL)
+        ELSE (p.batch_id, p.label) IN (
+            SELECT batch_id, label FROM answers WHERE has_class(today, %(class)s, %(levels)s)
+        )
+    END
 WHERE r.corpus_id = %(corpus)s AND r.until = end_of_time()
     AND (%(few)s::bigint[] IS NULL OR r.text_hash = ANY(%(few)s::bigint[]))
-    AND (%(many)s::bigint[] IS NULL OR r.text_hash IN (SELECT unnest(%(many)s::bigint[])))
+    AND (%(sieve)s::bytea IS NULL OR get_bit(%(sieve)s::bytea, r.text_hash & %(last_bits)s) = 1)
     AND (%(from_day)s::date IS NULL OR (r.day, r.version) >= (%(from_day)s, %(from_version)s))
     AND (%(id)s::text IS NULL OR r.id = %(id)s)
     AND (
@@ -48,20 +52,16 @@ WHERE r.corpus_id = %(corpus)s AND r.until = end_of_time()
             AND r.text_hash NOT IN (SELECT text_hash FROM corrections WHERE corpus_id = %(corpus)s)
         THEN coalesce(%(by)s = 'source', true)
             AND (%(class)s::text IS NULL OR has_class(r.label, %(class)s, %(levels)s))
-        WHEN %(class)s::text IS NOT NULL
-        THEN coalesce(%(by)s = 'model', true) AND r.text_hash IN (
-            SELECT text_hash FROM answered WHERE (batch_id, label) IN (TABLE answers_of_class)
-        )
-        WHEN %(by)s IN ('model', 'nobody') THEN (%(by)s = 'model') = r.text_hash IN (
-            SELECT text_hash FROM answered p WHERE NOT EXISTS (
-                SELECT FROM batches b JOIN renamed_labels n USING (corpus_id, naming)
-                WHERE b.id = p.batch_id AND n.label = p.label COLLATE "C" AND n.today IS NULL
-            )
-        )
+        WHEN %(by)s = 'nobody' THEN %(class)s::text IS NULL AND p.text_hash IS NULL
+        ELSE coalesce(%(by)s = 'model', true) AND p.text_hash IS NOT NULL
     END)
 -- The sum keeps the planner off the index. Walking it to the end costs far more than sorting.
 ORDER BY r.day + 0 DESC, r.version DESC
-LIMIT %(limit)s OFFSET %(offset)s;
+LIMIT %(limit)s;
+
+-- name: allow_nested_loops
+-- The planner cannot tell how many records a search leaves, and would look up a million one by one.
+SET LOCAL enable_nestloop TO %(allowed)s;
 
 -- name: labellers
 SELECT DISTINCT corrected_by FROM corrections WHERE corpus_id = %(corpus)s ORDER BY corrected_by;

@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass
 from datetime import date
-from typing import Any, Literal, NamedTuple
+from typing import Literal, NamedTuple
 
 import numpy as np
 import pyarrow as pa
@@ -19,6 +19,11 @@ MOST_WORDS = 10
 FEW_TEXTS = 10_000
 # A search that many records meet fills its page from this many of the newest.
 NEWEST_RECORDS = 3000
+# A bitmap of a million texts then lets through one other text in eight.
+SIEVE_BITS = 1 << 23
+SPARE_ROWS = 1000
+
+HITS = pa.schema({"id": pa.string(), "text_hash": pa.int64()})
 NEWEST = pa.schema({"day": pa.date32(), "version": pa.int64(), "text_hash": pa.int64()})
 
 Origin = Literal["person", "source", "model", "nobody"]
@@ -52,20 +57,18 @@ class Hit(NamedTuple):
 
 def find(db: Database, corpus: Corpus, search: Search, window: Window) -> list[Hit]:
     """The records that meet a search: the one whose id it is, and then the newest first."""
-    conditions = _conditions(db, corpus, search)
+    query, end = _Query(db, corpus, search), window.offset + window.limit
     if not search.words:
-        return _among(db, conditions, None, window)
-    by_id = _hits(db, conditions, Window(1), id=search.query.strip())
-    if len(search.words) > MOST_WORDS:
-        if by_id:
-            return by_id[window.offset :]
-        raise InputError(sentence("A search has at most %(most)s words.", most=MOST_WORDS))
-    texts = word_search.texts_with(db, corpus, search.words)
-    if not by_id:
-        return _among(db, conditions, texts, window)
-    end = window.offset + window.limit
-    others = [hit for hit in _among(db, conditions, texts, Window(end)) if hit not in by_id]
-    return (by_id + others)[window.offset : end]
+        hits = query.first(end, None)
+    else:
+        hits = query.run(1, id=search.query.strip())
+        if len(search.words) <= MOST_WORDS:
+            by_words = query.first(end, word_search.texts_with(db, corpus, search.words))
+            others = by_words.filter(pc.invert(pc.is_in(by_words["id"], hits["id"])))
+            hits = pa.concat_tables([hits, others])
+        elif not hits.num_rows:
+            raise InputError(sentence("A search has at most %(most)s words.", most=MOST_WORDS))
+    return [Hit(**row) for row in hits[window.offset : end].to_pylist()]
 
 
 def labellers(db: Database, corpus: Corpus) -> list[str]:
@@ -73,52 +76,77 @@ def labellers(db: Database, corpus: Corpus) -> list[str]:
     return db.column("labellers", corpus=corpus.id)
 
 
-def _conditions(db: Database, corpus: Corpus, search: Search) -> dict[str, Any]:
-    return {
-        "corpus": corpus.id,
-        "class": search.label,
-        "levels": naming.label_kind(db, corpus).levels,
-        "since": search.since,
-        "until": search.until,
-        "by": search.by,
-        "person": search.person,
-    }
+class _Query:
+    """A search's conditions but for its words, which Postgres can test."""
 
+    def __init__(self, db: Database, corpus: Corpus, search: Search) -> None:
+        self.db, self.corpus = db, corpus
+        self.conditions = {
+            "corpus": corpus.id,
+            "class": search.label,
+            "levels": naming.label_kind(db, corpus).levels,
+            "since": search.since,
+            "until": search.until,
+            "by": search.by,
+            "person": search.person,
+            "last_bits": SIEVE_BITS - 1,
+            **dict.fromkeys(["id", "few", "sieve", "from_day", "from_version"]),
+        }
 
-def _among(
-    db: Database, conditions: dict[str, Any], texts: np.ndarray | None, window: Window
-) -> list[Hit]:
-    """The records that meet the conditions and have one of these texts, or any for None."""
-    if texts is not None and len(texts) <= FEW_TEXTS:
-        return _hits(db, conditions, window, few=_literal(texts))
-    hits = _among_newest(db, conditions, texts, window)
-    if len(hits) == window.limit:
+    def run(self, limit: int, **narrowing: object) -> pa.Table:
+        return self.db.table("search_records", HITS, limit=limit, **self.conditions | narrowing)
+
+    def first(self, count: int, texts: np.ndarray | None) -> pa.Table:
+        """At least `count` records if there are so many, of those with these texts or with any."""
+        if texts is not None and len(texts) <= FEW_TEXTS:
+            return self.run(count, few=_literal(texts))
+        if count <= NEWEST_RECORDS:
+            hits = _having(self._among_newest(), texts)
+            if hits.num_rows >= count:
+                return hits
+        return self._among_all(count) if texts is None else self._sifted(count, texts)
+
+    def _among_newest(self) -> pa.Table:
+        newest = self.db.table(
+            "newest_records", NEWEST, corpus=self.corpus.id, limit=NEWEST_RECORDS
+        )
+        if not newest.num_rows:
+            return HITS.empty_table()
+        return self.run(
+            NEWEST_RECORDS,
+            few=_literal(newest["text_hash"].to_numpy()),
+            from_day=newest["day"][-1].as_py(),
+            from_version=newest["version"][-1].as_py(),
+        )
+
+    def _among_all(self, limit: int, sieve: bytes | None = None) -> pa.Table:
+        self.db.execute("allow_nested_loops", allowed=False)
+        hits = self.run(limit, sieve=sieve)
+        self.db.execute("allow_nested_loops", allowed=True)
         return hits
-    return _hits(db, conditions, window, many=None if texts is None else _literal(texts))
+
+    def _sifted(self, count: int, texts: np.ndarray) -> pa.Table:
+        """Postgres gets a bitmap in place of a long list. The few strays that pass go here."""
+        sieve = np.zeros(SIEVE_BITS, bool)
+        sieve[texts & (SIEVE_BITS - 1)] = True
+        packed = np.packbits(sieve, bitorder="little").tobytes()
+        limit = count + count // 4 + SPARE_ROWS
+        while True:
+            passed = self._among_all(limit, packed)
+            hits = _having(passed, texts)
+            if hits.num_rows >= count or passed.num_rows < limit:
+                return hits
+            limit *= 8
 
 
-def _among_newest(
-    db: Database, conditions: dict[str, Any], texts: np.ndarray | None, window: Window
-) -> list[Hit]:
-    """Like `_among`, within NEWEST_RECORDS."""
-    if window.offset >= NEWEST_RECORDS:
-        return []
-    newest = db.table("newest_records", NEWEST, corpus=conditions["corpus"], limit=NEWEST_RECORDS)
-    if not newest.num_rows:
-        return []
-    hashes = newest["text_hash"].to_numpy()
-    if texts is not None:
-        hashes = pa.array(texts).filter(pc.is_in(texts, pa.array(hashes))).to_numpy()
-    oldest = {"from_day": newest["day"][-1].as_py(), "from_version": newest["version"][-1].as_py()}
-    return _hits(db, conditions, window, few=_literal(hashes), **oldest)
-
-
-def _hits(db: Database, conditions: dict[str, Any], window: Window, **more: object) -> list[Hit]:
-    left_out = dict.fromkeys(["id", "few", "many", "from_day", "from_version"])
-    return db.all(Hit, "search_records", **conditions | left_out | more, **window._asdict())
+def _having(hits: pa.Table, texts: np.ndarray | None) -> pa.Table:
+    """The hits whose texts are among these, which may be far more."""
+    if texts is None:
+        return hits
+    shared = pc.filter(texts, pc.is_in(texts, hits["text_hash"]))
+    return hits.filter(pc.is_in(hits["text_hash"], shared))
 
 
 def _literal(hashes: np.ndarray) -> str:
     """An array as Postgres reads it. A long list takes the driver and the parser far longer."""
-    numbers = pa.ListArray.from_arrays([0, len(hashes)], pa.array(hashes).cast(pa.string()))
-    return "{" + pc.binary_join(numbers, ",")[0].as_py() + "}"
+    return "{" + ",".join(map(str, hashes.tolist())) + "}"
