@@ -5,9 +5,11 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 from selectolax.lexbor import LexborHTMLParser
+from tests.languages import english
 
 from textknn.knn.metrics import evaluate
 from textknn.labels import SET_SEPARATOR, LabelKind, label_of
+from textknn.languages import speaking
 from textknn.report.writing import report_html, write_report
 
 SCRIPT = "<script>alert(1)</script>\"'><img src=x>"
@@ -120,3 +122,27 @@ def test_levels_have_a_table():
         *("2", "2", "50.0%", "50.0%", "66.7%", "50.0%"),
     ]
     assert "By level" not in texts(page(), "h2")
+
+
+def test_a_wide_matrix_is_printed_in_panels_that_count_every_document():
+    truth = [f"类{number}" for number in range(45)] * 3
+    predicted = truth[:90] + truth[7:52]
+    report = page(evaluate(truth, predicted, [0.5] * len(truth)))
+    panels = report.css(".matrix.on-paper")
+    assert [len(panel.css("th[scope=col]")) for panel in panels] == [20, 20, 5]
+    assert sum(map(int, texts(report, ".on-paper .right"))) == 90
+    assert sum(map(int, texts(report, ".on-paper .wrong"))) == 45
+    # A browser prints nothing that is inside a closed `details`.
+    assert report.css(".folded table") and not report.css("details table")
+
+
+@pytest.mark.parametrize("kind", [LabelKind(), LabelKind(several=True, levels=True)])
+def test_the_chinese_report_has_no_english(kind):
+    truth = [f"甲 > 类{number}" for number in range(125)]
+    metrics = evaluate(truth, [None, *truth[:-1]], [0.5] * len(truth), kind)
+    with speaking("zh"):
+        report = page(
+            metrics, {"体育": [("比赛", 1.0)]}, title="新闻", examples=[example("长" * 200)]
+        )
+    assert texts(report, "h2")[-1] == "分错的文档"
+    assert english.in_html(report.html) == []

@@ -58,7 +58,6 @@ def environment(package: str, language: Language) -> Environment:
         percent=formats.percent,
         number=formats.number,
         moment=formats.moment,
-        counted=lambda count, noun: f"{count:,} {noun}s",
         marked=formats.marked,
         shown=shown,
         translated=translated,

@@ -71,9 +71,9 @@ def _details(
     change = None
     if facts.changed_share is not None:
         change = _(
-            "%(added)s added, %(removed)s removed, %(share)s of tokens affected",
-            added=f"{facts.words_added:,}",
-            removed=f"{facts.words_removed:,}",
+            "new words %(words)s, removals %(removals)s, %(share)s of tokens affected",
+            words=f"+{facts.words_added:,} −{facts.words_removed:,}",
+            removals=f"+{facts.removals_came or 0:,} −{facts.removals_went or 0:,}",
             share=f"{facts.changed_share:.2%}",
         )
     labelled = facts.training + facts.held_out
@@ -90,6 +90,7 @@ def _details(
         _("Target precision"): str(threshold) if threshold else None,
         _("Features"): facts.features,
         _("New words"): facts.dictionary_words,
+        _("Removals"): facts.removals,
         _("Dictionary change"): change,
         _("Applied"): facts.applied,
         _("Decision"): facts.decision and translated(facts.decision),
