@@ -146,6 +146,12 @@ WHERE source_file = ANY(%(names)s::text[]) AND text_hash IS NOT NULL AND problem
     AND NOT is_united
 GROUP BY source_file;
 
+-- name: incoming_texts_stored
+SELECT text_hash FROM texts
+WHERE corpus_id = %(corpus)s AND text_file_id IS NOT NULL
+    AND text_hash IN (SELECT text_hash FROM incoming)
+ORDER BY text_hash;
+
 -- name: discard_incoming
 DELETE FROM incoming WHERE source_file = ANY(%(names)s::text[]);
 

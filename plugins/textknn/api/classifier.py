@@ -109,6 +109,7 @@ class Classifier:
             raise InputError(f"{out} is the source itself. Write the answers to another file.")
         # A first answer loads the kernels and builds the tries, which can overlap with reading.
         in_background(lambda: self.predict("热身"))
+        in_background(self.model.voter.index.prepare)
         pairs = self._answers(source, settings, keep_columns=True)
         return write_predictions(out, ((r, a.drop_columns("unknown_share")) for r, a in pairs))
 

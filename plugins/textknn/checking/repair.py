@@ -94,7 +94,7 @@ def _lost_hashes(db: Database, corpus: Corpus) -> np.ndarray:
 
 def _adopt_unknown_texts(db: Database, corpus: Corpus, lost: np.ndarray) -> int:
     """Store the texts that another database left in the lake, which may be nowhere else."""
-    writer = texts.TextWriter(db, corpus)
+    writer = texts.TextWriter(db, corpus, text_folders.stored_hashes(db, corpus))
     known_before = len(writer.known)
     left_out = [*erasures.erased_hashes(db, corpus), *lost.tolist()]
     for batch in _in_unnamed_folders(db, corpus):
@@ -106,7 +106,7 @@ def _adopt_unknown_texts(db: Database, corpus: Corpus, lost: np.ndarray) -> int:
 def _restore_texts(db: Database, corpus: Corpus) -> None:
     """Store again each lost text of which a copy is found. The source is the last resort."""
     wanted = _lost_hashes(db, corpus)
-    writer = texts.TextWriter(db, corpus)
+    writer = texts.TextWriter(db, corpus, text_folders.stored_hashes(db, corpus))
     for copies in (_in_unnamed_folders, _in_postgres, _in_source):
         for batch in copies(db, corpus) if len(wanted) else ():
             found = batch.filter(texts.among(batch, wanted))

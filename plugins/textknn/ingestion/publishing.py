@@ -118,7 +118,7 @@ def release_absent(db: Database, corpus: Corpus, source: str, listed: Collection
 
 def _store_texts(db: Database, corpus: Corpus, staged: Staged, held: Collection[str]) -> None:
     """Put the staged texts in the lake, except those of the files that are held."""
-    writer = texts.TextWriter(db, corpus)
+    writer = texts.TextWriter(db, corpus, staged.rows.stored_texts())
     left_out = pa.array(list(held), pa.string())
     for batch in staged.texts.drain():
         writer.add(batch.filter(~pc.field("source_file").isin(left_out)) if held else batch)

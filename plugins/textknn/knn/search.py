@@ -119,6 +119,11 @@ class Index:
             for shard, span in self.spans()
         ]
 
+    def prepare(self) -> None:
+        """Build now what the first approximate search would have to."""
+        if self.shortlisting:
+            _ = self._tables
+
     def search(
         self, queries: Rows, k: int, bonus: np.ndarray | None = None, quick: bool = False
     ) -> Neighbours:

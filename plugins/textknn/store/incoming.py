@@ -10,6 +10,7 @@ import pyarrow as pa
 from textknn.labels import LabelKind, classes_of
 from textknn.store.corpora import Corpus
 from textknn.store.database import Database
+from textknn.store.text_folders import HASHES
 
 COLUMNS = ["source_file", "file", "row", "id", "text_hash", "label", "date", "problem"]
 # The problem of a row whose text or id has been erased.
@@ -136,6 +137,11 @@ class Incoming:
         """How many usable texts each of these files has."""
         rows = self._db.rows("texts_in_files", names=list(names))
         return {row["name"]: row["texts"] for row in rows}
+
+    def stored_texts(self) -> np.ndarray:
+        """The hashes of those of the rows' texts that the lake holds already, sorted."""
+        found = self._db.table("incoming_texts_stored", HASHES, corpus=self._corpus.id)
+        return found["text_hash"].to_numpy()
 
     def discard(self, names: Collection[str]) -> None:
         if names:

@@ -14,7 +14,9 @@ from textknn.store.lake import LakeDamage
 from textknn.store.text_folders import BODIES, SIGNED, STORED, TextFolder
 from textknn.text.near_duplicates import signatures
 from textknn.text.personal import mask
+from textknn.threads import in_background
 
+FOLDER_PREFIX = "texts/part"
 EXCERPT_CHARACTERS = 300
 # Small enough that a correction reads, and an erasure rewrites, a file in a moment.
 FILE_BYTES = 16 << 20
@@ -44,9 +46,9 @@ def excerpts_of(texts: pa.Array | pa.ChunkedArray) -> pa.Array | pa.ChunkedArray
 class TextWriter:
     """Stores the texts that a corpus lacks, or has lost. The caller holds the `records` lock."""
 
-    def __init__(self, db: Database, corpus: Corpus) -> None:
-        self.db, self.corpus = db, corpus
-        self.known = text_folders.stored_hashes(db, corpus)
+    def __init__(self, db: Database, corpus: Corpus, known: np.ndarray) -> None:
+        """`known` is sorted, and has the hashes of the stored texts among those to be added."""
+        self.db, self.corpus, self.known = db, corpus, known
         self.lost = text_folders.lost_texts(db, corpus)["text_hash"].to_numpy()
         self.masks = db.value("texts_masked", corpus=corpus.id)
         self.waiting: list[pa.Table] = []
@@ -69,11 +71,21 @@ class TextWriter:
         table, self.waiting = pa.concat_tables(self.waiting).combine_chunks(), []
         hashes, as_they_came = table["text_hash"], table["text"].chunk(0)
         bodies = mask(as_they_came) if self.masks else as_they_came
-        # Like the hash, the signature is that of the unmasked text, so masking moves no text
-        # into or out of the held-out fifth.
-        stored = pa.table([hashes, bodies, signatures(as_they_came)], schema=STORED)
-        path = _write(self.db, self.corpus, stored)
-        self._index(pa.table({"text_hash": hashes, "excerpt": excerpts_of(bodies)}), path)
+        path = lake.new_name(FOLDER_PREFIX)
+
+        def write() -> None:
+            # Like the hash, the signature is that of the unmasked text, so masking moves no text
+            # into or out of the held-out fifth.
+            stored = pa.table([hashes, bodies, signatures(as_they_came)], schema=STORED)
+            _write(self.corpus, path, stored)
+
+        # Postgres works meanwhile. Its rows count only if the transaction gets past the writing.
+        writing = in_background(write)
+        try:
+            self._index(pa.table({"text_hash": hashes, "excerpt": excerpts_of(bodies)}), path)
+        finally:
+            writing.result()
+        ownership.record_change(self.db, self.corpus)
 
     def _index(self, rows: pa.Table, path: str) -> None:
         """Record in Postgres which folder has these texts. A lost text has its row already."""
@@ -86,18 +98,17 @@ class TextWriter:
         db.copy("texts", new, corpus_id=corpus, text_file_id=file)
 
 
-def _write(db: Database, corpus: Corpus, table: pa.Table) -> str:
-    """Write a new text folder, see that all its rows arrived, and give its path."""
-    path = lake.new_name("texts/part")
+def _write(corpus: Corpus, path: str, table: pa.Table) -> None:
+    """Write a new text folder, and see that all its rows arrived."""
     lake.write_table(corpus.location(path), table.cast(STORED))
     lake.check_rows(corpus.location(path), table.num_rows)
-    ownership.record_change(db, corpus)
-    return path
 
 
 def replace(db: Database, corpus: Corpus, old: list[TextFolder], table: pa.Table) -> None:
     """Put one new folder, holding `table`, in place of some old ones, which await a sweep."""
-    path = _write(db, corpus, table)
+    path = lake.new_name(FOLDER_PREFIX)
+    _write(corpus, path, table)
+    ownership.record_change(db, corpus)
     db.execute("move_text_files", corpus=corpus.id, old=[folder.path for folder in old], path=path)
 
 
