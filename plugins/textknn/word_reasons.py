@@ -3,13 +3,15 @@
 A version stores the rule for its best candidates alone. Any other word is counted when asked about.
 """
 
+import functools
 import math
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import pyarrow as pa
 import pyarrow.compute as pc
 
+from textknn.engine.base import Dataset
 from textknn.engine.local import LocalEngine
 from textknn.pipeline.discovery import DROPPED, asked_about
 from textknn.pipeline.spellings import as_written
@@ -70,6 +72,15 @@ def why_missing(
     return _stored(run, typed) or _counted(db, run, typed.strip(), most_bytes)
 
 
+@functools.cache
+def warm_up() -> None:
+    """Load the compiled code and jieba's dictionary, which would delay a process's first answer."""
+    word = "预热"
+    table = pa.table([[0], [word]], schema=BODIES)
+    with LocalEngine() as engine:
+        _verdict(engine.load([table], BODIES), DiscoverySettings(), [], word, FEWEST)
+
+
 def _stored(run: Run, typed: str) -> Dropped | None:
     """What the run itself made of the word's commonest spelling, if that was shortlisted."""
     table = lake.read_table(run.location("discover"), DROPPED)
@@ -81,13 +92,21 @@ def _stored(run: Run, typed: str) -> Dropped | None:
 def _counted(db: Database, run: Run, typed: str, most_bytes: int | None) -> Dropped:
     """Count the word in the run's texts, and apply the run's rules."""
     newest = _Newest(db, run, most_bytes)
-    found = pa.table({"word": pa.array(word_lists.discovered(db, run.id), pa.string())})
+    found = word_lists.discovered(db, run.id)
     settings = run.settings.part(DiscoverySettings)
     with LocalEngine() as engine:
         bodies = engine.load(newest, BODIES)
-        min_count = _min_count(run, newest.part)
-        verdicts = asked_about(bodies, settings, found, as_written(bodies, [typed]), min_count)
-    return Dropped(**verdicts.to_pylist()[0], part=newest.part)
+        verdict = _verdict(bodies, settings, found, typed, _min_count(run, newest.part))
+    return replace(verdict, part=newest.part)
+
+
+def _verdict(
+    bodies: Dataset, settings: DiscoverySettings, found: list[str], typed: str, min_count: int
+) -> Dropped:
+    """What the rules make of a word's commonest spelling, beside the words that were found."""
+    words = pa.table({"word": pa.array(found, pa.string())})
+    verdicts = asked_about(bodies, settings, words, as_written(bodies, [typed]), min_count)
+    return Dropped(**verdicts.to_pylist()[0])
 
 
 def _min_count(run: Run, part: Part | None) -> int:

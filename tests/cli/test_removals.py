@@ -171,7 +171,7 @@ def test_with_accepted_words_only_a_removal_waits_for_a_person(news):
 def test_an_imported_frequency_of_zero_is_a_rejection(tickets, tmp_path):
     tickets.add("a.jsonl", labelled("a"))
     (tmp_path / "in.txt").write_text("乔大户 50\n最具 0\n", "utf-8")
-    assert "added: 1. Rejected for their frequency of 0: 1." in words("import", tmp_path / "in.txt")
+    assert "Words added: 1. Words rejected: 1." in words("import", tmp_path / "in.txt")
     tickets.retrain()
     assert words("export") == "乔大户 50\n最具 0\n"
     assert (tickets.dictionary(), live_removals(tickets)) == ({"乔大户": 50}, {"最具": "rejected"})

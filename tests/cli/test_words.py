@@ -90,6 +90,12 @@ def test_a_slip_is_refused_with_the_words_beside_it(tickets, typed, complaint):
     assert words("decisions") == ""
 
 
+def test_a_single_character_cannot_be_rejected(tickets):
+    tickets.add("a.jsonl", labelled("a", 3))
+    with pytest.raises(InputError, match="cannot be split"):
+        words("reject", "的")
+
+
 def test_words_with_symbols_and_latin_phrases_are_no_slips(tickets):
     tickets.add("a.jsonl", labelled("a", 3))
     given = ["*ST舜船", "迈克尔·乔丹", "Edu Trust认证", "iPhone 15", "C++", "12345"]

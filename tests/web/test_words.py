@@ -83,7 +83,7 @@ def test_a_word_that_the_hmm_joins_is_found_rejected_and_then_split(users, corpu
     assert texts(page, ".notice") == [
         "“乔大户” is added. Promotion is on hold, so the live dictionary stays as it is."
     ]
-    assert texts(page, ".standing .soft") == ["Added by editor. Waits until promotion resumes."]
+    assert texts(page, ".decision") == ["Added by editor. Waits until promotion resumes."]
     assert page.css("#hold") and "next retraining" not in page.css_first("main").text()
 
 

@@ -49,7 +49,7 @@ def _entry(entry: "Entry", run: int) -> Iterator[str]:
     else:
         yield f"{entry.word} is left out of dictionary {run} ({entry.origin})."
     if entry.rule:
-        yield f"  Discovery would split it by the rule {entry.rule!r}: {REASONS[entry.rule]}."
+        yield f"  Discovery removes it by the rule {entry.rule!r}: {REASONS[entry.rule]}."
     yield from _statistics(entry)
     yield from (f"  | {context['text']}" for context in entry.contexts)
 

@@ -60,7 +60,7 @@ def why(word: str, name: str, version: int | None) -> None:
 @corpus_option
 def accept(given: tuple[str, ...], name: str) -> None:
     """Keep words whole in every later dictionary. This overrules a removal."""
-    _decide(name, _typed(given), "accepted")
+    _decide(name, _typed(given, None), "accepted")
 
 
 @words.command()
@@ -68,7 +68,7 @@ def accept(given: tuple[str, ...], name: str) -> None:
 @corpus_option
 def reject(given: tuple[str, ...], name: str) -> None:
     """Have words split by every later dictionary, even those that jieba knows."""
-    _decide(name, _typed(given), "rejected")
+    _decide(name, _typed(given, 0), "rejected")
 
 
 @words.command()
@@ -134,12 +134,12 @@ def export(name: str, version: int | None, out: str | None) -> None:
         click.echo(text, nl=False)
 
 
-def _typed(given: tuple[str, ...], frequency: int | None = None) -> "Words":
+def _typed(given: tuple[str, ...], frequency: int | None) -> "Words":
     """The words of a command line, once none is seen to be a slip."""
     from textknn.text.typed_words import check_typed
 
     for word in given:
-        check_typed(word)
+        check_typed(word, to_split=frequency == 0)
     return dict.fromkeys(given, frequency)
 
 
@@ -148,10 +148,9 @@ def _decide(name: str, given: "Words", decision: "Decision") -> None:
     from textknn.store import words as stored
 
     with opened(name) as (db, corpus):
-        count = stored.decide(db, corpus, given, decision, user())
-    zeros = len({stored.spelling(word) for word, frequency in given.items() if frequency == 0})
-    rejected = f" Rejected for their frequency of 0: {zeros}." if zeros else ""
-    click.echo(f"Words {decision}: {count - zeros}.{rejected} {_when(corpus)}")
+        recorded = stored.decide(db, corpus, given, decision, user())
+    counts = (f"Words {made}: {count}." for made, count in recorded.items())
+    click.echo(" ".join([*counts, _when(corpus)]))
 
 
 def _when(corpus: "Corpus") -> str:

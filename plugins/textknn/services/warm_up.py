@@ -33,7 +33,8 @@ def warm_discovery() -> None:
     from textknn.store.word_search import Folded, in_units
     from textknn.text.near_duplicates import signatures
 
-    textknn.discover(CORPUS)
+    textknn.discover(CORPUS, why="路灯")
+    textknn.segment(TEXTS, {"该水": 0, "app": None})
     signatures(pa.array(TEXTS))
     Folded.of(pa.table({"text_hash": [0], "text": TEXTS})).having([in_units(TEXTS[0])])
 

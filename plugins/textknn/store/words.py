@@ -1,6 +1,7 @@
 """Each run's dictionary, and the user's decisions on words, which outlast every run."""
 
 import json
+from collections import Counter
 from collections.abc import Mapping, Sequence
 from dataclasses import asdict, dataclass
 from datetime import datetime
@@ -78,22 +79,27 @@ def spelling(word: str) -> str:
     return fold_text(word.strip())
 
 
-def decide(db: Database, corpus: Corpus, words: Words, decision: Decision, by: str) -> int:
+def decide(
+    db: Database, corpus: Corpus, words: Words, decision: Decision, by: str
+) -> dict[Decision, int]:
     """Record a decision on words, each with a frequency or None. The next retraining applies it.
 
-    A word with the frequency 0 is rejected, since that is what the 0 means to jieba.
+    A word with the frequency 0 is rejected, since that is what the 0 means to jieba. Gives the
+    number of words that got each decision.
     """
     chosen = {spelling(word): frequency for word, frequency in words.items()}
     for word, frequency in chosen.items():
         check_entry(word, frequency)
-    return db.execute(
+    made = ["rejected" if frequency == 0 else decision for frequency in chosen.values()]
+    db.execute(
         "decide_words",
         corpus=corpus.id,
         words=list(chosen),
         frequencies=[frequency or None for frequency in chosen.values()],
-        decisions=["rejected" if frequency == 0 else decision for frequency in chosen.values()],
+        decisions=made,
         by=by,
     )
+    return dict(Counter(made)) or {decision: 0}
 
 
 def forget(db: Database, corpus: Corpus, words: Sequence[str]) -> int:

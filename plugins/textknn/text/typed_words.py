@@ -31,18 +31,20 @@ def check_entry(word: str, frequency: int | None) -> None:
         raise InputError(f"{shown}: a frequency is between 0 and {MAX_FREQUENCY:,}.")
 
 
-def check_typed(typed: str) -> None:
+def check_typed(typed: str, to_split: bool = False) -> None:
     """Refuse a typed word that is most likely a slip. In a file, the same string is let through."""
     word = typed.strip()
     check_entry(word, None)
     if problem := _problem(word):
         raise InputError(problem)
+    if to_split and len(word) == 1:
+        raise InputError(sentence("“%(word)s” is one character, and cannot be split.", word=word))
 
 
 def is_one_word(typed: str) -> bool:
-    """Whether `check_typed` lets a string through."""
+    """Whether `check_typed` lets a string through for any decision."""
     try:
-        check_typed(typed)
+        check_typed(typed, to_split=True)
     except InputError:
         return False
     return True

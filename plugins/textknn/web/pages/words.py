@@ -4,7 +4,7 @@ from dataclasses import replace
 from functools import partial
 from typing import Annotated, Literal
 
-from fastapi import APIRouter, Form, Response
+from fastapi import APIRouter, BackgroundTasks, Form, Response
 from fastapi.responses import HTMLResponse
 
 from textknn.errors import InputError
@@ -17,11 +17,11 @@ from textknn.store.word_lists import Entry
 from textknn.text.typed_words import check_typed, is_one_word
 from textknn.web.pages.labelling import is_from_script
 from textknn.web.visit import Editor, FormText, Page, PageNumber, QueryText, Reader, Visit
-from textknn.word_reasons import why_missing
+from textknn.word_reasons import warm_up, why_missing
 
 WORDS = 25
 # A word that the champion lacks is counted in this much text at most, to answer within a second.
-COUNTED_BYTES = 12 << 20
+COUNTED_BYTES = 8 << 20
 
 Choice = Literal["accepted", "rejected", "added", "undecided"]
 
@@ -30,10 +30,15 @@ router = APIRouter()
 
 @router.get("/{corpus}/words")
 def list_words(
-    visit: Reader, show: word_lists.Show = "undecided", search: QueryText = "", page: PageNumber = 1
+    visit: Reader,
+    afterwards: BackgroundTasks,
+    show: word_lists.Show = "undecided",
+    search: QueryText = "",
+    page: PageNumber = 1,
 ) -> HTMLResponse:
     if not visit.summary.has_records:
         return visit.show("untrained.html", tab="words")
+    afterwards.add_task(warm_up)
     return _page(visit, show, search.strip(), page)
 
 
@@ -108,7 +113,7 @@ def _record(db: Database, visit: Visit, word: str, decision: Choice) -> None:
         words.forget(db, visit.corpus, [word])
         return
     if not word_lists.spellings_of(db, visit.corpus, visit.champion, word):
-        check_typed(word)
+        check_typed(word, to_split=decision == "rejected")
     words.decide(db, visit.corpus, {word: None}, decision, visit.user.get_name())
 
 

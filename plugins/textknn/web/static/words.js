@@ -17,7 +17,7 @@ document.addEventListener("submit", async (event) => {
   if (answer.status === 200) {
     show(answer.page, row);
   } else if (answer.status === 0) {
-    row.querySelector(".standing .soft").textContent = status.textContent = status.dataset.unsent;
+    row.querySelector(".decision").textContent = status.textContent = status.dataset.unsent;
   } else {
     // Sent as a plain form, it gets the page that explains the refusal or offers the login.
     form.dataset.plain = "true";
