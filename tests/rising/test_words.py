@@ -43,6 +43,18 @@ def test_names_with_one_ending_are_each_given_and_the_ending_is_not(tickets):
     assert sorted(tickets.words()) == sorted(names)
 
 
+def test_a_name_does_not_give_way_to_its_commonest_context(tickets):
+    tickets.about(NAME, count=5)
+    tickets.about(f"{NAME}燃气管", count=6)
+    assert tickets.words()[0] == NAME
+
+
+def test_a_known_word_is_not_lost_among_the_longer_strings_that_have_it(tickets):
+    for name in ("长宁", "长宁6级地震", "四川长宁县城"):
+        tickets.about(name)
+    assert tickets.words()[0] == "长宁"
+
+
 def test_a_bus_line_is_not_counted_within_a_longer_number(tickets):
     tickets.about("1901路", count=40, days_ago=60)
     tickets.about("901路")

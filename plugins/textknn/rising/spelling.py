@@ -6,6 +6,7 @@ from collections.abc import Sequence
 
 import numpy as np
 
+from textknn.newwords.characters import can_be_in_word
 from textknn.rising.tokens import Tokens
 from textknn.text.codes import decode_strings, encode
 from textknn.text.jieba_data import jieba_entries, jieba_tags
@@ -27,8 +28,6 @@ _NAMED = re.compile(
 _AFTER_A_NAME = re.compile("小区|业主|居民|住户|村民|物业|开发商|附近|周边|门口")
 # jieba's tags for verbs, adverbs, prepositions, conjunctions, pronouns and set phrases.
 TAGS_OUTSIDE_NAMES = (b"v", b"d", b"p", b"c", b"r", b"l")
-# A shorter name may be the start of one that goes on with a verb, such as 锦澜飞翔.
-SHORTEST_CLOSED_NAME = 4
 # What a token costs is -ln of its share of the dictionary's uses. A number costs this.
 NUMBER_COST = 9.0
 # The mean cost of a word's characters, at which it is not at all like a name, and wholly.
@@ -45,7 +44,7 @@ def can_be_topic(word: str) -> bool:
 def is_phrase_round(name: str, longer: str) -> bool:
     """Whether a string only adds words to a name, as 锦澜雅苑业主 and 要求锦澜雅苑整改 do."""
     before, _, after = longer.partition(name)
-    if len(name) < SHORTEST_CLOSED_NAME or (after and _NAMED.fullmatch(longer)):
+    if after and _NAMED.fullmatch(longer):
         return False
     outside = _words_outside_names()
     is_closed_before = not before or any(before[at:] in outside for at in range(len(before)))
@@ -69,6 +68,7 @@ def name_likeness(words: Sequence[str]) -> np.ndarray:
     costs = np.log(dictionary.total / np.maximum(frequencies, 1))
     firsts = codes[tokens.starts]
     costs[(firsts >= ord("0")) & (firsts <= ord("9"))] = NUMBER_COST
+    costs[~can_be_in_word(firsts)] = 0
     word_of_token = np.searchsorted(offsets, tokens.starts, "right") - 1
     totals = np.bincount(word_of_token, costs, len(words))
     is_unknown = np.bincount(word_of_token, minlength=len(words)) > 1

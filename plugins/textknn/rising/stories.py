@@ -9,7 +9,7 @@ SHARE_OF_RISE = 0.5
 # It must also be in those texts this many times as often as in the others.
 LEAST_LIFT = 3.0
 # A name leads its story if it is in this share of the texts of the story's first word.
-LEADING_SHARE = 0.5
+LEADING_SHARE = 0.6
 
 
 def stories(

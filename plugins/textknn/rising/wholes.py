@@ -12,6 +12,8 @@ from textknn.rising.spelling import is_phrase_round
 NEARLY_ALWAYS = 0.9
 # This share is enough where it also holds for the rest of the longer string, as for 澜苑 in 锦澜苑.
 MOSTLY = 0.5
+# A name of this length can stand by itself. A shorter one may be the start of 锦澜飞翔.
+SHORTEST_CLOSED_NAME = 4
 
 Uses = Callable[[Sequence[str]], np.ndarray]
 
@@ -25,9 +27,10 @@ def fragments(words: Sequence[str], is_name: np.ndarray, uses_of: Uses) -> dict[
     wholes, phrases = defaultdict(list), defaultdict(list)
     for part, whole in pairs:
         own, longer, rest = uses[words[part]], uses[words[whole]], uses[rests[part, whole]]
-        if longer < NEARLY_ALWAYS * own and longer < MOSTLY * max(own, rest):
+        is_closed = is_name[part] and len(words[part]) >= SHORTEST_CLOSED_NAME
+        if longer < NEARLY_ALWAYS * own and (is_closed or longer < MOSTLY * max(own, rest)):
             continue
-        if is_name[part] and is_phrase_round(words[part], words[whole]):
+        if is_closed and is_phrase_round(words[part], words[whole]):
             phrases[whole].append(part)
         else:
             wholes[part].append(whole)
@@ -36,10 +39,11 @@ def fragments(words: Sequence[str], is_name: np.ndarray, uses_of: Uses) -> dict[
         if any(name not in wholes for name in names):
             wholes.setdefault(phrase, [])
 
-    # A plain word such as 花园 may owe its rise to several names.
+    # A plain word such as 花园 may owe its rise to several names that end with it.
     names_with = defaultdict(list)
     for part, whole in pairs:
-        if is_name[whole] and not is_name[part] and whole not in wholes:
+        is_ending = words[whole].endswith(words[part]) and not is_name[part]
+        if is_ending and is_name[whole] and whole not in wholes:
             names_with[part].append(whole)
     for part, names in names_with.items():
         apart = [name for name in names if not any(_is_in(words[o], words[name]) for o in names)]
