@@ -5,8 +5,10 @@ import os
 from contextlib import contextmanager
 from unittest.mock import patch
 
-from tests.fixtures.commands import command
 from tests.fixtures.records import StoredCorpus, labelled, unlabelled
+from tests.web.reading import texts
+
+from textknn.store.purging import purge
 
 MANUAL = {"schedule": "none", "ingest_schedule": "none"}
 
@@ -22,7 +24,7 @@ def desk(name, url, folder, rows, train=True, **settings):
             corpus.classify()
         yield corpus
     finally:
-        command("corpus", "remove", name, "--purge", "--yes")
+        purge(name)
 
 
 @contextmanager
@@ -44,10 +46,6 @@ def tickets(waiting=45):
     return labelled("t", date="2026-02-01") + unlabelled("u", waiting, date="2026-02-02")
 
 
-def texts(node, selector):
-    return [" ".join(each.text().split()) for each in node.css(selector)]
-
-
 def ids(page):
     return texts(page, ".record .about > .facts .record-id")
 
@@ -56,12 +54,3 @@ def edit(row, *classes):
     """What the script sends to give a row of a page these classes, or else to confirm it."""
     confirmation = json.loads(row.css_first("[name=edit]").attributes["value"])
     return json.dumps(confirmation | {"classes": classes} if classes else confirmation)
-
-
-def press(client, form, **fields):
-    """Send a form of a page as a browser with no script does. Gives the response."""
-    hidden = {
-        each.attributes["name"]: each.attributes["value"] for each in form.css("[type=hidden]")
-    }
-    url = client.base_url.join(form.attributes["action"])
-    return client.post(url, data=hidden | fields, follow_redirects=True)

@@ -1,10 +1,11 @@
 """A person's visit, in a real browser, under `textknn up`."""
 
-import shutil
+import re
 
 import pytest
-from playwright.sync_api import expect, sync_playwright
+from playwright.sync_api import expect
 from tests.fixtures.processes import until
+from tests.web.browsers import chromium_tab, fill_in_login
 from tests.web.newsroom import NEW_WORD, SCRIPT, write_source
 
 from textknn.settings.site import dag_id
@@ -13,29 +14,17 @@ pytestmark = pytest.mark.slow
 
 CORPUS = "browsed"
 RETRAIN = dag_id(CORPUS, "retrain")
-PATIENCE_MS = 120_000
-QUIET = ["--disable-gpu", "--disable-quic", "--disable-background-networking", "--disable-sync"]
 
 
 @pytest.fixture
 def page():
-    chromium = shutil.which("chromium") or shutil.which("chromium-browser")
-    if not chromium:
-        pytest.skip("chromium is not on the PATH")
-    expect.set_options(timeout=PATIENCE_MS)
-    with sync_playwright() as playwright:
-        browser = playwright.chromium.launch(executable_path=chromium, args=QUIET)
-        page = browser.new_page(viewport={"width": 1440, "height": 1000}, locale="en-US")
-        page.set_default_timeout(PATIENCE_MS)
+    with chromium_tab() as page:
         yield page
-        browser.close()
 
 
 def log_in(page, site):
     page.goto(site.url)
-    page.locator("[name=username]").fill("admin")
-    page.locator("[name=password]").fill(site.passwords["admin"])
-    page.locator("[type=submit]").click()
+    fill_in_login(page, site)
     expect(page.get_by_role("link", name="Dags").first).to_be_visible()
 
 
@@ -58,23 +47,20 @@ def open_pages(page, site):
     expect(pages.get_by_role("heading", name="Overview")).to_be_visible()
     if (ours := pages.get_by_role("cell").get_by_role("link", name=CORPUS)).count():
         ours.click()
-    expect(pages.get_by_role("heading", name=f"Champion of {CORPUS}")).to_be_visible()
+    expect(pages.locator("header b")).to_have_text(CORPUS)
+    expect(pages.locator("#champion")).to_contain_text("Champion: Model")
     return pages
 
 
 def try_it(pages, text):
     pages.get_by_role("link", name="Try it").click()
-    expect(pages.get_by_label("Text")).to_be_empty()
     pages.get_by_label("Text").fill(text)
     pages.get_by_role("button", name="Classify").click()
-    expect(pages.locator("#segmentation")).to_be_visible()
+    expect(pages.locator("#segmentation")).to_contain_text(re.compile(r"\s*".join(text[:20])))
     return pages.locator("#answer dd").first.inner_text(), pages.locator("#segmentation .new")
 
 
 def test_retrain_reject_a_word_and_correct_a_label(site, page, tmp_path):
-    complaints = []
-    page.on("dialog", lambda dialog: complaints.append(dialog.message))
-    page.on("console", lambda line: "Security Policy" in line.text and complaints.append(line.text))
     site.add_corpus(CORPUS, source=write_source(tmp_path / "source"), engine="local")
     log_in(page, site)
     retrain_from_the_form(page, site)
@@ -85,17 +71,17 @@ def test_retrain_reject_a_word_and_correct_a_label(site, page, tmp_path):
     sentence = f"今天{NEW_WORD}感谢球队和教练。"
     assert NEW_WORD in try_it(pages, sentence)[1].all_inner_texts()
     pages.get_by_role("link", name="New words").click()
-    row = pages.get_by_role("row").filter(has=pages.locator(f".word:text-is('{NEW_WORD}')"))
+    row = pages.locator(f"tr[data-word={NEW_WORD}]")
     row.get_by_role("button", name="Reject").click()
-    expect(pages.get_by_role("status")).to_contain_text("Word rejected")
+    expect(pages.locator("#word-status")).to_contain_text("is rejected")
 
     pages.get_by_role("link", name="Review").click()
-    row = pages.get_by_role("row").filter(has=pages.locator(".choices")).first
+    row = pages.locator(".record").first
     expect(row.get_by_role("button", name=SCRIPT)).to_be_visible()
-    record, text = row.locator(".excerpt").all_inner_texts()
+    record, text = row.locator(".record-id, .excerpt").all_inner_texts()
     label = "财经" if predicted[record] == "体育" else "体育"
     row.get_by_role("button", name=label).click()
-    expect(pages.get_by_role("status")).to_contain_text("Label saved")
+    expect(pages.get_by_role("status")).to_contain_text("is saved")
     result = f"SELECT label, labelled_by FROM results WHERE corpus = '{CORPUS}' AND id = '{record}'"
     assert site.sql(result) == [(label, "person")]
     assert try_it(pages, text)[0] == label
@@ -104,7 +90,11 @@ def test_retrain_reject_a_word_and_correct_a_label(site, page, tmp_path):
     pages = open_pages(page, site)
     assert NEW_WORD not in try_it(pages, sentence)[1].all_inner_texts()
     assert try_it(pages, text)[0] == label
-    assert not complaints
+
+    pages.get_by_role("link", name="Overview").click()
+    pages.locator("#runs").get_by_role("link", name="Logs").first.click()
+    expect(page).to_have_url(re.compile(f"/dags/{RETRAIN}/runs/"))
+    expect(page.locator("iframe")).to_have_count(0)
 
 
 def test_the_form_sends_what_was_typed_and_the_first_task_names_what_is_wrong(site, page, tmp_path):

@@ -6,7 +6,8 @@ from selectolax.lexbor import LexborHTMLParser
 from tests.fixtures.commands import command
 from tests.fixtures.records import TOPICS, document, labelled, unlabelled
 from tests.fixtures.tagged import tagged
-from tests.web.desks import desk, edit, ids, press, texts, tickets
+from tests.web.desks import desk, edit, ids, tickets
+from tests.web.reading import send, texts
 
 from textknn.labels import SET_SEPARATOR
 
@@ -24,7 +25,7 @@ def row_of(client, record):
     return client.page("desk/records", q=record).css_first(".record")
 
 
-def send(client, url, **fields):
+def by_script(client, url, **fields):
     """As the script does. Gives the parts of the page that have changed."""
     form = {"token": client.token(), **fields}
     answer = client.post(f"desk/{url}", data=form, headers={"X-Textknn-Script": "1"})
@@ -43,7 +44,7 @@ def test_without_the_script_a_label_is_given_named_once_and_undone(users, new_de
     answered = corpus.results()[record]
     other = "财经" if answered[0] == "体育" else "体育"
     for _click in range(2):
-        answer = press(users.editor, row.css_first("form.choice"), label=other)
+        answer = send(users.editor, row.css_first("form.choice"), label=other)
     page = LexborHTMLParser(answer.text)
     assert corpus.results()[record] == (other, "person")
     assert texts(page, "h1") == [f"Record {record}"] and len(page.css("#history tr")) == 1
@@ -52,32 +53,32 @@ def test_without_the_script_a_label_is_given_named_once_and_undone(users, new_de
     assert not users.editor.page(answer.url).css(".notice")
     assert texts(users.editor.submit("desk/try", text=text), "#answer dd")[0] == other
 
-    press(users.editor, page.css_first("form.undo"))
+    send(users.editor, page.css_first("form.undo"))
     assert corpus.results()[record] == answered
     assert texts(users.editor.submit("desk/try", text=text), "#answer dd")[0] == answered[0]
 
     typed = row.css("form")[1]
-    assert "tick “New class”" in press(users.editor, typed, typed="体肓").text
+    assert "tick “New class”" in send(users.editor, typed, typed="体肓").text
     assert corpus.results()[record] == answered
-    page = LexborHTMLParser(press(users.editor, typed, typed="天气", new="on").text)
+    page = LexborHTMLParser(send(users.editor, typed, typed="天气", new="on").text)
     assert corpus.results()[record] == ("天气", "person")
-    press(users.editor, page.css_first("form.withdraw"))
+    send(users.editor, page.css_first("form.withdraw"))
     assert corpus.results()[record] == answered
 
 
 def test_a_second_editor_is_told_and_corrected_shows_the_earlier_label(users, new_desk):
     corpus = new_desk(tickets(3), train=False)
     row = row_of(users.editor, "t-0")
-    send(users.editor, "labels", edit=edit(row, "财经"))
-    clash = send(users.editor, "labels", edit=edit(row, "健康"))
+    by_script(users.editor, "labels", edit=edit(row, "财经"))
+    clash = by_script(users.editor, "labels", edit=edit(row, "健康"))
     assert state(clash)["data-outcome"] == "clash" and texts(clash, ".good") == ["✓ 财经"]
     assert corpus.results()["t-0"] == ("财经", "person")
 
-    saved = send(users.editor, "labels", edit=edit(row_of(users.editor, "t-0"), "健康"))
+    saved = by_script(users.editor, "labels", edit=edit(row_of(users.editor, "t-0"), "健康"))
     [listed] = users.editor.page("desk/review", show="corrected").css(".record")
     assert texts(listed, ".facts .chip") == ["体育"]
     assert texts(listed, ".state")[0].startswith("✓ 健康 was 财经 editor")
-    send(users.editor, "undo", revision=state(saved)["data-revision"])
+    by_script(users.editor, "undo", revision=state(saved)["data-revision"])
     assert corpus.results()["t-0"] == ("财经", "person")
 
 
@@ -100,12 +101,12 @@ def test_every_waiting_record_is_in_a_list_and_many_are_confirmed_at_once(users,
     assert ids(users.editor.page("desk/review", show="unsure", skip=19))[1:] == ids(pages[1])
 
     before = corpus.results()
-    saved = send(users.editor, "labels", edit=[edit(row) for row in pages[1].css(".record")])
+    saved = by_script(users.editor, "labels", edit=[edit(row) for row in pages[1].css(".record")])
     assert texts(saved, "#summary") == ["3 labels are saved."]
     assert corpus.results() == before | {id: (before[id][0], "person") for id in ids(pages[1])}
     emptied = users.editor.get("desk/review?show=unsure&page=2", follow_redirects=True)
     assert ids(LexborHTMLParser(emptied.text)) == ids(pages[0])
-    send(
+    by_script(
         users.editor,
         "undo",
         revision=[each.attributes["data-revision"] for each in saved.css(".state")],
@@ -142,7 +143,7 @@ def test_a_corpus_with_no_labels_offers_a_sample_and_counts_down_to_a_model(user
     rows = page.css(".record")
     assert len(rows) == 20 and not page.css(".classes button")
     assert "needs 10 more, and two classes" in texts(page, "#progress")[0]
-    saved = send(users.editor, "labels", edit=[edit(rows[0], "体育"), edit(rows[1], " 财经 ")])
+    saved = by_script(users.editor, "labels", edit=[edit(rows[0], "体育"), edit(rows[1], " 财经 ")])
     assert texts(saved, "#progress") == ["2 texts are labelled. The first model needs 8 more."]
     assert sorted(label for label, _by in corpus.results().values()) == ["体育", "财经"]
     row = users.editor.page("desk/review").css_first(".record")
@@ -159,8 +160,8 @@ def test_a_set_is_shown_and_corrected_under_todays_names(users, new_desk):
     assert {box.attributes["value"] for box in queue.css("input[checked]")} == {"体育", "金融"}
 
     form = queue.css_first("form.choice")
-    assert "at least one class" in press(users.editor, form).text
-    record = LexborHTMLParser(press(users.editor, form, label="金融", typed="健康").text)
+    assert "at least one class" in send(users.editor, form).text
+    record = LexborHTMLParser(send(users.editor, form, label="金融", typed="健康").text)
     result = "SELECT labels FROM results WHERE corpus = 'desk' AND id = 'u-3'"
     assert corpus.sql(result) == [(["健康", "金融"],)]
     corrected = users.editor.page("desk/review", show="corrected")
@@ -185,7 +186,7 @@ def test_with_levels_a_path_or_any_path_above_it_can_be_given(users, new_desk):
     offered = [option.attributes["value"] for option in page.css("datalist option")]
     assert offered == ["新闻", "新闻 > 体育", "新闻 > 健康", "新闻 > 财经"]
     for typed, stored in (("新闻", "新闻"), ("新闻＞天气", "新闻 > 天气")):
-        send(users.editor, "labels", edit=edit(row_of(users.editor, "u"), typed))
+        by_script(users.editor, "labels", edit=edit(row_of(users.editor, "u"), typed))
         assert corpus.results()["u"] == (stored, "person")
 
 

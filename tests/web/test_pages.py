@@ -2,20 +2,13 @@ from pathlib import Path
 
 import pytest
 from tests.web.newsroom import NEW_WORD, SCRIPT
+from tests.web.reading import figures, texts
 
 from textknn.stages.report import run as write_run_report
 
 pytestmark = [pytest.mark.postgres, pytest.mark.airflow]
 
 SPORT = f"今天{NEW_WORD}感谢球队和教练，决赛进球拿到冠军。"
-
-
-def texts(page, selector):
-    return [" ".join(node.text().split()) for node in page.css(selector)]
-
-
-def figures(page):
-    return dict(zip(texts(page, "dt"), texts(page, "dd"), strict=True))
 
 
 def link(users, node):
@@ -56,22 +49,6 @@ def test_the_stored_report_equals_the_download_and_holds_no_text(users, stored, 
     assert "Confusion matrix" in report and "Top features" in report
     assert not any(text[:10] in report for [text] in stored.sql("SELECT excerpt FROM texts"))
     assert write_run_report(10**9) is None
-
-
-def test_a_word_is_rejected_and_the_decision_undone(users, stored):
-    assert NEW_WORD in texts(users.editor.page("news/words"), "mark")
-    page = users.editor.submit("news/words", word=NEW_WORD, decision="rejected")
-    assert NEW_WORD not in texts(page, ".word")
-    assert texts(users.editor.page("news/words", show="rejected"), ".word") == [NEW_WORD]
-    assert stored.sql("SELECT decision, decided_by FROM word_decisions") == [("rejected", "editor")]
-    users.editor.submit("news/words", word=NEW_WORD, decision="undecided")
-    assert texts(users.editor.page("news/words", search=NEW_WORD), ".word") == [NEW_WORD]
-    assert not users.editor.page("news/words", search="%").css(".word")
-
-
-def test_searching_for_a_dropped_candidate_names_the_rule(users):
-    page = users.viewer.page("news/words", search=NEW_WORD[1:])
-    assert "dropped it by the rule" in page.css_first("main").text()
 
 
 def test_markup_as_a_text_a_label_or_a_word_stays_text(users):

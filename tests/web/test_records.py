@@ -1,8 +1,9 @@
 import pytest
 from selectolax.lexbor import LexborHTMLParser
 from tests.fixtures.records import document
-from tests.web.desks import desk, edit, ids, texts, tickets
+from tests.web.desks import desk, edit, ids, tickets
 from tests.web.newsroom import SCRIPT
+from tests.web.reading import texts
 
 from textknn.erasure.records import erase
 
@@ -74,6 +75,7 @@ def test_a_word_deep_in_a_text_leads_to_its_record_and_what_the_model_read(users
     assert texts(record, "h1") == [f"Record {ODD_ID}"]
     assert record.css_first("#text").text() == LONG and record.css("#text .unread")
     assert texts(record, "#text mark") == ["臺灣ＧＤＰ"]
+    assert ids(follow(users.viewer, record.css_first("#back"))) == [ODD_ID]
 
 
 def test_a_record_shows_its_labels_over_time_its_answer_and_its_neighbours(users, found):

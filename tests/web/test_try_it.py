@@ -1,7 +1,7 @@
 import pytest
 from selectolax.lexbor import LexborHTMLParser
-from tests.web.desks import texts
 from tests.web.newsroom import NEW_WORD
+from tests.web.reading import texts
 
 from textknn.erasure.records import erase
 

@@ -27,7 +27,7 @@ def record(
     q: QueryText = "",
     back: ListPage = "",
 ) -> Response:
-    """`q` has words to mark. After a plain form, `back` is the list that it was sent from."""
+    """`q` has words to mark. `back` is the list that led here."""
     corpus = visit.corpus
     with connect() as db:
         version = shown_records.version_of(db, corpus, record_id, text_hash)

@@ -56,8 +56,14 @@ export function offer(name) {
 
 /** Shows the classes that are on their way to the server, or without them what it last said. */
 export function draw(row, sent) {
-  if (sent === undefined) delete row.dataset.sent;
-  else row.dataset.sent = JSON.stringify(sent);
+  const state = row.querySelector(".state");
+  if (sent === undefined) {
+    delete row.dataset.sent;
+    delete state.dataset.waiting;
+  } else {
+    row.dataset.sent = JSON.stringify(sent);
+    state.dataset.waiting = (sent ?? []).join(" | ");
+  }
   if (several) {
     const ticked = given(row) ?? JSON.parse(row.dataset.proposed);
     for (const name of ticked) controlFor(row, name);
