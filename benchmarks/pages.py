@@ -1,18 +1,17 @@
-"""Time each page under `textknn up`, with a million stored predictions and 100 classes.
+"""Time each page and search under `textknn up`, with a million records and 100 classes.
 
-    python benchmarks/pages.py FOLDER [--predictions N] [--classes N]
+    python benchmarks/pages.py FOLDER [--predictions N] [--classes N] [--words N]
 
 The first run makes up a corpus of headlines, then ingests, trains and classifies it with FOLDER
-as TEXTKNN_HOME. Later runs reuse it. Times are whole HTTP requests, login check included.
+as TEXTKNN_HOME. Later runs reuse it. Times are whole HTTP requests, login check included. It
+exits with 1 if any took a second or more.
 """
 
 import argparse
 import csv
-import html
 import json
 import os
 import random
-import re
 import statistics
 import subprocess
 import sys
@@ -22,22 +21,32 @@ from contextlib import contextmanager
 from datetime import date, timedelta
 from importlib import import_module
 from pathlib import Path
+from typing import Any
 
 import httpx
 import jieba
+from selectolax.lexbor import LexborHTMLParser
 
 from textknn.installation.private import free_port
 from textknn.settings.corpus import save_corpus
 from textknn.settings.stages import RUN_STAGES
-from textknn.stages import classify, ingest, start
+from textknn.stages import classify, ingest, queue, start, trends
+from textknn.store import corpora, corrections, review
+from textknn.store.advice import advice
+from textknn.store.corrections import Edit
+from textknn.store.database import connect
 
 CORPUS = "headlines"
 LABELLED_PER_CLASS = 200
-DAYS = 60
-REPEATS = 9
+FIRST_DAY, DAYS = date(2026, 1, 1), 60
+CORRECTIONS = 2000
+REPEATS = 5
+MOST_SECONDS = 1
+# Nine texts in ten start with this.
+OPENING = "市民反映"
 
 
-def headlines(classes: int) -> Iterator[tuple[str, str]]:
+def headlines(classes: int, filler: int) -> Iterator[tuple[str, str]]:
     """Texts and labels. Each class draws on words that overlap with those of the next."""
     chance = random.Random(0)
     with jieba.get_dict_file() as file:
@@ -47,20 +56,20 @@ def headlines(classes: int) -> Iterator[tuple[str, str]]:
     while True:
         topic = chance.randrange(classes)
         own = words[topic * 20 : topic * 20 + 36]
-        text = chance.choices(own, k=chance.randint(2, 6)) + chance.choices(words, k=8)
+        text = chance.choices(own, k=chance.randint(2, 6)) + chance.choices(words, k=filler)
         chance.shuffle(text)
-        yield "".join(text), f"{own[0]}与{own[1]}"
+        yield OPENING * (chance.random() < 0.9) + "".join(text), f"{own[0]}与{own[1]}"
 
 
-def prepare(folder: Path, predictions: int, classes: int) -> None:
+def prepare(folder: Path, predictions: int, classes: int, filler: int) -> None:
     source, labelled = folder / "headlines.csv", classes * LABELLED_PER_CLASS
     with source.open("w", encoding="utf-8", newline="") as file:
         writer = csv.writer(file)
         writer.writerow(["id", "text", "label", "date"])
         for number, (text, label) in zip(
-            range(labelled + predictions), headlines(classes), strict=False
+            range(labelled + predictions), headlines(classes, filler), strict=False
         ):
-            day = date(2026, 1, 1) + timedelta(number % DAYS)
+            day = FIRST_DAY + timedelta(number % DAYS)
             writer.writerow([number, text, label if number < labelled else "", day])
     manual = {"schedule": "none", "ingest_schedule": "none", "settle_seconds": 0}
     save_corpus(CORPUS, {"source": source, "engine": "local", **manual})
@@ -69,6 +78,19 @@ def prepare(folder: Path, predictions: int, classes: int) -> None:
     for stage in RUN_STAGES:
         import_module(f"textknn.stages.{stage}").run(run_id)
     print(classify.run(CORPUS), file=sys.stderr)
+    correct([str(number) for number in range(labelled, labelled + CORRECTIONS)])
+    queue.run(CORPUS)
+    trends.run(CORPUS)
+
+
+def correct(ids: list[str]) -> None:
+    """Confirm the model's answers for some records, as a week of reviewing would."""
+    with connect() as db:
+        corpus = corpora.find(db, CORPUS)
+        hashes = set(review.hashes_of(db, corpus, ids).values())
+        best = advice(db, corpus, list(hashes))
+        edits = [Edit(text_hash, best[text_hash].classes[0].label) for text_hash in hashes]
+        corrections.save(db, corpus, edits, "reviewer")
 
 
 @contextmanager
@@ -90,20 +112,97 @@ def logged_in(folder: Path) -> Iterator[httpx.Client]:
         subprocess.run([textknn, "down"], check=True, stdout=subprocess.DEVNULL)
 
 
-def measure(client: httpx.Client, name: str, url: str, **form: str) -> str:
-    seconds = []
-    for _ in range(1 + REPEATS):
+class Timer:
+    """Sends requests, and prints a row of the table for each."""
+
+    def __init__(self, client: httpx.Client) -> None:
+        self.client = client
+        self.too_slow: list[str] = []
+
+    def page(self, name: str, path: str, **query: object) -> LexborHTMLParser:
+        url = self.client.base_url.join(path).copy_merge_params(query)
+        timed = [self.request("GET", url) for _ in range(1 + REPEATS)]
+        self.row(name, [seconds for seconds, _ in timed])
+        return timed[-1][1]
+
+    def request(
+        self, method: str, url: httpx.URL | str, **options: Any
+    ) -> tuple[float, LexborHTMLParser]:
         began = time.perf_counter()
-        answer = client.post(url, data=form, follow_redirects=True) if form else client.get(url)
-        seconds.append(time.perf_counter() - began)
-        answer.raise_for_status()
-    cold, *warm = seconds
-    print(f"| {name} | {cold:.2f} | {statistics.median(warm):.2f} | {max(warm):.2f} |")
-    return answer.text
+        answer = self.client.request(method, url, **options)
+        seconds = time.perf_counter() - began
+        return seconds, LexborHTMLParser(answer.raise_for_status().text)
+
+    def row(self, name: str, seconds: list[float]) -> None:
+        first, *later = seconds
+        times = (first, statistics.median(later), max(later))
+        print(f"| {name} | {' | '.join(f'{each:.2f}' for each in times)} |", flush=True)
+        if max(seconds) >= MOST_SECONDS:
+            self.too_slow.append(name)
 
 
-def first(pattern: str, page: str) -> str:
-    return html.unescape(re.findall(pattern, page)[0])
+def values(page: LexborHTMLParser, selector: str, attribute: str = "value") -> list[str]:
+    return [node.attributes[attribute] for node in page.css(selector)]
+
+
+def time_pages(timer: Timer, text: str) -> None:
+    timer.page("Overview", "")
+    model = timer.page("Model", "model")
+    timer.page("A cell's documents", values(model, ".matrix a", "href")[0])
+    timer.page("The report", values(model, "a[href*='/report']", "href")[0])
+    timer.page("Live accuracy", "accuracy")
+    timer.page("Classes", "classes")
+    timer.page("Files", "files")
+    timer.page("New words", "words")
+    timer.page("New words, a word that is not there", "words", search="某个生词")
+    timer.page("Rising words", "rising")
+    queue_page = timer.page("Review", "review")
+    for show in ("unsure", "unanswered", "suspect", "conflicts", "corrected"):
+        timer.page(f"Review, `{show}`", "review", show=show)
+    timer.page("Review, `unsure`, page 100", "review", show="unsure", page=100)
+    timer.page("A record", values(queue_page, ".record-id", "href")[0])
+    form = {"token": values(queue_page, "[name=token]")[0], "text": text}
+    timer.row("Try it", [timer.request("POST", "try", data=form)[0] for _ in range(1 + REPEATS)])
+
+
+def time_searches(timer: Timer, text: str, label: str) -> None:
+    """`text` and `label` are those of the oldest record, which a search comes to last."""
+    rare, middling = text[-6:], label.partition("与")[0]
+    searches: dict[str, dict[str, object]] = {
+        "a word in one text": {"q": rare},
+        "a word in some thousand texts": {"q": middling},
+        "a word in nine texts of ten": {"q": OPENING},
+        "that word, page 2,000": {"q": OPENING, "page": 2000},
+        "a word in no text": {"q": "查无此词"},
+        "an id": {"q": "777"},
+        "no condition": {},
+        "a class": {"label": label},
+        "a class that no record has": {"label": "无此类"},
+        "a day": {"since": FIRST_DAY, "until": FIRST_DAY},
+        "labelled by a person": {"by": "person:reviewer"},
+        "labelled by the model": {"by": "model"},
+        "labelled by nobody": {"by": "nobody"},
+        "the common word, a class and a day": {"q": OPENING, "label": label, "until": FIRST_DAY},
+    }
+    for name, query in searches.items():
+        timer.page(f"Records, {name}", "records", **query)
+
+
+def time_labelling(timer: Timer, rows: int) -> None:
+    """Confirm rows, open Review with the model that this has changed, and undo."""
+    saving, reloading, undoing = [], [], []
+    _, page = timer.request("GET", "review")
+    form = {"token": values(page, "[name=token]")[0], "edit": values(page, "[name=edit]")[:rows]}
+    as_script = {"headers": {"X-Textknn-Script": "1"}}
+    for _ in range(1 + REPEATS):
+        seconds, states = timer.request("POST", "labels", data=form, **as_script)
+        saving.append(seconds)
+        reloading.append(timer.request("GET", "review")[0])
+        undo = {"token": form["token"], "revision": values(states, "[name=revision]")}
+        undoing.append(timer.request("POST", "undo", data=undo, **as_script)[0])
+    timer.row(f"Saving {rows}", saving)
+    timer.row(f"Review after saving {rows}", reloading)
+    timer.row(f"Undoing {rows}", undoing)
 
 
 def main() -> None:
@@ -111,33 +210,26 @@ def main() -> None:
     parser.add_argument("folder", type=Path)
     parser.add_argument("--predictions", type=int, default=1_000_000)
     parser.add_argument("--classes", type=int, default=100)
+    parser.add_argument("--words", type=int, default=8, help="in a text, beside its class's own")
     options = parser.parse_args()
     folder = options.folder.resolve()
     os.environ["TEXTKNN_HOME"] = str(folder)
     if not (folder / "prepared").exists():
         folder.mkdir(parents=True, exist_ok=True)
-        prepare(folder, options.predictions, options.classes)
+        prepare(folder, options.predictions, options.classes, options.words)
         (folder / "prepared").touch()
+    with (folder / "headlines.csv").open(encoding="utf-8") as file:
+        oldest = next(csv.DictReader(file))
 
     with logged_in(folder) as client:
         print("| Page | First, s | Median, s | Slowest, s |\n|---|---|---|---|")
-        measure(client, "Overview", "")
-        model = measure(client, "Model", "model")
-        measure(client, "A cell's documents", first(r'href="[^"]*/(documents[^"]*)"', model))
-        measure(client, "New words", "words")
-        review = measure(client, "Review", "review")
-        measure(client, "Review, page 100", "review?page=100")
-        measure(client, "Review, suspect labels", "review?show=suspect")
-        measure(client, "A whole text", first(r'href="[^"]*/(text\?[^"]*)"', review))
-        token, text_hash, label = (
-            first(f'name="{name}" value="([^"]*)"', review)
-            for name in ("token", "text_hash", "label")
-        )
-        text, _ = next(headlines(options.classes))
-        measure(client, "Try it", "try", token=token, text=text + "。")
-        measure(
-            client, "Correcting a label", "review", token=token, text_hash=text_hash, label=label
-        )
+        timer = Timer(client)
+        time_pages(timer, oldest["text"] + "。")
+        time_searches(timer, oldest["text"], oldest["label"])
+        for rows in (1, 20):
+            time_labelling(timer, rows)
+    if timer.too_slow:
+        sys.exit(f"A second or more: {'; '.join(timer.too_slow)}")
 
 
 if __name__ == "__main__":
