@@ -30,7 +30,9 @@ def searched(seed, k, **rules):
     labels, hashes = np.sort(random.integers(0, 3, 30)), random.permutation(30) - 15
     bonus = random.integers(0, 3, (30, 3)).astype(np.float32)
     index = Index.of(examples(train, labels, hashes), 8, shard_rows=random.integers(5, 40))
-    index = replace(index, shortlisting=replace(SHORTLISTING, **rules)).hiding(hashes[:3])
+    index = replace(index, shortlisting=replace(SHORTLISTING, exact_up_to=0, **rules)).hiding(
+        hashes[:3]
+    )
     products = queries @ train.T
     products[:, :3] = 0
     return index.search(to_rows(queries), k, bonus), products, products + bonus[:, labels], hashes

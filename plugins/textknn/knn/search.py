@@ -136,11 +136,12 @@ class Index:
         if bonus is None:
             bonus = np.zeros((queries.height, self.labels.max() + 1), np.float32)
         documents = Documents(self.labels, self.hashes, self.alive, self.precision)
-        if self.shortlisting is None:
+        rules = self.shortlisting
+        if rules is None or (not quick and self.size <= rules.exact_up_to):
             for shard, bounds in zip(self.shards, self._stretches, strict=True):
                 search_shard(queries, bonus, shard, bounds, documents, found)
             return found
-        effort = Effort.of(self.shortlisting, k, quick)
+        effort = Effort.of(rules, k, quick)
         for tables, first in zip(self._tables, self.shard_starts.tolist(), strict=False):
             tables.search(queries, bonus, effort, first, documents, found)
         return found

@@ -15,7 +15,7 @@ from textknn.features.rows import Rows
 from textknn.features.weighting import heaviest
 from textknn.knn.scoring import Documents, Neighbours, insert, rounded
 
-# An exact search of this many texts is as fast.
+# An exact search of this many texts is as fast as a quick one.
 MOST_SEARCHED_EXACTLY = 5000
 ENTRIES_IN_A_CACHE_LINE = 16
 # Over the terms that are read: a document's dot product with the query, and how telling those are
@@ -33,10 +33,12 @@ class Shortlisting:
     """A term is as telling as its weight, over the number of its documents to this power."""
     terms: int
     documents: int
-    """How many of a query's terms are read, and the length of its shortlist."""
+    """How many of a query's terms a thorough search reads, and the length of its shortlist."""
+    exact_up_to: int
+    """With no more documents than this, a thorough search is exact instead."""
     quick_terms: int
     quick_documents: int
-    """The same for a quick search."""
+    """The terms and the shortlist of a quick search."""
     clear_lead: float
     """A quick search can settle a query whose best class leads all others by this much."""
     clear_share: float
@@ -48,6 +50,7 @@ SHORTLISTING = Shortlisting(
     rarity_power=0.5,
     terms=96,
     documents=32,
+    exact_up_to=20_000,
     quick_terms=12,
     quick_documents=3,
     clear_lead=0.5,
