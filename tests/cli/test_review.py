@@ -7,6 +7,7 @@ from tests.fixtures.records import labelled, unlabelled
 
 from textknn.cli import textknn
 from textknn.errors import InputError
+from textknn.store.review import correct, hashes_of
 
 pytestmark = pytest.mark.postgres
 
@@ -71,3 +72,12 @@ def test_corrections_by_id_apply_all_or_none_and_can_be_undone(tickets, tmp_path
     assert corrected(tickets) == {"a-1": "健康"}
     review("undo", "a-1")
     assert tickets.results()["a-1"] == ("财经", "person")
+
+
+def test_a_command_names_the_correction_that_it_replaces_and_history_keeps_it(tickets):
+    tickets.add("a.jsonl", labelled("a", 6))
+    tickets.call(correct, {tickets.call(hashes_of, ["a-0"])["a-0"]: "财经"}, "someone else")
+    assert "a-0 was 财经, as corrected by someone else." in review("correct", "a-0", "健康")
+    lines = review("history", "a-0").splitlines()
+    assert [line.split()[-1] for line in lines] == ["体育", "财经", "健康"]
+    assert "a.jsonl" in lines[0] and "someone else" in lines[1]

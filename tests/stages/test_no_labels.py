@@ -192,3 +192,31 @@ def test_records_with_no_answer_and_conflicts_are_listed_and_exported(tickets, t
     give(tickets, {"odd": "健康", "z": "体育"})
     counts = {"queue": 3, "unsure": 3, "unanswered": 0, "conflicts": 0, "corrections": 2}
     assert counts.items() <= tickets.call(review.sizes).items()
+
+
+def test_changing_a_missed_first_label_does_not_raise_the_score(blank):
+    give(blank, {record: TRUTH[record] for record in list(TRUTH)[:90]})
+    slip = min(
+        record
+        for record, label in blank.members(blank.start(), "held_out").items()
+        if label != "体育"
+    )
+    give(blank, {slip: "体育"})
+    blank.retrain()
+    give(blank, {slip: TRUTH[slip]})
+    assert slip in blank.members(blank.retrain(day=2), "training")
+    before, after = blank.sql("SELECT documents, accuracy FROM metrics ORDER BY run_id")
+    assert before == after and after[1] < 1
+
+
+def test_hard_texts_from_review_are_not_taken_for_a_scrambled_export(blank):
+    blank.configure(self_training=False)
+    give(blank, {record: TRUTH[record] for record in list(TRUTH)[:90]})
+    blank.retrain()
+    hard = [
+        {"id": f"hard {n}", "text": "".join(document(topic, f"hard {n}") for topic in CLASSES)}
+        for n in range(150)
+    ]
+    blank.add("hard.jsonl", hard, day=2)
+    give(blank, {row["id"]: random.Random(row["id"]).choice(CLASSES) for row in hard})
+    assert blank.decision(blank.retrain(day=2))[0] == "promoted"

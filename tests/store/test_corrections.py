@@ -9,6 +9,7 @@ from tests.fixtures.records import CLASSES, document, labelled, unlabelled
 from textknn import load
 from textknn.erasure.records import erase
 from textknn.errors import InputError
+from textknn.labels import label_of
 from textknn.serving.export import export_champion
 from textknn.serving.sources import CorpusSource
 from textknn.settings.training import AnswerSettings
@@ -187,3 +188,15 @@ def test_advice_has_the_true_runner_up_and_a_suspects_neighbours(tickets):
         ("体育", texts[each.id]) for each in neighbours
     ]
     assert len(neighbours) == 5
+
+
+def test_an_undone_class_leaves_a_set_that_the_champion_has_learnt(tickets):
+    tickets.configure(label_separator="|")
+    text = document("体育", "plain") + RARE_WORDS["plain"]
+    tickets.add("a.jsonl", [*labelled("a"), {"id": "plain", "text": text}])
+    saved = save(tickets, "plain", label_of(["体育", "健康"]))
+    tickets.retrain()
+    source = CorpusSource(tickets.name)
+    assert sorted(answer(source.load().model, text + "好")["labels"]) == ["体育", "健康"]
+    revert(tickets, saved)
+    assert answer(source.load().model, text)["labels"] == ["体育"]

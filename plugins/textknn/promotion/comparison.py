@@ -82,7 +82,7 @@ def _pending_change(db: Database, challenger: Run, champion: Run) -> str | None:
         return sentence("an erasure")
     old, new = champion.word_decisions, challenger.word_decisions
     if decided := [word for word in old | new if old.get(word) != new.get(word)]:
-        before, after = words.dictionary(db, champion.id), words.dictionary(db, challenger.id)
+        before, after = words.by_spelling(db, champion.id), words.by_spelling(db, challenger.id)
         # None is a frequency too, so -1 stands for a word that is absent.
         if any(before.get(word, -1) != after.get(word, -1) for word in decided):
             return sentence("a decision on a word")
