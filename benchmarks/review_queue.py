@@ -21,7 +21,6 @@ from harness import read_rows
 import textknn
 from textknn.pipeline import ordering
 from textknn.review_queue import SAVES_TO_REORDER
-from textknn.store.texts import excerpts_of
 from textknn.text.near_duplicates import in_fifth, signatures
 
 CORPUS_ROWS, VALIDATION_ROWS = 9000, 3000
@@ -31,7 +30,7 @@ LABELS = (50, 100, 200, 300)
 def by_queue(rows: list[dict], count: int) -> list[int]:
     """The rows that the queue offers first. They are shuffled, and a place stands for a hash."""
     texts = pa.chunked_array([[row["text"] for row in rows]])
-    excerpts = excerpts_of(texts)
+    excerpts = pa.chunked_array([ordering.as_read(texts)])
     waiting = ordering.sampled(signatures(texts[: ordering.CANDIDATES]), labelled=0)
     done = np.empty(0, np.int64)
     while len(done) < count:

@@ -62,11 +62,31 @@ LIMIT %(limit)s;
 SELECT text_hash FROM queued_texts WHERE corpus_id = %(corpus)s ORDER BY text_hash;
 
 -- name: texts_to_order
-SELECT text_hash, excerpt, p.confidence
+SELECT text_hash, coalesce(q.text, excerpt), p.confidence
 FROM texts
+LEFT JOIN queue_readings q USING (corpus_id, text_hash)
 LEFT JOIN predictions p USING (corpus_id, text_hash)
 WHERE corpus_id = %(corpus)s AND text_hash = ANY(%(hashes)s::bigint[])
 ORDER BY text_hash;
+
+-- name: unread_texts
+SELECT text_hash FROM texts t
+WHERE corpus_id = %(corpus)s AND text_hash = ANY(%(hashes)s::bigint[])
+    AND length(excerpt) >= %(excerpt_characters)s
+    AND NOT EXISTS (SELECT FROM queue_readings WHERE corpus_id = t.corpus_id AND text_hash = t.text_hash)
+ORDER BY text_file_id, text_hash;
+
+-- name: add_queue_readings
+-- The lock makes an erasure wait for this, or this for the erasure, so that no copy outlives one.
+INSERT INTO queue_readings (corpus_id, text_hash, text)
+SELECT t.corpus_id, t.text_hash, given.text
+FROM unnest(%(hashes)s::bigint[], %(texts)s::text[]) AS given (text_hash, text)
+JOIN texts t ON t.corpus_id = %(corpus)s AND t.text_hash = given.text_hash
+FOR KEY SHARE OF t;
+
+-- name: keep_queue_readings
+DELETE FROM queue_readings
+WHERE corpus_id = %(corpus)s AND text_hash NOT IN (SELECT unnest(%(hashes)s::bigint[]));
 
 -- name: store_queue
 -- A text may have been erased while the queue was being ordered.

@@ -1,16 +1,17 @@
 """Keeping a corpus's review queue: a bounded sample of its unlabelled texts, in a useful order.
 
-The sample is *drawn* from the whole corpus, which reads the lake. It is *ordered* from Postgres
-alone, so that the order can follow the labels as they are given. Neither takes an engine.
+The sample is *drawn* from the whole corpus, which reads the lake. It is *ordered* from copies
+in Postgres, so that the order can follow the labels as they are given. Neither takes an engine.
 """
 
 import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
+from textknn.features.rows import chunks
 from textknn.pipeline import ordering
 from textknn.store import queues, texts
-from textknn.store.corpora import Corpus
+from textknn.store.corpora import Corpus, try_to_lock
 from textknn.store.database import Database, connect
 from textknn.store.waiting import first_labels_score
 from textknn.text.near_duplicates import in_fifth
@@ -20,6 +21,8 @@ SAVES_TO_REORDER, SAVES_TO_REDRAW = 20, 500
 # Where most texts are near-duplicates, this many times as many are looked at, until half of a
 # sample is found.
 WIDENING = 8
+# So many whole texts are in memory at a time.
+TEXTS_AT_ONCE = 500
 
 
 def fill(corpus: Corpus) -> None:
@@ -30,9 +33,9 @@ def fill(corpus: Corpus) -> None:
 
 
 def refresh(corpus: Corpus) -> None:
-    """Bring the queue up to date, unless another process is doing so. Pages call it afterwards."""
+    """Bring the queue up to date, unless other work is in the way. Pages call it afterwards."""
     with connect() as db:
-        if queues.try_to_lock(db, corpus):
+        if try_to_lock(db, corpus, "answers") and queues.try_to_lock(db, corpus):
             update(db, corpus, SAVES_TO_REORDER)
 
 
@@ -86,17 +89,31 @@ def _ordered(
     if not len(sample):
         return []
     hashes = labelled["text_hash"].to_numpy()
-    examples = queues.excerpts(db, corpus, np.union1d(hashes[: ordering.MOST_LABELLED], done))
+    are_many = len(hashes) > ordering.MOST_LABELLED
+    known = np.union1d(hashes[: ordering.MOST_LABELLED], done)
+    # The quick SVM must see what the model will. Excerpts are enough to keep a queue varied.
+    _store_readings(db, corpus, sample[:0] if are_many else np.union1d(sample, known))
+    examples = queues.excerpts(db, corpus, known)
     labels = labelled["label"].take(texts.positions(examples["text_hash"].to_numpy(), hashes))
     waiting = queues.excerpts(db, corpus, sample)
     # With many labels the champion knows more than a quick SVM would.
-    has_answers = len(hashes) > ordering.MOST_LABELLED and pc.count(waiting["confidence"]).as_py()
+    has_answers = are_many and pc.count(waiting["confidence"]).as_py()
     confidence = waiting["confidence"].fill_null(0).to_numpy() if has_answers else None
     held_out = in_fifth(waiting["text_hash"].to_numpy()) & _will_score(labelled)
     order = ordering.teaching_order(
         waiting["text"], examples["text"], labels.to_pylist(), held_out, confidence
     )
     return waiting["text_hash"].to_numpy()[list(order)].tolist()
+
+
+def _store_readings(db: Database, corpus: Corpus, hashes: np.ndarray) -> None:
+    """Have in Postgres what a model reads of these texts, and of no others."""
+    unread = queues.unread(db, corpus, hashes)
+    for span in chunks(len(unread), TEXTS_AT_ONCE):
+        bodies = texts.fetch(db, corpus, unread[span])
+        readings = ordering.as_read(bodies["text"]).to_pylist()
+        queues.add_readings(db, corpus, bodies["text_hash"].to_pylist(), readings)
+    queues.keep_readings(db, corpus, hashes)
 
 
 def _will_score(labelled: pa.Table) -> bool:

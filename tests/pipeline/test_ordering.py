@@ -1,9 +1,10 @@
 import random
+from collections import Counter
 
 import numpy as np
 import pyarrow as pa
 import pytest
-from tests.fixtures.records import TOPICS, document
+from tests.fixtures.records import document
 
 from textknn.pipeline.ordering import teaching_order
 
@@ -13,11 +14,12 @@ def order_of(waiting, examples=(), labels=(), held_out=()):
     return list(teaching_order(*columns, labels, np.isin(range(len(waiting)), held_out)))
 
 
-def test_with_no_labels_even_a_small_topic_comes_early():
+def test_with_no_labels_small_topics_get_more_than_their_share():
     topics = ["体育"] * 120 + ["财经"] * 40 + ["健康"] * 20 + ["旅游"] * 10
     order = order_of([document(topic, seed) for seed, topic in enumerate(topics)])
-    # Eight at random would have all four about one time in five.
-    assert {topics[place] for place in order[:8]} == set(TOPICS)
+    # Of 38 at random, six would be of the two small topics, and 24 of the largest.
+    first = Counter(topics[place] for place in order[:38])
+    assert first["健康"] + first["旅游"] >= 8 and first["体育"] <= 20
 
 
 def test_a_topic_with_no_label_comes_before_those_that_are_learnt():

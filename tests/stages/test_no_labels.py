@@ -220,3 +220,15 @@ def test_hard_texts_from_review_are_not_taken_for_a_scrambled_export(blank):
     blank.add("hard.jsonl", hard, day=2)
     give(blank, {row["id"]: random.Random(row["id"]).choice(CLASSES) for row in hard})
     assert blank.decision(blank.retrain(day=2))[0] == "promoted"
+
+
+def test_what_the_queue_keeps_of_long_texts_is_bounded_masked_and_erased(tickets):
+    bodies = ["".join(document("体育", (n, part)) for part in range(60)) for n in range(3)]
+    rows = [{"id": f"long {n}", "text": f"{body}电话13812345678"} for n, body in enumerate(bodies)]
+    tickets.add("a.jsonl", rows + unlabelled("u"))
+    queue.run(tickets.name)
+    readings = [text for (text,) in tickets.sql("SELECT text FROM queue_readings")]
+    assert len(readings) == 3
+    assert all(len(text) <= 2000 and "电话" in text and "5678" not in text for text in readings)
+    erase(tickets.name, ["long 0"])
+    assert tickets.value("SELECT count(*) FROM queue_readings") == 2

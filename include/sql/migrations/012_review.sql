@@ -50,6 +50,14 @@ CREATE TABLE queued_texts (
 );
 CREATE INDEX ON queued_texts (corpus_id, place);
 
+-- What a model reads of the long texts that the queue is ordered by, with personal numbers masked.
+CREATE TABLE queue_readings (
+    corpus_id integer NOT NULL,
+    text_hash bigint NOT NULL,
+    text text NOT NULL,
+    PRIMARY KEY (corpus_id, text_hash)
+);
+
 -- What a corpus's queue was made from.
 CREATE TABLE queues (
     corpus_id integer PRIMARY KEY REFERENCES corpora ON DELETE CASCADE,
@@ -70,6 +78,8 @@ BEGIN
     DELETE FROM revisions v USING gone
     WHERE v.corpus_id = gone.corpus_id AND v.text_hash = gone.text_hash;
     DELETE FROM queued_texts q USING gone
+    WHERE q.corpus_id = gone.corpus_id AND q.text_hash = gone.text_hash;
+    DELETE FROM queue_readings q USING gone
     WHERE q.corpus_id = gone.corpus_id AND q.text_hash = gone.text_hash;
     RETURN NULL;
 END

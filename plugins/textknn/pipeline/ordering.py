@@ -15,6 +15,7 @@ import numpy as np
 import pyarrow as pa
 
 from textknn.features.analyzer import Analyzer
+from textknn.features.excerpts import Excerpts
 from textknn.features.rows import Rows
 from textknn.features.weighting import Vocabulary
 from textknn.knn.examples import Examples
@@ -23,8 +24,9 @@ from textknn.knn.learned import Learned
 from textknn.knn.metric import TrainingSet
 from textknn.knn.self_training import self_trained_svm
 from textknn.knn.svm import fit_svm
-from textknn.pipeline.self_training import FEWEST_PER_CLASS
+from textknn.pipeline.self_training import FEWEST_PER_CLASS, MOST_ENTRIES_PER_CLASS
 from textknn.settings.training import TrainSettings
+from textknn.text.codes import decode, encode
 from textknn.text.near_duplicates import (
     HELD_OUT_ONE_IN,
     PERMUTATIONS,
@@ -32,14 +34,15 @@ from textknn.text.near_duplicates import (
     minima_of,
     signatures,
 )
+from textknn.text.personal import mask
 
 SAMPLE_TEXTS = 4000
 # So many texts are drawn, to leave a whole sample once near-duplicates are out.
 CANDIDATES = 2 * SAMPLE_TEXTS
 # Of more labelled texts than this, a sample is read.
 MOST_LABELLED = 3000
-# So many texts are taken one by one. The others follow by the worth that they have then.
-TAKEN_GREEDILY = 300
+# So many texts are taken one by one, from among so many that are most in doubt.
+TAKEN_GREEDILY, CONSIDERED = 300, 1000
 # These favour the texts most in doubt, and keep the commonest terms from deciding alone.
 DOUBT_POWER, WORTH_POWER = 2, 0.5
 # A text comes last if earlier ones have this share of its shingles. Such copies can be so many
@@ -54,6 +57,14 @@ def sampled(signatures: pa.Array, labelled: int) -> np.ndarray:
     """
     is_first_of_group = groups(signatures) == np.arange(len(signatures))
     return np.flatnonzero(is_first_of_group[labelled:])[:SAMPLE_TEXTS]
+
+
+def as_read(texts: pa.ChunkedArray) -> pa.Array:
+    """What the default method reads of each text: some excerpts, with no personal number."""
+    codes, offsets = decode(mask(texts.combine_chunks()))
+    most = TrainSettings().resolved().max_characters
+    assert most is not None
+    return encode(Excerpts.of(most).cut(codes, offsets), offsets)
 
 
 def teaching_order(
@@ -97,7 +108,9 @@ def _margins(waiting: Rows, known: Rows, labels: Sequence[str], width: int) -> n
     numbers, every = numbers.astype(np.int32), np.arange(known.height)
     sets = sets_of(distinct.tolist(), {name: number for number, name in enumerate(classes)})
     several = len(sets.columns) > sets.height
-    if several or waiting.height < FEWEST_PER_CLASS * len(classes):
+    # The doubt must be that of the model to come, so this self-trains only where that would.
+    are_few = len(known.columns) <= MOST_ENTRIES_PER_CLASS * len(classes)
+    if several or not are_few or waiting.height < FEWEST_PER_CLASS * len(classes):
         coefficients, biases = fit_svm(known, numbers, every, width, len(classes), sets)
     else:
         given = Examples(every, pa.nulls(known.height), numbers, known)
@@ -139,6 +152,8 @@ class _Choice:
     ) -> None:
         self.rows, self.doubt, self.held_out = rows, doubt, held_out
         self.labelled = known.height
+        self.considered = np.lexsort((-doubt, held_out))[:CONSIDERED]
+        self.considered_rows = rows.take(self.considered)
         self.worth = _term_worth(rows, doubt, width)
         # A term's worth is divided by 1 plus the number of labelled or taken texts that have it.
         self.divisors = 1 + np.bincount(known.columns, minlength=width).astype(np.float32)
@@ -159,11 +174,12 @@ class _Choice:
 
     def _ranked(self, is_fifth: bool) -> np.ndarray:
         """The rows that are left, the best first, for a fifth place or for another."""
-        gains = self.rows.dot((self.worth / self.divisors)[:, None])[:, 0] * self.doubt
+        worth, sums = self.worth / self.divisors, np.zeros(self.rows.height)
+        sums[self.considered] = self.considered_rows.dot(worth[:, None])[:, 0]
         is_repeat = self.is_shared.sum(axis=1) >= REPEATED_SHARE * PERMUTATIONS
         # The last key counts most. A stable sort leaves the held-out texts as they came.
-        keys = (np.where(self.held_out, 0, -gains), self.held_out != is_fifth, is_repeat)
-        order = np.lexsort(keys)
+        doubt = np.where(self.held_out, 0, self.doubt)
+        order = np.lexsort((-doubt, -doubt * sums, self.held_out != is_fifth, is_repeat))
         return order[self.is_left[order]]
 
     def _take(self, row: int) -> None:

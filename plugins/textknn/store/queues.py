@@ -9,6 +9,7 @@ import pyarrow as pa
 from textknn.store.corpora import Corpus
 from textknn.store.database import Database
 from textknn.store.lake import HASHES
+from textknn.store.texts import EXCERPT_CHARACTERS
 
 LABELLED = pa.schema({"text_hash": pa.int64(), "label": pa.string(), "corrected": pa.bool_()})
 # The confidence is that of the text's stored answer, if it has one.
@@ -72,8 +73,28 @@ def queued(db: Database, corpus: Corpus) -> np.ndarray:
     return db.table("queued_hashes", HASHES, corpus=corpus.id)["text_hash"].to_numpy()
 
 
+def unread(db: Database, corpus: Corpus, hashes: np.ndarray) -> list[int]:
+    """Those of some texts that outrun their excerpts and have no reading, by their lake folders."""
+    return db.column(
+        "unread_texts",
+        corpus=corpus.id,
+        hashes=hashes.tolist(),
+        excerpt_characters=EXCERPT_CHARACTERS,
+    )
+
+
+def add_readings(db: Database, corpus: Corpus, hashes: list[int], readings: list[str]) -> None:
+    """Keep what a model reads of some long texts."""
+    db.execute("add_queue_readings", corpus=corpus.id, hashes=hashes, texts=readings)
+
+
+def keep_readings(db: Database, corpus: Corpus, hashes: np.ndarray) -> None:
+    """Delete the readings of all other texts."""
+    db.execute("keep_queue_readings", corpus=corpus.id, hashes=hashes.tolist())
+
+
 def excerpts(db: Database, corpus: Corpus, hashes: np.ndarray) -> pa.Table:
-    """These texts in EXCERPTS, sorted by hash."""
+    """These texts in EXCERPTS, sorted by hash. A reading takes the place of an excerpt."""
     return db.table("texts_to_order", EXCERPTS, corpus=corpus.id, hashes=hashes.tolist())
 
 

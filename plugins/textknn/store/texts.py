@@ -14,7 +14,7 @@ from textknn.store.lake import LakeDamage
 from textknn.store.text_folders import BODIES, SIGNED, STORED, TextFolder
 from textknn.text.near_duplicates import signatures
 from textknn.text.personal import mask
-from textknn.threads import in_background
+from textknn.threads import in_background, in_threads
 
 FOLDER_PREFIX = "texts/part"
 EXCERPT_CHARACTERS = 300
@@ -146,15 +146,18 @@ def _joined(batch: pa.Table, wanted: pa.Table) -> pa.Table:
 def fetch(db: Database, corpus: Corpus, hashes: Sequence[int]) -> pa.Table:
     """A few whole texts, in BODIES. Of a lost text only the excerpt is left, so that is given."""
     lost = text_folders.lost_texts(db, corpus)
-    found = [lost.filter(among(lost, hashes))]
-    for folder in db.rows("text_folders_holding", corpus=corpus.id, hashes=list(hashes)):
-        location = corpus.location(folder["path"])
-        table = lake.read_table(location, BODIES)
-        table = table.filter(among(table, folder["hashes"]))
-        if table.num_rows != len(folder["hashes"]):
-            raise LakeDamage(location, "lacks texts that it should hold")
-        found.append(table)
-    return pa.concat_tables(found)
+    holding = db.rows("text_folders_holding", corpus=corpus.id, hashes=list(hashes))
+    found = in_threads(lambda row: _read(corpus.location(row["path"]), row["hashes"]), holding)
+    return pa.concat_tables([lost.filter(among(lost, hashes)), *found])
+
+
+def _read(location: str, hashes: Sequence[int]) -> pa.Table:
+    """Some of a folder's texts, in BODIES."""
+    parts = [batch.filter(among(batch, hashes)) for batch in lake.batches(location, BODIES)]
+    table = pa.concat_tables([empty(BODIES), *parts]).combine_chunks()
+    if table.num_rows != len(hashes):
+        raise LakeDamage(location, "lacks texts that it should hold")
+    return table
 
 
 def fetch_few(db: Database, corpus: Corpus, hashes: Sequence[int]) -> pa.Table:
