@@ -23,6 +23,8 @@ SAVES_TO_REORDER, SAVES_TO_REDRAW = 20, 500
 WIDENING = 8
 # So many whole texts are in memory at a time.
 TEXTS_AT_ONCE = 500
+# The queue provides for a held-out fifth so many labels before one is taken from its texts.
+LABELS_FORESEEN = 50
 
 
 def fill(corpus: Corpus) -> None:
@@ -117,7 +119,6 @@ def _store_readings(db: Database, corpus: Corpus, hashes: np.ndarray) -> None:
 
 
 def _will_score(labelled: pa.Table) -> bool:
-    """Whether the queue's texts will be among the held-out ones, once its head is labelled."""
-    coming = ordering.TAKEN_GREEDILY
+    """Whether the queue's texts will be among the held-out ones, now or soon."""
     corrected = pc.sum(labelled["corrected"], min_count=0).as_py()
-    return first_labels_score(corrected + coming, labelled.num_rows + coming)
+    return first_labels_score(corrected + LABELS_FORESEEN, labelled.num_rows + LABELS_FORESEEN)
