@@ -49,14 +49,16 @@ class Kind(NamedTuple):
     texts: int
     shortest: int = 0
     longest: int = 100_000
+    cost: int = 1
+    """It gets so many times fewer trials."""
 
 
 KINDS = {
     "small, short": Kind("titles/train.jsonl", 4000),
     "small, reviews": Kind("raw/reviews/ChnSentiCorp_htl_all.csv", 4000, shortest=60),
     "small, long": Kind("sogou/train.jsonl", 4000, shortest=200, longest=600),
-    "large, short": Kind("titles/train.jsonl", 43_000),
-    "large, long": Kind("sogou/train.jsonl", 12_000),
+    "large, short": Kind("titles/train.jsonl", 43_000, cost=2),
+    "large, long": Kind("sogou/train.jsonl", 12_000, cost=5),
 }
 
 
@@ -160,7 +162,7 @@ def main() -> None:
 
 @main.command()
 @corpora_argument
-@click.option("--seeds", default=20, show_default=True, help="Trials of each check on each kind.")
+@click.option("--seeds", default=20, show_default=True, help="Trials of each check.")
 @click.option("--first-seed", default=1000, show_default=True, help="Lower ones were tuned on.")
 def quality(corpora: Path, seeds: int, first_seed: int) -> None:
     """Print how many trials pass each check."""
@@ -168,9 +170,11 @@ def quality(corpora: Path, seeds: int, first_seed: int) -> None:
         print(f"{check.__name__}: {check.__doc__}")
     print("| Texts |", " | ".join(check.__name__ for check in CHECKS), "|")
     for name, kind in KINDS.items():
-        pool, trials = texts_of(corpora, kind), range(first_seed, first_seed + seeds)
+        pool, trials = texts_of(corpora, kind), range(first_seed, first_seed + seeds // kind.cost)
         passed = [sum(check(Year(pool, kind.texts, seed)) for seed in trials) for check in CHECKS]
-        print(f"| {name} |", " | ".join(f"{count}/{seeds}" for count in passed), "|", flush=True)
+        print(
+            f"| {name} |", " | ".join(f"{count}/{len(trials)}" for count in passed), "|", flush=True
+        )
 
 
 @main.command()

@@ -9,6 +9,8 @@ from textknn.rising.tokens import Tokens, are_joiners, can_be_edge
 from textknn.text import lexicon
 
 MIN_LENGTH, MAX_LENGTH = 2, 20  # In characters.
+# Of each number of tokens. Texts that are pieced together from the same sentences have far more.
+MOST_RUNS = 100_000
 
 
 class Spans(NamedTuple):
@@ -37,7 +39,8 @@ def candidates(
         firsts, lasts = firsts[fits], lasts[fits]
         strings, nodes = lexicon.build(codes, tokens.starts[firsts], tokens.stops[lasts])
         counts = np.zeros(strings.size, np.int64)
-        is_frequent = _count_families(nodes, families[texts[firsts]], counts)[nodes] >= least
+        _count_families(nodes, families[texts[firsts]], counts)
+        is_frequent = counts[nodes] >= _raised(least, counts)
         firsts, nodes = firsts[is_frequent], nodes[is_frequent]
 
         is_whole = is_edge[firsts] & is_edge[firsts + extra_tokens]
@@ -53,11 +56,16 @@ def candidates(
     return Spans(starts[is_long_enough], stops[is_long_enough])
 
 
+def _raised(least: int, counts: np.ndarray) -> int:
+    """The least count, raised until no more than MOST_RUNS reach it."""
+    reaching = np.cumsum(np.bincount(counts)[::-1])[::-1]
+    return max(least, int(np.count_nonzero(reaching > MOST_RUNS)))
+
+
 @kernel
-def _count_families(nodes: np.ndarray, families: np.ndarray, counts: np.ndarray) -> np.ndarray:
+def _count_families(nodes: np.ndarray, families: np.ndarray, counts: np.ndarray) -> None:
     """Add to `counts` the number of families that have each node. A family's rows are together."""
     counted_for = np.full(len(counts), -1)
     for row in range(len(nodes)):
         counts[nodes[row]] += counted_for[nodes[row]] != families[row]
         counted_for[nodes[row]] = families[row]
-    return counts

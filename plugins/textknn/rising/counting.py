@@ -27,7 +27,7 @@ class Occurrences(NamedTuple):
     stops: np.ndarray
 
     def where(self, chosen: np.ndarray) -> Self:
-        return self._make(column[chosen] for column in self)
+        return type(self)(*(column[chosen] for column in self))
 
     def by_word(self, words: int) -> list[Self]:
         """The uses of each of so many words."""

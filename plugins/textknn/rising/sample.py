@@ -25,7 +25,7 @@ DATED = pa.schema(
 )
 SIZES = pa.schema([("date", pa.date32()), ("texts", pa.int64()), ("characters", pa.int64())])
 # The sample has about this many characters of the period at most, and this many in all.
-PERIOD_CHARACTERS, SAMPLE_CHARACTERS = 5_000_000, 16_000_000
+PERIOD_CHARACTERS, SAMPLE_CHARACTERS = 3_000_000, 10_000_000
 DRAW_BITS = 24
 
 

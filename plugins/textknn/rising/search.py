@@ -37,8 +37,8 @@ NAME_ALLOWANCE = 3.5
 NEAR_MISS = 2.0
 # A word that is this much like a name is taken for one.
 NAME_LIKENESS = 0.5
-# In this share of its families, and in two at least, a word must start and end where tokens do.
-ALIGNED_SHARE = 0.4
+# In this share of its uses, a word must start and end where tokens do.
+ALIGNED_SHARE = 0.5
 # Of up to this many of the families that have a word, this share must add to the others.
 POOLED_FAMILIES, ORIGINAL_SHARE = 30, 1 / 3
 POOLED_MEMBERS = 8  # Of each family.
@@ -80,7 +80,8 @@ class _Period:
     def are_varied(self, texts: np.ndarray) -> bool:
         """Whether enough of these texts add to the families of those before them."""
         tried = texts[:: math.ceil(len(texts) / POOLED_FAMILIES)]
-        pooled, places = [], []
+        pooled: list[int] = []
+        places = []
         for text in tried:
             places.append(len(pooled))
             pooled += [text, *np.flatnonzero(self.families == self.families[text])[:POOLED_MEMBERS]]
@@ -132,7 +133,7 @@ def _shortlist(
     """The candidates that rose by more than chance explains, or nearly."""
     needed = HEAPS_EXPONENT * math.log(volume.characters) + MARGIN
     least_surprise = needed - NAME_ALLOWANCE - NEAR_MISS
-    least = math.ceil(ALIGNED_SHARE * volume.least_families(least_surprise))
+    least = math.ceil(ALIGNED_SHARE * volume.least_families(needed - NAME_ALLOWANCE))
     starts, stops = candidates(period.codes, period.offsets, tokens, period.families, least)
     strings, nodes = Matcher.of(period.codes, starts, stops)
     nodes, once = np.unique(nodes, return_index=True)
