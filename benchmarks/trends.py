@@ -2,8 +2,10 @@
 
 import csv
 import json
+import os
 import random
-import statistics
+import subprocess
+import sys
 import tempfile
 from collections.abc import Callable
 from datetime import date, timedelta
@@ -75,11 +77,11 @@ def texts_of(corpora: Path, kind: Kind) -> list[str]:
 class Year:
     """Some texts on random days. The period is a month in the second half of the year."""
 
-    def __init__(self, pool: list[str], size: int, seed: int) -> None:
+    def __init__(self, pool: list[str], size: int, seed: int, last: int | None = None) -> None:
         self.rng = rng = random.Random(seed)
         self.texts = rng.sample(pool, size)
         self.days = [rng.randrange(DAYS) for _ in self.texts]
-        self.last = rng.randrange(DAYS // 2, DAYS)
+        self.last = last or rng.randrange(DAYS // 2, DAYS)
         self.rows = [row for row, day in enumerate(self.days) if 0 <= self.last - day < PERIOD_DAYS]
         self.name = rng.choice(NAME_STARTS) + rng.choice(NAME_MIDDLES) + rng.choice(NAME_ENDS)
 
@@ -91,6 +93,10 @@ class Year:
         """With the name in some context, at any place."""
         at = self.rng.randrange(len(text) + 1)
         return text[:at] + self.rng.choice(CONTEXTS).format(self.name) + text[at:]
+
+    def plant(self) -> None:
+        for row in self.rng.sample(self.rows, round(PLANTED_SHARE * len(self.rows))):
+            self.texts[row] = self.named(self.texts[row])
 
     def edited(self, text: str) -> str:
         """With one character in thirty changed, and a few added."""
@@ -112,13 +118,12 @@ def shuffled(year: Year) -> bool:
 
 def planted(year: Year) -> bool:
     """A name in 1.5% of the month's texts is in the top five, whole."""
-    for row in year.rng.sample(year.rows, round(PLANTED_SHARE * len(year.rows))):
-        year.texts[row] = year.named(year.texts[row])
+    year.plant()
     return year.name in year.words()[:TOP]
 
 
 def outbreak(year: Year) -> bool:
-    """A name in eight texts, and in eight edited or partial copies of them, is first."""
+    """A name in eight texts that are half copied, and in eight edited copies, is first."""
     originals = [year.named(text) for text in year.rng.sample(year.texts, 8)]
     for text in originals:
         year.add(year.named(year.rng.choice(year.texts)) + text[len(text) // 2 :])
@@ -177,31 +182,49 @@ def quality(corpora: Path, seeds: int, first_seed: int) -> None:
         )
 
 
+def write_year(corpora: Path, size: int, file: Path) -> Year:
+    """The bulk split's texts over a year, with a name planted in the last month."""
+    year = Year(texts_of(corpora, Kind("bulk/test.jsonl", size)), size, seed=size, last=DAYS - 1)
+    year.plant()
+    with file.open("w", encoding="utf-8") as lines:
+        for number, (text, day) in enumerate(zip(year.texts, year.days, strict=True)):
+            row = {"id": number, "text": text, "date": str(FIRST_DAY + timedelta(day))}
+            print(json.dumps(row, ensure_ascii=False), file=lines)
+    return year
+
+
 @main.command()
 @corpora_argument
-@click.option("--records", "sizes", multiple=True, default=(4000, 100_000, 1_000_000), type=int)
+@click.option("--records", "sizes", multiple=True, default=(4000, 1_000_000), type=int)
 def speed(corpora: Path, sizes: tuple[int, ...]) -> None:
-    """Time the command on a year of the bulk split's texts, with a name planted in one month."""
-    pool = texts_of(corpora, Kind("bulk/test.jsonl", 0))
+    """Time the command and the nightly task, each as a process of its own."""
     for size in sizes:
-        year = Year(pool, size, seed=size)
-        for row in year.rng.sample(year.rows, round(PLANTED_SHARE * len(year.rows))):
-            year.texts[row] = year.named(year.texts[row])
         with tempfile.TemporaryDirectory() as folder:
             source, out = Path(folder, "texts.jsonl"), Path(folder, "words.jsonl")
-            with source.open("w", encoding="utf-8") as lines:
-                for text, day in zip(year.texts, year.days, strict=True):
-                    row = {"text": text, "date": str(FIRST_DAY + timedelta(day))}
-                    print(json.dumps(row, ensure_ascii=False), file=lines)
-            until = FIRST_DAY + timedelta(year.last)
-            command = [TEXTKNN, "trends", source, "--until", until, "--days", PERIOD_DAYS]
-            costs = [measure([[*command, "--out", out]]) for _ in range(3)]
+            year = write_year(corpora, size, source)
+            cost = measure([[TEXTKNN, "trends", source, "--days", str(PERIOD_DAYS), "--out", out]])
             words = [row["word"] for row in read_rows(out)]
-        seconds = statistics.median(cost.seconds for cost in costs)
-        print(
-            f"{size:,} records: {seconds:.1f} s, {costs[0].megabytes:,.0f} MB, {len(words)} words, "
-            f"the name {'first' if words[:1] == [year.name] else 'not first'}"
-        )
+            print(
+                f"{size:,} records, the command: {cost.seconds:.1f} s, {cost.megabytes:,.0f} MB. "
+                f"It found {' '.join(words)}, and {year.name} was planted."
+            )
+            home = {"TEXTKNN_HOME": f"{folder}/home"}
+            subprocess.run(
+                [sys.executable, __file__, "nightly", source], env=os.environ | home, check=True
+            )
+
+
+@main.command(hidden=True)
+@click.argument("source")
+def nightly(source: str) -> None:
+    """Ingest, and time the task. The private Postgres ends with this process."""
+    from textknn.settings.corpus import save_corpus
+    from textknn.stages import ingest
+
+    save_corpus("timed", {"source": source, "settle_seconds": 0, "trend_days": PERIOD_DAYS})
+    ingest.run("timed")
+    cost = measure([[sys.executable, "-c", "from textknn.stages.trends import run; run('timed')"]])
+    print(f"  the nightly task: {cost.seconds:.1f} s, {cost.megabytes:,.0f} MB")
 
 
 if __name__ == "__main__":

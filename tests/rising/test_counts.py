@@ -85,6 +85,24 @@ def test_surprise_is_the_binomial_tail(before, within, ratio):
     assert surprise == pytest.approx(-tail if within > trials * chance else 0)
 
 
+PIECES = st.sampled_from(
+    [NAME, "901", "路", "K", " ", ".", "。", "的", "3月", "𠮷", "[PHONE]", "\n"]
+)
+
+
+@given(st.lists(st.lists(PIECES, max_size=12).map("".join), min_size=1, max_size=30))
+def test_any_texts_give_words_that_they_have_and_none_within_another(texts):
+    tickets = Tickets(count=0)
+    for number in range(60):
+        tickets.add(tickets.text(5), days_ago=50 + number)
+    for number, text in enumerate(texts * 3):
+        tickets.add(f"{text}{tickets.text(number % 4 * 3)}。")
+    words = tickets.trends().words.to_pylist()
+    for row in words:
+        assert row["examples"] and row["texts"] >= 4
+        assert sum(row["word"] in other["word"] for other in words) == 1
+
+
 def every_day(texts, days=100):
     return {SINCE - timedelta(ago): texts for ago in range(days)}
 

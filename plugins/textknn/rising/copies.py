@@ -37,7 +37,7 @@ class Copies(NamedTuple):
     families: np.ndarray
     """For each text, the first text of its family."""
     boilerplate: np.ndarray
-    """The positions of the characters that are boilerplate."""
+    """Whether each character is boilerplate."""
 
 
 def find_copies(codes: np.ndarray, offsets: np.ndarray, earlier_texts: int) -> Copies:

@@ -11,6 +11,7 @@ from textknn.newwords.characters import LATIN, flag_table
 from textknn.rising.sample import Sample
 from textknn.text.codes import decode_strings
 from textknn.text.lexicon import NODE, START, STOP, TEXT, Matcher
+from textknn.threads import in_threads
 
 # The sample is searched in parts of about this size, as each character may start several words.
 PART_CHARACTERS = 1 << 19
@@ -83,9 +84,13 @@ def family_counts(matcher: Matcher, sample: Sample, families: np.ndarray) -> np.
     counts = np.zeros((len(matcher.nodes), PERIOD + 1), np.int64)
     counted_for = np.full(len(matcher.nodes), -1)
     sides = sides_of(sample)
-    for texts in np.split(order, cuts):
+
+    def uses_in(texts: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
         found = occurrences(matcher, *gathered(sample.codes, sample.offsets, texts))
-        _count(found.words, texts[found.texts], families, sides, counted_for, counts)
+        return found.words, texts[found.texts]
+
+    for words, texts in in_threads(uses_in, np.split(order, cuts)):
+        _count(words, texts, families, sides, counted_for, counts)
     return counts
 
 

@@ -8,6 +8,7 @@ from typing import NamedTuple
 
 import numpy as np
 
+from textknn.newwords.characters import LATIN, has_flag
 from textknn.newwords.masking import BLANKED
 from textknn.rising import wholes
 from textknn.rising.candidates import candidates
@@ -100,7 +101,9 @@ class _Shortlist(NamedTuple):
 def rising_words(sample: Sample, most_stories: int) -> list[Rise]:
     """The word that leads each story, best first, and then each story's other words."""
     families, boilerplate = find_copies(sample.codes, sample.offsets, sample.first_in_period)
-    sample = replace(sample, codes=np.where(boilerplate, np.uint32(BLANKED), sample.codes))
+    # Blanking a part of a Latin run would leave a word that no text has.
+    is_blanked = boilerplate & ~has_flag(sample.codes, LATIN)
+    sample = replace(sample, codes=np.where(is_blanked, np.uint32(BLANKED), sample.codes))
     volume = Volume.of(sample, families)
     if not sample.first_in_period or not volume.to_before:
         return []
