@@ -148,6 +148,7 @@ def values(page: LexborHTMLParser, selector: str, attribute: str = "value") -> l
 def time_pages(timer: Timer, text: str) -> None:
     timer.page("Overview", "")
     model = timer.page("Model", "model")
+    timer.page("Model, with a target precision", "model", target=90)
     timer.page("A cell's documents", values(model, ".matrix a", "href")[0])
     timer.page("The report", values(model, "a[href*='/report']", "href")[0])
     timer.page("Live accuracy", "accuracy")

@@ -2,7 +2,7 @@
 -- Rows with no id move between places, so a text weighs more than an id in saying which is meant.
 SELECT
     r.id, r.text_hash, r.until = end_of_time() AS is_live, coalesce(r.date, i.day) AS day,
-    r.date IS NOT NULL AS is_dated, r.file, r."row", i.arrived_at
+    r.file, r."row", i.arrived_at
 FROM records r
 JOIN ingests i ON i.id = r.ingest_id
 WHERE r.corpus_id = %(corpus)s

@@ -53,8 +53,9 @@ def open_pages(page, site):
 
 
 def try_it(pages, text):
-    pages.get_by_role("link", name="Try it").click()
-    pages.get_by_label("Text").fill(text)
+    if not pages.locator("#try").count():
+        pages.get_by_role("link", name="Try it").click()
+    pages.get_by_label("Text", exact=True).fill(text)
     pages.get_by_role("button", name="Classify").click()
     expect(pages.locator("#segmentation")).to_contain_text(re.compile(r"\s*".join(text[:20])))
     return pages.locator("#answer dd").first.inner_text(), pages.locator("#segmentation .new")

@@ -74,14 +74,14 @@ def find_and_go_back(page, frame, corpus):
     expect(frame.locator(".record-id")).to_have_text(["island"])
 
     frame.get_by_role("link", name="Try it").click()
-    frame.get_by_label("Text").fill("球队和教练")
+    frame.get_by_label("Text", exact=True).fill("球队和教练")
     frame.get_by_role("button", name="Classify").click()
     neighbour = frame.locator("#neighbours a").first
     record = neighbour.inner_text()
     neighbour.click()
     expect(frame.get_by_role("heading", name=f"Record {record}")).to_be_visible()
     page.evaluate("history.back()")
-    expect(frame.get_by_label("Text")).to_have_value("球队和教练")
+    expect(frame.get_by_label("Text", exact=True)).to_have_value("球队和教练")
     expect(neighbour).to_have_text(record)
 
 

@@ -24,9 +24,8 @@ class RecordVersion:
     id: str
     text_hash: int
     is_live: bool
+    # Its date, or else the day of its ingest.
     day: date
-    # If not, `day` is that of its ingest.
-    is_dated: bool
     file: str
     row: int | None
     arrived_at: datetime

@@ -7,6 +7,7 @@ from fastapi import APIRouter, HTTPException, Query, Response
 from textknn.languages import _
 from textknn.store import champions, corrections, shown_records, texts
 from textknn.store.database import connect
+from textknn.store.search import MOST_WORDS
 from textknn.web.passages import passages
 from textknn.web.rows import MACRO_VALUES, listing
 from textknn.web.visit import QueryId, QueryText, Reader
@@ -44,7 +45,7 @@ def record(
         "record.html",
         version=version,
         passages=passages(text, live[1].analyzer if live else None),
-        words=q.split(),
+        words=q.split()[:MOST_WORDS],
         back=back,
         duplicates_shown=DUPLICATES_SHOWN,
         **values | MACRO_VALUES,

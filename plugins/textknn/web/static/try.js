@@ -26,7 +26,7 @@ form.addEventListener("submit", (event) => {
 });
 field.addEventListener("input", () => field.value || kept.write(""));
 
-if (kept.read()) {
+if (kept.read() && !field.value) {
   field.value = kept.read();
   classify();
 }
