@@ -3,7 +3,8 @@ from selectolax.lexbor import LexborHTMLParser
 from tests.fixtures.commands import command
 from tests.fixtures.records import NEW_WORD, labelled, unlabelled
 from tests.languages.english import in_html
-from tests.web.desks import desk, press, texts
+from tests.web.desks import desk
+from tests.web.reading import send, texts
 
 from textknn.report.rendering import environment
 from textknn.word_reasons import Dropped, Part
@@ -25,7 +26,7 @@ def row_of(page, word):
     return page.css_first(f'tr[data-word="{word}"]')
 
 
-def send(client, word, decision):
+def send_by_script(client, word, decision):
     """As the script does. Gives the word's new row, and what is announced."""
     form = {"token": client.token(), "word": word, "decision": decision}
     answer = client.post("desk/words", data=form, headers={"X-Textknn-Script": "1"})
@@ -42,17 +43,20 @@ def test_words_and_removals_are_listed_apart_decided_on_and_undone(users, corpus
     assert "function word" in texts(row_of(removals, JOIN), ".rule")[0]
     assert texts(row_of(removals, JOIN), "button:enabled") == ["Keep whole", "Split"]
 
-    row, said = send(users.editor, JOIN, "accepted")
+    record = row_of(removals, JOIN).css_first(".excerpt a").attributes["href"]
+    assert JOIN in users.editor.page(users.editor.base_url.join(record)).css_first("main").text()
+
+    row, said = send_by_script(users.editor, JOIN, "accepted")
     assert said == f"“{JOIN}” is accepted. This applies from the next retraining."
     assert texts(row, ".standing") == ["Split Accepted by editor. Waits for the next retraining."]
     assert texts(row, "button:enabled") == ["Undo"]
     assert texts(users.editor.page("desk/words", show="accepted"), ".word") == [JOIN]
-    row, _ = send(users.editor, JOIN, "undecided")
+    row, _ = send_by_script(users.editor, JOIN, "undecided")
     assert texts(row, ".standing") == ["Split"]
 
     # Without the script, and twice, as by a double click.
     for _click in range(2):
-        answer = press(users.editor, row_of(new, NEW_WORD).css_first("form"), decision="rejected")
+        answer = send(users.editor, row_of(new, NEW_WORD).css_first("form"), decision="rejected")
     assert texts(LexborHTMLParser(answer.text), ".word") == [NEW_WORD]
     assert command("words", "decisions", "--corpus", "desk").split()[:3] == [
         NEW_WORD,
@@ -72,7 +76,7 @@ def test_a_word_that_the_hmm_joins_is_found_rejected_and_then_split(users, corpu
 
     assert tokens() == ["最具"]
     found = users.editor.page("desk/words", show="all", search="最具")
-    press(users.editor, row_of(found, "最具").css_first("form"), decision="rejected")
+    send(users.editor, row_of(found, "最具").css_first("form"), decision="rejected")
     corpus.retrain(day=2)
     assert tokens() == ["最", "具"]
     rejected = users.editor.page("desk/words", show="rejected")
