@@ -20,19 +20,19 @@ import click
 import numpy as np
 import pyarrow as pa
 from harness import read_rows
+from new_words import jieba_words
 from sklearn.linear_model import LogisticRegression
 
 from textknn.engine import open_engine
 from textknn.newwords import cutoff
-from textknn.newwords.evidence import Shape, shapes_of, terms_of
+from textknn.newwords.characters import SHORT_LENGTH
+from textknn.newwords.evidence import Shape, are_clauses, shapes_of, terms_of
 from textknn.newwords.grams import to_words
 from textknn.newwords.rules import PASSES, by_spelling
-from textknn.pipeline.discovery import described_sample
+from textknn.pipeline.candidates import described_sample
 from textknn.settings.discovery import DiscoverySettings
 from textknn.text.chinese import CHINESE
-from textknn.text.codes import text_of
 from textknn.text.hashing import text_hashes
-from textknn.text.jieba_data import jieba_entries
 from textknn.text.segmenter import Segmenter
 
 SETTINGS = DiscoverySettings()
@@ -42,9 +42,12 @@ SAMPLE_SIZES = (10_000, 10_000, 40_000, 40_000, 500_000)
 GOLD_SAMPLE_SIZES = (10_000, 10_000, 40_000, 40_000, 40_000, 200_000, 600_000)
 # This share of the words is hidden, among those that are as rare as a new word would be.
 HIDDEN_SHARE, MOST_HIDDEN_FREQUENCY = 0.15, 1000
+HIDDEN_LONG_SHARE = 0.8  # Long words are few, so most are hidden.
 CHINESE_WORD = re.compile(f"{CHINESE}{{2,}}")
 # An example weighs as much as the root of its uses, up to this many.
 MOST_USES = 50
+# A short hidden word keeps this much of its weight, as no real corpus has so many new words.
+HIDDEN_WEIGHT = 0.3
 # The inverse strength of the penalty on weights, and the scale of each shape's own part of them.
 INVERSE_PENALTY, SHAPE_SCALE = 0.1, 0.6
 
@@ -58,6 +61,7 @@ class Examples(NamedTuple):
     uses: np.ndarray
     joins: np.ndarray
     terms: np.ndarray
+    is_hidden: np.ndarray
     is_word: np.ndarray
     is_wrong_join: np.ndarray
 
@@ -94,20 +98,20 @@ def samples(texts: list[str], sizes: tuple[int, ...]) -> Iterator[slice]:
         yield slice(first, last)
 
 
-def jieba_words() -> dict[str, int]:
-    codes, offsets, frequencies = jieba_entries()
-    spelled = text_of(codes)
-    words = (spelled[start:stop] for start, stop in pairwise(offsets.tolist()))
-    return dict(zip(words, frequencies.tolist(), strict=True))
-
-
 def hidden_from(known: dict[str, int], seed: str) -> set[str]:
     rare = [word for word, frequency in known.items() if frequency <= MOST_HIDDEN_FREQUENCY]
     rare = list(filter(CHINESE_WORD.fullmatch, rare))
-    return set(random.Random(seed).sample(rare, int(HIDDEN_SHARE * len(rare))))
+    chance = random.Random(seed)
+    return {
+        word
+        for word in rare
+        if chance.random() < (HIDDEN_SHARE if len(word) < SHORT_LENGTH else HIDDEN_LONG_SHARE)
+    }
 
 
-def candidates(domain: str, texts: list[str], dictionary: Segmenter) -> tuple[list[str], Examples]:
+def candidates(
+    domain: str, texts: list[str], dictionary: Segmenter, hidden: set[str]
+) -> tuple[list[str], Examples]:
     """The names of the terms, and the unknown candidates of some texts, with nothing yet known."""
     column = pa.array(texts, pa.string())
     table = pa.table({"text_hash": text_hashes(column), "text": column})
@@ -117,6 +121,9 @@ def candidates(domain: str, texts: list[str], dictionary: Segmenter) -> tuple[li
     # The rules drop some candidates, whatever the cut-off makes of them.
     could_be_added = (features["uses"] >= min_uses) & (features["freedom"] > SETTINGS.min_freedom)
     could_be_added &= by_spelling(to_words(grams), features["frequency"] > 0) == PASSES
+    # jieba lists many phrases too, such as 充分发挥.
+    is_hidden = np.array([word in hidden for word in to_words(grams)])
+    could_be_added &= ~(is_hidden & are_clauses(features))
     kept = (features["frequency"] == 0) & (could_be_added | (features["joins"] > 0))
     grams, features = grams[kept], {name: column[kept] for name, column in features.items()}
     names, columns = zip(*terms_of(grams, features), strict=True)
@@ -127,6 +134,7 @@ def candidates(domain: str, texts: list[str], dictionary: Segmenter) -> tuple[li
         uses=np.where(could_be_added[kept], features["uses"], 0),
         joins=features["joins"],
         terms=np.column_stack(columns).astype(np.float32),
+        is_hidden=is_hidden[kept],
         is_word=np.full(len(grams), np.nan),
         is_wrong_join=np.full(len(grams), np.nan),
     )
@@ -144,25 +152,29 @@ def by_gold(examples: Examples, lines: list[list[str]], dictionary: Segmenter) -
             right -= (start, start + len(token)) in truth
             # At an F1 of 0.84, one more token costs 0.42 of what one more right token gains.
             split_gains[token] += right - 0.42 * (len(token) - 1)
+    is_word = np.array([as_word[word] for word in examples.word]) > examples.uses / 2
+    # The gold parts every long name and term, which discovery is meant to find.
+    is_word |= labelled(examples, "words") & (examples.shape == Shape.WORDS)
+    is_wrong_join = np.array([split_gains[word] > 0 for word in examples.word])
+    return examples._replace(is_word=is_word * 1.0, is_wrong_join=is_wrong_join * 1.0)
+
+
+def by_labels(examples: Examples) -> Examples:
+    """A candidate that is neither hidden nor labelled is no word.
+
+    A pair of characters that is no word is a wrong join. Of the other joins, a sample is labelled.
+    """
+    is_word = labelled(examples, "words") | examples.is_hidden
+    is_judged_pair = (examples.shape == Shape.PAIR) & (examples.uses > 0) & ~examples.is_hidden
+    joins = [labelled(examples, "kept_joins"), labelled(examples, "wrong_joins"), is_judged_pair]
     return examples._replace(
-        is_word=(np.array([as_word[word] for word in examples.word]) > examples.uses / 2) * 1.0,
-        is_wrong_join=np.array([split_gains[word] > 0 for word in examples.word]) * 1.0,
+        is_word=is_word * 1.0, is_wrong_join=np.select(joins, [0, 1, ~is_word], np.nan)
     )
 
 
-def by_labels(examples: Examples, hidden: set[str]) -> Examples:
-    """A candidate that is neither hidden nor labelled is no word. Its join is not judged."""
-    words, wrong, kept = (
-        np.isin(examples.word, (LABELS / f"{name}.txt").read_text("utf-8").split())
-        for name in ("words", "wrong_joins", "kept_joins")
-    )
-    is_hidden = np.array([word in hidden for word in examples.word])
-    # jieba lists many phrases of two words, so its having one proves nothing.
-    is_open = is_hidden & (examples.shape == Shape.WORDS)
-    return examples._replace(
-        is_word=np.where(is_open, np.nan, words | is_hidden),
-        is_wrong_join=np.select([wrong, kept], [1, 0], np.nan),
-    )
+def labelled(examples: Examples, name: str) -> np.ndarray:
+    """Whether each example is in one of the model-labelled lists."""
+    return np.isin(examples.word, (LABELS / f"{name}.txt").read_text("utf-8").split())
 
 
 def all_examples(corpora: Path, gold: Path) -> tuple[list[str], Examples]:
@@ -174,10 +186,10 @@ def all_examples(corpora: Path, gold: Path) -> tuple[list[str], Examples]:
         base = {word: frequency for word, frequency in known.items() if word not in hidden}
         dictionary = Segmenter(base=base, folded=True)
         for stretch in samples(texts, GOLD_SAMPLE_SIZES if domain == "news" else SAMPLE_SIZES):
-            names, found = candidates(domain, texts[stretch], dictionary)
+            names, found = candidates(domain, texts[stretch], dictionary, hidden)
             is_gold = domain == "news"
             parts.append(
-                by_gold(found, lines[stretch], dictionary) if is_gold else by_labels(found, hidden)
+                by_gold(found, lines[stretch], dictionary) if is_gold else by_labels(found)
             )
     return names, Examples(*map(np.concatenate, zip(*parts, strict=True)))
 
@@ -195,10 +207,14 @@ class Target(NamedTuple):
         return cls(rows, truth[rows], counts[rows])
 
 
-def regression(inputs: np.ndarray, target: Target, domains: np.ndarray) -> np.ndarray:
+def regression(inputs: np.ndarray, target: Target, examples: Examples) -> np.ndarray:
     """Logistic weights. No domain outweighs the rest by having more examples."""
-    _, domain, sizes = np.unique(domains[target.rows], return_inverse=True, return_counts=True)
+    _, domain, sizes = np.unique(
+        examples.domain[target.rows], return_inverse=True, return_counts=True
+    )
     weights = np.sqrt(np.minimum(target.counts, MOST_USES) / sizes[domain])
+    is_short = np.char.str_len(examples.word) <= SHORT_LENGTH
+    weights[(examples.is_hidden & is_short)[target.rows]] *= HIDDEN_WEIGHT
     model = LogisticRegression(C=INVERSE_PENALTY, fit_intercept=False, solver="newton-cholesky")
     return model.fit(inputs, target.truth, weights / weights.mean()).coef_[0]
 
@@ -213,9 +229,9 @@ def fit(examples: Examples, among: np.ndarray) -> np.ndarray:
     words = Target.of(examples.is_word, examples.uses, among)
     rows, shapes = terms[words.rows], examples.shape[words.rows, None]
     inputs = np.hstack([rows, *(SHAPE_SCALE * rows * (shapes == shape) for shape in Shape)])
-    shared, *own = regression(inputs, words, examples.domain).reshape(len(Shape) + 1, -1)
+    shared, *own = regression(inputs, words, examples).reshape(len(Shape) + 1, -1)
     joins = Target.of(examples.is_wrong_join, examples.joins, among)
-    by_join = regression(terms[joins.rows], joins, examples.domain)
+    by_join = regression(terms[joins.rows], joins, examples)
 
     weights = np.array([*(shared + SHAPE_SCALE * np.array(own)), by_join]) / deviations
     weights[:, 0] -= weights @ means
@@ -235,12 +251,12 @@ def precision_and_recall(odds: np.ndarray, target: Target) -> str:
 
 
 def check(examples: Examples) -> None:
-    """Judge each domain by weights that were fitted without it."""
+    """Judge what jieba really lacks in each domain, by weights that were fitted without it."""
     for domain in np.unique(examples.domain):
         left_out = examples.domain == domain
         odds = log_odds(examples, fit(examples, ~left_out))
-        words = Target.of(examples.is_word, examples.uses, left_out)
-        joins = Target.of(examples.is_wrong_join, examples.joins, left_out)
+        words = Target.of(examples.is_word, examples.uses, left_out & ~examples.is_hidden)
+        joins = Target.of(examples.is_wrong_join, examples.joins, left_out & ~examples.is_hidden)
         print(
             f"{domain}: words {precision_and_recall(odds.word, words)}; "
             f"wrong joins {precision_and_recall(odds.wrong_join, joins)}",

@@ -10,25 +10,29 @@ import tempfile
 import time
 import warnings
 from collections import Counter
+from collections.abc import Collection, Hashable
 from functools import partial
 from itertools import accumulate, pairwise
 from pathlib import Path
+from typing import TextIO
 from unittest.mock import patch
 
 import click
 import numpy as np
-from harness import SPLITS, TEXTKNN, measure
+from harness import SPLITS, TEXTKNN, measure, read_rows
 from sklearn.exceptions import ConvergenceWarning
 from sklearn.neural_network import MLPClassifier
 
 import textknn
 from textknn.newwords import network, ranking
+from textknn.pipeline.discovery import Discovery
 from textknn.text.chinese import CHINESE
 from textknn.text.codes import text_of
 from textknn.text.jieba_data import jieba_entries
 
 SHORT_CHINESE = re.compile(f"{CHINESE}{{2,4}}")
 HIDDEN_IN = ("sogou/test.jsonl", "fudan/test.jsonl", "titles/train.jsonl")
+GROWN = ("lihkg/train.jsonl", "duee/train.jsonl", "titles/train.jsonl", "sogou/test.jsonl")
 
 corpora_argument = click.argument(
     "corpora", type=click.Path(exists=True, file_okay=False, path_type=Path)
@@ -59,12 +63,16 @@ def token_counts(file: Path) -> Counter[str]:
     return uses
 
 
-def hide_words(uses: Counter[str], least: int) -> tuple[dict[str, int], set[str]]:
-    """jieba's dictionary less a quarter of the short words used `least` times, and that quarter."""
+def jieba_words() -> dict[str, int]:
     codes, offsets, frequencies = jieba_entries()
     spelled = text_of(codes)
     words = (spelled[start:stop] for start, stop in pairwise(offsets.tolist()))
-    known = dict(zip(words, frequencies.tolist(), strict=True))
+    return dict(zip(words, frequencies.tolist(), strict=True))
+
+
+def hide_words(uses: Counter[str], least: int) -> tuple[dict[str, int], set[str]]:
+    """jieba's dictionary less a quarter of the short words used `least` times, and that quarter."""
+    known = jieba_words()
     often = sorted(word for word in known if uses[word] >= least and SHORT_CHINESE.fullmatch(word))
     gone = set(random.Random(0).sample(often, len(often) // 4))
     return {word: count for word, count in known.items() if word not in gone}, gone
@@ -136,32 +144,46 @@ def fit_by_library(
 
 @main.command()
 @corpora_argument
-def accuracy(corpora: Path) -> None:
+@click.option("--split", "splits", multiple=True, default=SPLITS, show_default=True)
+def accuracy(corpora: Path, splits: tuple[str, ...]) -> None:
     """Test accuracy on each split, without and with the discovered dictionary."""
-    for name in SPLITS:
+    for name in splits:
         train, test = corpora / name / "train.jsonl", corpora / name / "test.jsonl"
-        words = textknn.discover(train).dictionary
+        found = textknn.discover(train, word_contexts=0)
         without, fed = (
             textknn.train(train, dictionary=dictionary).evaluate(test).accuracy
-            for dictionary in ({}, words)
+            for dictionary in ({}, found.dictionary)
         )
-        print(f"{name}: {len(words):,} words, {without:.2%} to {fed:.2%}", flush=True)
+        print(f"{name}: {size_of(found)}, {without:.2%} to {fed:.2%}", flush=True)
+
+
+def size_of(found: Discovery) -> str:
+    return f"{len(found.words):,} words and {len(found.removals):,} removals"
 
 
 @main.command()
-@click.argument("file", type=click.File(encoding="utf-8"))
+@click.argument("file", type=click.File(encoding="utf-8-sig"))
 @click.option("--characters", default=180_000, help="Discover in pieces of this size.")
-def gold(file: list[str], characters: int) -> None:
+@click.option("--raw", type=click.File(encoding="utf-8-sig"), help="More text to discover in.")
+def gold(file: TextIO, characters: int, raw: TextIO | None) -> None:
     """Word F1 against a gold segmentation, a FILE with white space between its words."""
     pieces: dict[int, list[list[str]]] = {}
     lines = [line.split() for line in file]
     for line, end in zip(lines, accumulate(len("".join(line)) for line in lines), strict=True):
         pieces.setdefault(end // characters, []).append(line)
+    more = raw.read().splitlines() if raw else []
     for piece in pieces.values():
         texts = ["".join(line) for line in piece]
-        words = textknn.discover(list(filter(None, texts))).dictionary
-        before, after = (word_f1(piece, textknn.segment(texts, each)) for each in ({}, words))
-        print(f"{len(words)} words: F1 {100 * before:.3f} to {100 * after:.3f}", flush=True)
+        found = textknn.discover(list(filter(None, texts + more)), word_contexts=0)
+        additions = {word: frequency for word, frequency in found.dictionary.items() if frequency}
+        before, added, after = (
+            100 * word_f1(piece, textknn.segment(texts, words))
+            for words in ({}, additions, found.dictionary)
+        )
+        print(
+            f"{size_of(found)}: F1 {before:.2f}, {added:.2f} with the words, {after:.2f} with both",
+            flush=True,
+        )
 
 
 def word_f1(expected: list[list[str]], found: list[list[str]]) -> float:
@@ -170,6 +192,40 @@ def word_f1(expected: list[list[str]], found: list[list[str]]) -> float:
         for lines in (expected, found)
     )
     return 2 * len(right & ours) / (len(right) + len(ours))
+
+
+@main.command()
+@corpora_argument
+@click.option("--source", "sources", multiple=True, default=GROWN, show_default=True)
+@click.option("--rows", type=int, help="Take only so many of each source's rows.")
+def stability(corpora: Path, sources: tuple[str, ...], rows: int | None) -> None:
+    """How much of the dictionary comes or goes when a corpus gets 2% more rows."""
+    for name in sources:
+        texts = [row["text"] for row in read_rows(corpora / name)]
+        texts = random.Random(0).sample(texts, min(rows or len(texts), len(texts)))
+        before, after = (
+            textknn.discover(texts[:size], word_contexts=0)
+            for size in (round(len(texts) / 1.02), len(texts))
+        )
+        changes = [
+            f"{changed(old, new):.1%} of {len(old):,} {kind}"
+            for kind, old, new in (
+                ("entries", entries_of(before), entries_of(after)),
+                ("new words", *(found.words["word"].to_pylist() for found in (before, after))),
+                ("removals", *(found.removals["word"].to_pylist() for found in (before, after))),
+            )
+        ]
+        print(f"{name}: {', '.join(changes)}", flush=True)
+
+
+def entries_of(found: Discovery) -> list[tuple[str, bool]]:
+    """Each entry's word, and whether it is a removal."""
+    return [(word, frequency == 0) for word, frequency in found.dictionary.items()]
+
+
+def changed(old: Collection[Hashable], new: Collection[Hashable]) -> float:
+    """The entries that came and those that went, as a share of the old ones."""
+    return len(set(old) ^ set(new)) / max(len(old), 1)
 
 
 @main.command()

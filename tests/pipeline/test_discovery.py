@@ -11,7 +11,7 @@ from textknn.pipeline.discovery import changed_share
 from textknn.text.segmenter import Segmenter
 
 PLANTED = ["常峙节", "绝绝子", "乔大户", "预制菜"]
-RANKINGS = [{}, {"sample_characters": 120_000}, {"ranking": "thresholds"}]
+RANKINGS = [{}, {"top": 60}, {"sample_characters": 120_000}, {"ranking": "thresholds"}]
 
 
 @pytest.fixture(scope="module")
@@ -26,7 +26,7 @@ def found(texts):
 
 def test_the_learned_ranking_finds_planted_words_and_little_else(found):
     assert set(PLANTED) <= set(found.dictionary)
-    assert len(found.dictionary) < 2 * len(PLANTED)
+    assert len(found.words) < 2 * len(PLANTED)
     scores = found.words["score"].to_pylist()
     assert scores == sorted(scores, reverse=True)
 
@@ -39,6 +39,11 @@ def test_counts_are_of_the_whole_corpus_when_the_ranking_saw_a_sample(texts):
     sampled = discovered(texts, sample_characters=120_000)
     assert row_of(sampled, "常峙节")["count"] == 40
     assert "常峙节" in sampled.dictionary
+
+
+def test_two_percent_more_rows_change_little_of_the_dictionary(texts, found):
+    earlier = discovered(texts[: round(len(texts) / 1.02)]).dictionary
+    assert len(earlier.keys() ^ found.dictionary.keys()) <= 0.03 * len(earlier)
 
 
 def test_top_goes_past_the_cut_off(texts):
@@ -100,7 +105,7 @@ def test_a_small_corpus_gives_its_frequent_new_words_and_no_phrase_or_fragment()
     frequent = {"充电桩", "快递柜", "共享单车", "广场舞", "预制菜", "延时服务", "医保码"}
     # The only other word (model-labelled) among the demo's candidates. It has three uses.
     rare = {"早高峰"}
-    assert frequent <= set(demo.dictionary) <= frequent | rare
+    assert frequent <= set(demo.words["word"].to_pylist()) <= frequent | rare
     # Phrases that are as frequent were candidates too, and it was the cut-off that dropped them.
     assert {row_of(demo, phrase)["rule"] for phrase in ("也不", "还没", "坏了")} == {"cut-off"}
     segmenter = Segmenter(demo.dictionary)
@@ -119,6 +124,7 @@ def test_the_names_of_a_novel(corpora):
     words = textknn.discover(corpora / "raw" / "novels" / "金瓶梅.txt").dictionary
     assert {"韩道国", "常峙节", "乔大户"} <= set(words)
     assert "门庆" not in words
+    assert not [phrase for phrase in ("之声", "有何") if words.get(phrase)]
 
 
 def test_changed_share_counts_the_tokens_that_are_cut_differently():

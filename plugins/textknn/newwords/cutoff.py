@@ -12,6 +12,7 @@ from typing import NamedTuple, Self
 
 import numpy as np
 
+from textknn.newwords.characters import SHORT_LENGTH
 from textknn.newwords.evidence import Shape, shapes_of, terms_of
 from textknn.newwords.usage import Features, Floors
 
@@ -21,10 +22,22 @@ COLUMNS = (*(shape.name.lower() for shape in Shape), "wrong join")
 
 # A word gains about as much word F1 at each right use as it loses at each wrong one.
 SAFE_PROBABILITY = 0.5
+# Standards of segmentation part most long terms, so the model is too strict with them.
+SAFE_LONG_PROBABILITY = 0.3
 # Fewer uses than this say too little about a word.
 LEAST_USES = 3
 # The log odds of a wrong join count up to this, so that rarer joins need not be described.
-MOST_LOG_ODDS = 6
+MOST_LOG_ODDS = 4
+# A join is removed only above these log odds, as splitting a word does more harm than F1 shows.
+LEAST_LOG_ODDS = 0.5
+# Up to this many uses, nothing tells a name such as 高飞 from two words, so it is left whole.
+RARE_NAME_USES = 10
+# A join that is used in no more than this share of its occurrences is part of longer words: 门庆.
+FRAGMENT_WHOLE_SHARE = 0.1
+# Characters that have this share of their uses in one join are no words of their own.
+EXCLUSIVE_SHARE = 0.5
+# The bars in a sample of a million characters. They grow with its cube root and its square root.
+ADDITION_BAR, REMOVAL_BAR = 2.25, 1.5
 
 
 class Odds(NamedTuple):
@@ -50,13 +63,13 @@ class Bars(NamedTuple):
     def of(cls, characters: float) -> Self:
         """The bars for a sample of this many characters."""
         millions = characters / 1e6
-        return cls(addition=2.25 * millions ** (1 / 3), removal=max(2 * millions**0.75, 0.3))
+        return cls(ADDITION_BAR * math.cbrt(millions), REMOVAL_BAR * math.sqrt(millions))
 
     @property
     def floors(self) -> Floors:
         """The counts below which no candidate can clear the bars."""
         uses = max(math.ceil(self.addition), LEAST_USES)
-        return Floors(uses, joins=math.ceil(self.removal / MOST_LOG_ODDS))
+        return Floors(uses, joins=max(math.ceil(self.removal / MOST_LOG_ODDS), 1))
 
 
 def odds_of(grams: np.ndarray, features: Features) -> Odds:
@@ -70,14 +83,21 @@ def odds_of(grams: np.ndarray, features: Features) -> Odds:
     return Odds(word, wrong_join)
 
 
-def are_safe(uses: np.ndarray, probability: np.ndarray, bars: Bars) -> np.ndarray:
+def are_safe(features: Features, probability: np.ndarray, bars: Bars) -> np.ndarray:
     """Whether each candidate is probably a word, and is used enough to matter."""
-    return (probability >= SAFE_PROBABILITY) & (uses * probability >= bars.addition)
+    least = np.where(features["length"] > SHORT_LENGTH, SAFE_LONG_PROBABILITY, SAFE_PROBABILITY)
+    return (probability >= least) & (features["uses"] * probability >= bars.addition)
 
 
-def are_removed(joins: np.ndarray, log_odds: np.ndarray, bars: Bars) -> np.ndarray:
+def are_removed(features: Features, odds: Odds, bars: Bars) -> np.ndarray:
     """Whether each candidate is a wrong join that is sure enough, or frequent enough, to matter."""
-    return (log_odds > 0) & (joins * np.minimum(log_odds, MOST_LOG_ODDS) >= bars.removal)
+    uses, log_odds = features["uses"], odds.wrong_join
+    could_be_word = (odds.word > 0) | (features["least_share"] >= EXCLUSIVE_SHARE)
+    is_spared = (features["frequency"] > 0) | (features["whole_share"] <= FRAGMENT_WHOLE_SHARE)
+    is_spared |= could_be_word & (uses >= LEAST_USES)
+    is_spared |= features["spelled_as_name"] & (uses <= RARE_NAME_USES)
+    matters = features["joins"] * np.minimum(log_odds, MOST_LOG_ODDS) >= bars.removal
+    return (log_odds > LEAST_LOG_ODDS) & matters & ~is_spared
 
 
 @functools.cache

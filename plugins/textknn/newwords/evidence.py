@@ -11,14 +11,19 @@ import numpy as np
 
 from textknn.newwords.characters import FUNCTION, HAN, LATIN, NUMERAL, SHORT_LENGTH, has_flag
 from textknn.newwords.grams import last_characters
+from textknn.newwords.neighbours import BOUNDNESS_SCALE
 from textknn.newwords.usage import Features
 from textknn.newwords.word_classes import WordClass
 
 # Each piece past the second adds about this much log lift to any stretch of text that is repeated.
 LIFT_PER_PIECE = 4
-# Beyond these, more lift or freedom is no more evidence.
-MOST_LOG_LIFT, MOST_FREEDOM = 14, 2.5
+# Beyond these, more uses, lift or freedom are no more evidence.
+MOST_USES, MOST_LOG_LIFT, MOST_FREEDOM = 100, 14, 3
+HALF_TRUST_USES = 3  # A share of 1 says little of a candidate that is used twice.
 SHARE_FLOOR = 0.01  # Keeps the log of a small share from outweighing all else.
+
+NO_TERM_STARTS = (WordClass.ADVERB, WordClass.PARTICLE, WordClass.NUMBER, WordClass.POSITION)
+NO_TERM_ENDS = (*NO_TERM_STARTS, WordClass.VERB, WordClass.ADJECTIVE)
 
 
 class Shape(IntEnum):
@@ -42,6 +47,13 @@ def shapes_of(features: Features) -> np.ndarray:
     return np.select(list(tests.values()), list(tests), Shape.WORDS)
 
 
+def are_clauses(features: Features) -> np.ndarray:
+    """Whether each candidate is made of words that cannot form a name or a term: 非常/生气."""
+    opens_badly = np.isin(features["head_class"], NO_TERM_STARTS)
+    closes_badly = np.isin(features["tail_class"], NO_TERM_ENDS)
+    return (shapes_of(features) == Shape.WORDS) & (opens_badly | closes_badly)
+
+
 def terms_of(grams: np.ndarray, features: Features) -> Iterator[tuple[str, np.ndarray]]:
     """Each term's name, and its value for each candidate."""
     yield "constant", np.ones(len(grams))
@@ -56,7 +68,7 @@ def terms_of(grams: np.ndarray, features: Features) -> Iterator[tuple[str, np.nd
 def _counts(features: Features) -> Iterator[tuple[str, np.ndarray]]:
     """How often it is used, and how that compares with its pieces."""
     log_lift = features["log_lift"] - LIFT_PER_PIECE * (features["pieces"] - 2)
-    yield "log uses", np.log(features["uses"])
+    yield "log uses", np.log(np.minimum(features["uses"], MOST_USES))
     yield "1 / uses", 1 / features["uses"]
     yield "log lift", np.clip(log_lift, 0, MOST_LOG_LIFT)
     yield "log cohesion", np.clip(np.log(features["cohesion"]), 0, MOST_LOG_LIFT)
@@ -65,14 +77,18 @@ def _counts(features: Features) -> Iterator[tuple[str, np.ndarray]]:
     yield "whole share", features["whole_share"]
     for name in ("head", "tail", "headless", "tailless", "head_sibling", "tail_sibling"):
         yield f"log {name.replace('_', ' ')} share", np.log(features[f"{name}_share"] + SHARE_FLOOR)
-    # A share of 1 says little of a candidate that is used twice.
-    trust = features["uses"] / (features["uses"] + 3)
-    for name in ("most", "least"):
-        yield f"{name} share", features[f"{name}_share"] * trust
-    yield (
-        "least inner share",
-        np.minimum(features["headless_share"], features["tailless_share"]) * trust,
-    )
+    trust = features["uses"] / (features["uses"] + HALF_TRUST_USES)
+    shares = {
+        "most share": features["most_share"],
+        "least share": features["least_share"],
+        "least inner share": np.minimum(features["headless_share"], features["tailless_share"]),
+    }
+    # Pieces that are used for little else make a word, but not in a stock phrase.
+    could_be_term = ~are_clauses(features)
+    freedom = np.minimum(features["freedom"], MOST_FREEDOM)
+    for name, share in shares.items():
+        yield name, share * could_be_term * trust
+        yield f"{name} * freedom", share * could_be_term * freedom
     for end in ("head", "tail"):
         yield f"log {end} siblings", np.log(features[f"{end}_siblings"])
 
@@ -85,25 +101,26 @@ def _neighbours(features: Features) -> Iterator[tuple[str, np.ndarray]]:
         yield f"{side} entropy", np.minimum(features[f"{side}_entropy"], MOST_FREEDOM)
         for name in ("boundary", "function", "numeral", "alone"):
             yield f"{side} {name}", features[f"{side}_{name}"]
-        yield f"log {side} stranded", np.log1p(features[f"{side}_stranded"] / 100)
+        yield f"log {side} stranded", np.log1p(features[f"{side}_stranded"] / BOUNDNESS_SCALE)
 
 
 def _spelling(grams: np.ndarray, features: Features) -> Iterator[tuple[str, np.ndarray]]:
     """What the dictionary says of its pieces and its characters."""
     numerals = has_flag(grams, NUMERAL) & has_flag(grams, HAN)
     yield "extra pieces", np.minimum(features["pieces"] - 2, 3)
+    yield "clause", are_clauses(features)
     yield "long term", features["length"] > SHORT_LENGTH
     yield "has Latin", has_flag(grams, LATIN).any(axis=1)
     yield "has a function character", has_flag(grams, FUNCTION).any(axis=1)
     yield "has a numeral", numerals.any(axis=1)
     yield "doubled", grams[:, 0] == grams[:, 1]
+    yield "spelled as a name", features["spelled_as_name"]
     yield "surname", np.sqrt(features["surname_share"])
     yield "given name", np.sqrt(features["given_name_share"])
     yield (
         "surname and given name",
         np.sqrt(features["surname_share"] * features["given_name_share"]),
     )
-    yield "log words that hold it", np.log1p(features["opens_words"] + features["closes_words"])
     yield "log piece probability", features["log_probability"] / features["pieces"]
     for end, edge, characters in (
         ("head", "first", grams[:, 0]),

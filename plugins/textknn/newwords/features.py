@@ -1,6 +1,6 @@
 """What the ranking knows about a candidate, and the part of it that compares counts in the sample.
 
-Known words are the ranking's positive examples, so every feature of a known word is what it would
+Known words are the network's positive examples, so every feature of a known word is what it would
 be if the dictionary lacked that one word. A candidate's head and tail are the first and last of the
 pieces into which the dictionary would then cut it.
 """

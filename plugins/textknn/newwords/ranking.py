@@ -4,7 +4,7 @@ from typing import NamedTuple, Self
 
 import numpy as np
 
-from textknn.newwords.cutoff import Bars, are_safe
+from textknn.newwords.cutoff import SAFE_PROBABILITY, Bars, are_safe
 from textknn.newwords.network import out_of_fold, sigmoid
 from textknn.newwords.usage import FRAGMENT_FREEDOM, Features
 
@@ -20,10 +20,12 @@ MOST_WEIGHT = 20
 # A fragment teaches little, and keeps this much of its weight.
 FRAGMENT_WEIGHT = 0.1
 
-# The network's part in the mean of its log odds and the cut-off's.
-NETWORK_WEIGHT = 0.7
-# The probabilities at which a candidate is `plausible` and `likely`.
-PLAUSIBLE_PROBABILITY, LIKELY_PROBABILITY = 0.3, 0.5
+# The network's probability is mixed with the cut-off's, whose part grows with the uses to go by.
+MOST_FITTED_PART, HALF_PART_USES = 0.7, 150
+# The network likes frequent phrases, as jieba lists their like. It alone can give only this score.
+MOST_UNCONFIRMED_SCORE = 0.35
+# The probability at which a candidate is `plausible`.
+PLAUSIBLE_PROBABILITY = 0.3
 
 # `frequency` is the label, and `joins` gives it away, as the HMM never gets to see a known word.
 # Classes are no quantities.
@@ -62,28 +64,37 @@ def plain_score(count: np.ndarray, scp: np.ndarray) -> np.ndarray:
 
 
 def rank(
-    grams: np.ndarray, features: Features, log_odds: np.ndarray, bars: Bars, share: float
+    grams: np.ndarray,
+    features: Features,
+    log_odds: np.ndarray,
+    bars: Bars,
+    share: float,
+    beyond_cutoff: bool,
 ) -> Ranked:
     """The unknown candidates of a sample that holds `share` of the corpus.
 
-    `log_odds` are the cut-off's. The network refines the order, but has no say in what is safe.
+    `log_odds` are the cut-off's. For a list that goes `beyond_cutoff`, a network that is trained on
+    this corpus joins in, as it finds more of the words that the cut-off is unsure of.
     """
     known = features["frequency"] > 0
     uses = features["uses"].astype(float)
-    fitted = probability = sigmoid(log_odds)
-    if min(known.sum(), (~known).sum()) >= LEAST_EXAMPLES:
-        weights = np.minimum(uses, MOST_WEIGHT)
-        weights[features["freedom"] <= FRAGMENT_FREEDOM] *= FRAGMENT_WEIGHT
-        learned = out_of_fold(_inputs(features), known, weights).clip(1e-9, 1 - 1e-9)
-        learned = np.log(learned / (1 - learned))
-        probability = sigmoid(NETWORK_WEIGHT * learned + (1 - NETWORK_WEIGHT) * log_odds)
-    return Ranked(
-        grams,
-        score=probability * uses / (uses + HALF_SCORE_USES * share),
-        safe=are_safe(uses, fitted, bars),
-        likely=fitted >= LIKELY_PROBABILITY,
-        plausible=fitted >= PLAUSIBLE_PROBABILITY,
-    ).take(~known)
+    fitted = sigmoid(log_odds)
+    reach = uses / (uses + HALF_SCORE_USES * share)
+    score = fitted * reach
+    if beyond_cutoff and min(known.sum(), (~known).sum()) >= LEAST_EXAMPLES:
+        part = MOST_FITTED_PART * uses / (uses + HALF_PART_USES)
+        mixed = part * fitted + (1 - part) * _learned(features, known)
+        score = np.minimum(mixed * reach, MOST_UNCONFIRMED_SCORE + score)
+    safe = are_safe(features, fitted, bars)
+    likely, plausible = safe | (fitted >= SAFE_PROBABILITY), fitted >= PLAUSIBLE_PROBABILITY
+    return Ranked(grams, score, safe, likely, plausible).take(~known)
+
+
+def _learned(features: Features, known: np.ndarray) -> np.ndarray:
+    """The network's probability that each candidate is a known word."""
+    weights = np.minimum(features["uses"].astype(float), MOST_WEIGHT)
+    weights[features["freedom"] <= FRAGMENT_FREEDOM] *= FRAGMENT_WEIGHT
+    return out_of_fold(_inputs(features), known, weights)
 
 
 def _inputs(features: Features) -> np.ndarray:

@@ -6,7 +6,7 @@ import numpy as np
 import pyarrow as pa
 
 from textknn.newwords.characters import FUNCTION, NUMERAL, has_flag
-from textknn.newwords.cutoff import Bars, are_removed
+from textknn.newwords.cutoff import Bars, Odds, are_removed
 from textknn.newwords.grams import to_words
 from textknn.newwords.network import sigmoid
 from textknn.newwords.usage import Features
@@ -14,6 +14,7 @@ from textknn.text import lexicon
 from textknn.text.codes import decode_strings
 from textknn.text.folding import fold
 
+MOST_REMOVALS = 20_000
 JOINS = pa.schema(
     [
         ("word", pa.string()),
@@ -24,13 +25,12 @@ JOINS = pa.schema(
 )
 
 
-def wrong_joins(
-    grams: np.ndarray, features: Features, log_odds: np.ndarray, bars: Bars
-) -> pa.Table:
+def wrong_joins(grams: np.ndarray, features: Features, odds: Odds, bars: Bars) -> pa.Table:
     """The unknown candidates that the cut-off removes, as JOINS, the most often joined first."""
-    is_removed = are_removed(features["joins"], log_odds, bars) & (features["frequency"] == 0)
-    rows = np.flatnonzero(is_removed)
+    rows = np.flatnonzero(are_removed(features, odds, bars))
+    log_odds = odds.wrong_join
     rows = rows[np.lexsort((*grams[rows].T[::-1], -log_odds[rows], -features["joins"][rows]))]
+    rows = rows[:MOST_REMOVALS]
     rules = {
         "function word": has_flag(grams[rows], FUNCTION).any(axis=1),
         "number": has_flag(grams[rows], NUMERAL).any(axis=1),

@@ -45,7 +45,7 @@ def find_usage(sample: Sample, floors: Floors) -> tuple[np.ndarray, Features]:
     """Every span that reaches a floor, as a matrix of n-grams, and its features.
 
     Those are the fields of USAGE, and of NEIGHBOURS with left_ and right_ before them. A single
-    character gets only `uses`.
+    character gets only `uses`, and its other fields hold nothing of meaning.
     """
     starts, offsets = _starts_by_character(sample)
     boundness = neighbours.boundness(sample)
@@ -104,8 +104,9 @@ def _describe_spans(
     places_in_all = offsets[-1] - offsets[0]
     room = places_in_all * MAX_LENGTH // floors.uses + places_in_all // floors.joins
     room += len(offsets)  # For the single characters.
-    grams = np.zeros((room, MAX_LENGTH), np.uint32)
-    usage, sides = np.zeros(room, USAGE), np.zeros((room, 2), neighbours.NEIGHBOURS)
+    # Little of the room is ever used, and what is not written takes no memory.
+    grams = np.empty((room, MAX_LENGTH), np.uint32)
+    usage, sides = np.empty(room, USAGE), np.empty((room, 2), neighbours.NEIGHBOURS)
     tally = np.zeros(BASIC_PLANE, np.int32)
     found = 0
     groups = [(offsets[code], offsets[code + 1], int64(1)) for code in range(len(offsets) - 1)]
@@ -128,8 +129,8 @@ def _describe_spans(
                 if _is_wanted(sample, uses[:count], length, floors) and _describe(
                     sample, uses[:count], length, boundness, tally, usage[found], sides[found]
                 ):
-                    for at in range(length):
-                        grams[found, at] = sample.codes[uses[0] + at]
+                    for at in range(MAX_LENGTH):
+                        grams[found, at] = sample.codes[uses[0] + at] if at < length else 0
                     found += 1
     return grams[:found].copy(), usage[:found].copy(), sides[:found].copy()
 

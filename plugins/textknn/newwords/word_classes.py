@@ -8,10 +8,10 @@ from enum import IntEnum
 
 import numpy as np
 
-from textknn.newwords.characters import LATIN, has_flag
+from textknn.newwords.characters import FUNCTION, LATIN, has_flag
 from textknn.newwords.grams import last_characters, lengths_of, whole_spans
 from textknn.newwords.usage import Features
-from textknn.text.codes import BASIC_PLANE
+from textknn.text.codes import BASIC_PLANE, codes_of
 from textknn.text.dictionary import Entries
 from textknn.text.jieba_data import jieba_entries, jieba_tags
 
@@ -46,6 +46,13 @@ CLASSES_BY_TAG = {
     WordClass.NUMBER: "m q t",
     WordClass.POSITION: "f s",
 }
+# The commonest surnames, and what may stand before one in a nickname: 小李.
+SURNAMES = (
+    "王李张刘陈杨黄赵吴周徐孙马朱胡郭何高林罗郑梁谢宋唐许韩冯邓曹彭曾肖萧田董袁潘于蒋蔡余杜叶程苏魏"
+    "吕丁任沈姚卢姜崔钟谭陆汪范金石廖贾夏韦傅方白邹孟熊秦邱江尹薛闫段雷侯龙史陶黎贺顾毛郝龚邵万钱严"
+    "武戴莫孔汤温康施文牛樊葛邢安齐易乔伍庞颜倪庄聂章鲁岳翟殷詹申耿关兰焦俞左柳甘祝包宁尚舒阮柯纪梅"
+)
+NICKNAME_PREFIXES = "小老阿"
 # A key holds a word of up to this many characters. A longer word has no class.
 KEY_LENGTH, KEY_CHARACTER_BITS = 4, 16
 
@@ -67,6 +74,7 @@ def in_names(grams: np.ndarray, entries: Entries, known: np.ndarray) -> Features
     surname_share     of the words that start with its first character, the share that are names
     given_name_share  of its other characters' later places in words, the share that are in names.
                       This is the lowest such share among those characters.
+    spelled_as_name   it is a common surname and one or two characters, or it is a nickname
     """
     codes, offsets, _ = entries
     sizes = np.diff(offsets)
@@ -84,7 +92,17 @@ def in_names(grams: np.ndarray, entries: Entries, known: np.ndarray) -> Features
     return {
         "surname_share": (opening_names[first] - own_name) / (opening[first] - known + 2),
         "given_name_share": given.min(axis=1, where=is_character, initial=1),
+        "spelled_as_name": _are_spelled_as_names(grams),
     }
+
+
+def _are_spelled_as_names(grams: np.ndarray) -> np.ndarray:
+    """Whether each candidate could be a person's name, by its spelling alone."""
+    is_surname = np.isin(grams[:, :2], codes_of(SURNAMES))
+    is_nickname = np.isin(grams[:, 0], codes_of(NICKNAME_PREFIXES)) & is_surname[:, 1]
+    is_full_name = is_surname[:, 0] & ~has_flag(last_characters(grams), FUNCTION)
+    lengths = lengths_of(grams)
+    return (is_full_name & (lengths <= 3)) | (is_nickname & (lengths == 2))
 
 
 def _tally(codes: np.ndarray) -> np.ndarray:

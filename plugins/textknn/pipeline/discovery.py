@@ -1,36 +1,31 @@
 """New-word discovery over a dataset of texts.
 
-Either ranking proposes a shortlist. One pass then counts it over the whole corpus, the rules are
-applied to those exact counts, and a last pass fetches examples of the words that remain. Each pass
-masks personal numbers before it counts or shows anything.
+Either ranking of `candidates` proposes a shortlist. One pass then counts it over the whole corpus,
+and the rules are applied to those exact counts. The last passes fetch examples of the words that
+remain, and of the removals. Each pass masks personal numbers before it counts or shows anything.
 """
 
 import logging
-import math
 from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import Any, NamedTuple
+from typing import Any
 
 import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from textknn.engine.base import Dataset, empty, sliced
-from textknn.newwords import contexts, growth, sample
-from textknn.newwords.characters import SHORT_LENGTH
-from textknn.newwords.cutoff import LEAST_USES, Bars, odds_of
-from textknn.newwords.features import describe
+from textknn.engine.base import Dataset, empty
+from textknn.newwords import contexts
 from textknn.newwords.frequencies import frequencies_for
 from textknn.newwords.grams import from_words, whole_spans
-from textknn.newwords.marking import marked
 from textknn.newwords.occurrences import Shortlist, count_occurrences
-from textknn.newwords.ranking import Ranked, rank
-from textknn.newwords.removals import JOINS, apart_from, wrong_joins
+from textknn.newwords.ranking import Ranked
+from textknn.newwords.removals import JOINS, apart_from
 from textknn.newwords.rules import PASSES, explained, explained_removal
 from textknn.newwords.statistics import statistics_of
 from textknn.newwords.tally import COUNTS
-from textknn.newwords.usage import Features
 from textknn.newwords.verdicts import is_candidate, judged, shortlisted
+from textknn.pipeline.candidates import above_thresholds, described_sample, learned
 from textknn.settings.discovery import DiscoverySettings
 from textknn.text import lexicon
 from textknn.text.codes import decode
@@ -49,7 +44,6 @@ WORDS = pa.schema(
 )
 DROPPED = pa.schema([("word", pa.string()), ("rule", pa.string()), *_MEASURES])
 REMOVALS = WORDS.insert(1, pa.field("rule", pa.string()))
-CHARACTERS = pa.schema([("characters", pa.int64())])
 TOKENS = pa.schema([("tokens", pa.int64()), ("changed", pa.int64())])
 
 # The least count of a word under plain thresholds, unless the settings give one.
@@ -93,18 +87,6 @@ class Discovery:
         return f"{word}: not among the best candidates. Ask about it with `why` to have it counted."
 
 
-class Described(NamedTuple):
-    """The candidates of a sample, with their features."""
-
-    grams: np.ndarray
-    features: Features
-    bars: Bars
-    min_uses: int
-    """A candidate with fewer is there only because the HMM joins it."""
-    share: float
-    """The share of the corpus that the sample holds."""
-
-
 def discover_words(
     texts: Dataset, settings: DiscoverySettings, base: Words | None = None, ask: Sequence[str] = ()
 ) -> Discovery:
@@ -113,18 +95,16 @@ def discover_words(
     dictionary = Segmenter(base=base, folded=True)
     if settings.ranking == "learned":
         described = described_sample(texts, settings, dictionary)
-        ranked, joins = _learned(described)
+        ranked, joins = learned(described, beyond_cutoff=settings.top is not None)
         min_count = settings.min_word_count or described.min_uses
         del described
     else:
         min_count = settings.min_word_count or PLAIN_MIN_COUNT
-        ranked, joins = _above_thresholds(texts, min_count, settings.min_cohesion), empty(JOINS)
+        ranked, joins = above_thresholds(texts, min_count, settings.min_cohesion), empty(JOINS)
 
     judged_words = _judged(texts, ranked, ask, settings, min_count, dictionary)
     is_new = pc.equal(judged_words["rule"], PASSES)
     words = judged_words.filter(is_new)
-    if settings.top or not settings.remove_words:
-        joins = empty(JOINS)
     joins = apart_from(joins, words["word"].to_pylist())
     is_removed = pc.is_in(judged_words["word"], joins["word"].combine_chunks())
     dropped = judged_words.filter(pc.invert(pc.or_(is_new, is_removed)))
@@ -163,37 +143,6 @@ def asked_about(
     return table.filter(pc.is_in(table["word"], pa.array(words, pa.string())))
 
 
-def described_sample(
-    texts: Dataset, settings: DiscoverySettings, dictionary: Segmenter
-) -> Described:
-    """Sample and segment the corpus, and describe the candidates that could clear the cut-off."""
-    characters = sum(texts.map(_characters, CHARACTERS).collect()["characters"].to_pylist())
-    share = min(1.0, settings.sample_characters / max(characters, 1))
-    bars = Bars.of(characters * share)
-    floors = bars.floors
-    if settings.min_word_count:
-        # The user's least count stands in for the bar.
-        least = min(settings.min_word_count, LEAST_USES)
-        floors = floors._replace(uses=max(least, math.ceil(settings.min_word_count * share)))
-        bars = bars._replace(addition=0)
-    sentences = texts.map(sample.sample_sentences, sample.SENTENCES, share).collect()
-    segmented = marked(sliced([sample.without_repeats(sentences)]), dictionary)
-    del sentences
-    return Described(*describe(segmented, dictionary, floors), bars, floors.uses, share)
-
-
-def _learned(described: Described) -> tuple[Ranked, pa.Table]:
-    """The ranked candidates for a new word, and the wrong joins."""
-    grams, features, bars, min_uses, share = described
-    if not len(grams):
-        return Ranked.without_network(grams, np.empty(0), np.empty(0, bool)), empty(JOINS)
-    odds = odds_of(grams, features)
-    rows = np.flatnonzero(features["uses"] >= min_uses)
-    frequent = {name: column[rows] for name, column in features.items()}
-    ranked = rank(grams[rows], frequent, odds.word[rows], bars, share)
-    return ranked, wrong_joins(grams, features, odds.wrong_join, bars)
-
-
 def _judged(
     texts: Dataset,
     ranked: Ranked,
@@ -220,26 +169,6 @@ def _completed(table: pa.Table, columns: dict[str, Any], schema: pa.Schema) -> p
     return pa.table(
         dict(zip(table.column_names, table.columns, strict=True)) | columns, schema=schema
     )
-
-
-def _characters(batch: pa.Table) -> pa.Table:
-    """The total length of a batch's texts."""
-    codes, _ = decode(batch["text"])
-    return pa.table([[len(codes)]], schema=CHARACTERS)
-
-
-def _above_thresholds(texts: Dataset, min_count: int, min_cohesion: float) -> Ranked:
-    """The n-grams that are frequent and cohesive enough. It takes one pass for each length."""
-    singles = texts.map(growth.count_characters, COUNTS).sum_by("key").collect()
-    characters = int(singles["count"].to_numpy().sum())
-    levels = [growth.grown(from_words([""]), 1, growth.frequent(singles, min_count))]
-    for length in range(2, SHORT_LENGTH + 1):
-        shorter, _ = levels[-1]
-        counts = texts.map(growth.count_longer, COUNTS, *growth.indexed(shorter)).sum_by("key")
-        frequent = counts.map(growth.frequent, COUNTS, min_count).collect()
-        levels.append(growth.grown(shorter, length, frequent))
-    grams, totals = map(np.concatenate, zip(*levels, strict=True))
-    return growth.cohesive(grams, totals, characters, min_cohesion)
 
 
 def _contexts(
