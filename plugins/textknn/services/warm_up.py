@@ -1,5 +1,6 @@
 """Compile the kernels into Numba's disk cache, so that no real run has to."""
 
+import csv
 import multiprocessing
 import tempfile
 import typing
@@ -11,6 +12,7 @@ from textknn.knn.shortlist import SHORTLISTING
 from textknn.settings.training import Method
 
 TEXTS = ["小区门口的路灯坏了三天"]
+RISING_NAME, RISING_TEXTS = "锦澜雅苑", 12
 
 
 def warm_training() -> None:
@@ -39,11 +41,21 @@ def warm_discovery() -> None:
     Folded.of(pa.table({"text_hash": [0], "text": TEXTS})).having([in_units(TEXTS[0])])
 
 
+def warm_trends() -> None:
+    """Some kernels run only once a word has risen."""
+    with CORPUS.open(encoding="utf-8-sig", newline="") as demo:
+        rows = list(csv.DictReader(demo))
+    for row in rows[-RISING_TEXTS:]:
+        row["text"] += RISING_NAME
+    textknn.trends(rows, days=1)
+
+
 if __name__ == "__main__":
     # Numba compiles on one core.
     discovery = multiprocessing.Process(target=warm_discovery)
     discovery.start()
     warm_training()
     warm_shortlists()
+    warm_trends()
     discovery.join()
     raise SystemExit(discovery.exitcode)
