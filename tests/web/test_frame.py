@@ -95,7 +95,8 @@ def test_logging_in_again_leads_back_to_the_page(users):
 
 
 def test_the_root_needs_no_slash(users):
-    response = users.viewer.get(f"{users.url}/textknn", follow_redirects=True)
+    browser = {"Accept": "text/html"}
+    response = users.viewer.get(f"{users.url}/textknn", headers=browser, follow_redirects=True)
     assert texts(LexborHTMLParser(response.text), "h1") == ["Overview"]
 
 

@@ -5,6 +5,7 @@ Every Airflow process imports this, so it imports little.
 
 import asyncio
 import base64
+import threading
 from collections.abc import Callable
 from functools import cache
 from typing import Any
@@ -18,6 +19,7 @@ from textknn.timetable import CorpusTimetable
 
 _PREFIX = "/textknn"
 _ROOT = urlsplit(conf.get("api", "base_url", fallback="")).path.rstrip("/")
+_LOADING = threading.Lock()
 # A point and its three neighbours.
 _ICON = (
     b'<svg xmlns="http://www.w3.org/2000/svg" viewBox="0 0 24 24" fill="#2fa585">'
@@ -50,8 +52,34 @@ class AddSlash:
             await self._app(scope, receive, send)
 
 
-@cache
+class LoadEarly:
+    """Starts to import the pages when a browser first opens Airflow, so that it need not wait.
+
+    An API server that only programs use never imports them.
+    """
+
+    def __init__(self, app: Callable[..., Any]) -> None:
+        self._app = app
+        self._has_started = False
+
+    async def __call__(self, scope: Any, receive: Any, send: Any) -> None:
+        if not self._has_started and _is_from_browser(scope):
+            self._has_started = True
+            threading.Thread(target=_app, daemon=True).start()
+        await self._app(scope, receive, send)
+
+
+def _is_from_browser(scope: Any) -> bool:
+    return b"text/html" in dict(scope.get("headers", ())).get(b"accept", b"")
+
+
 def _app() -> Callable[..., Any]:
+    with _LOADING:
+        return _loaded_app()
+
+
+@cache
+def _loaded_app() -> Callable[..., Any]:
     from textknn.web.app import create_app
 
     return create_app()
@@ -64,7 +92,10 @@ class TextknnPlugin(AirflowPlugin):
     fastapi_apps = [  # noqa: RUF012
         {"name": "textknn", "app": PagesOnDemand(), "url_prefix": _PREFIX}
     ]
-    fastapi_root_middlewares = [{"name": "textknn", "middleware": AddSlash}]  # noqa: RUF012
+    fastapi_root_middlewares = [  # noqa: RUF012
+        {"name": "textknn slash", "middleware": AddSlash},
+        {"name": "textknn loading", "middleware": LoadEarly},
+    ]
     external_views = [  # noqa: RUF012
         {
             "name": "textknn",
