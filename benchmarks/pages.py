@@ -42,6 +42,7 @@ FIRST_DAY, DAYS = date(2026, 1, 1), 60
 CORRECTIONS = 2000
 REPEATS = 5
 MOST_SECONDS = 1
+LOGIN_SECONDS = 5
 # Nine texts in ten start with this.
 OPENING = "市民反映"
 
@@ -103,6 +104,9 @@ def logged_in(folder: Path) -> Iterator[httpx.Client]:
         with httpx.Client(
             base_url=f"{url}/textknn/{CORPUS}/", timeout=300, trust_env=False
         ) as client:
+            # The pages' code is imported from when a browser opens Airflow, while its user logs in.
+            client.get(url, headers={"Accept": "text/html"})
+            time.sleep(LOGIN_SECONDS)
             login = client.post(
                 f"{url}/auth/token", json={"username": "admin", "password": password}
             )

@@ -76,11 +76,10 @@ JOIN corpora c ON c.id = r.corpus_id
 WHERE r.id = %(run)s;
 
 -- name: cell_documents
-SELECT p.id, p.text_hash, t.excerpt, p.confidence, k.label AS corrected
+SELECT p.id, p.text_hash, p.confidence
 FROM held_out_predictions p
 JOIN runs r ON r.id = p.run_id
 JOIN texts t ON t.corpus_id = r.corpus_id AND t.text_hash = p.text_hash
-LEFT JOIN named_corrections k ON k.corpus_id = r.corpus_id AND k.text_hash = p.text_hash
 WHERE p.run_id = %(run)s AND r.corpus_id = %(corpus)s AND p.label = %(truth)s
     AND p.predicted IS NOT DISTINCT FROM %(predicted)s
     -- The index has only the start of each label.

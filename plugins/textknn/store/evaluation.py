@@ -61,10 +61,7 @@ class RunFacts:
 class HeldOutDocument:
     id: str
     text_hash: int
-    excerpt: str
     confidence: float | None
-    # The label that a person has given it since.
-    corrected: str | None
 
 
 def store_answers(db: Database, run_id: int, answers: pa.Table) -> None:
