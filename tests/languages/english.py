@@ -8,7 +8,19 @@ from selectolax.lexbor import LexborHTMLParser
 from tests.languages.messages import FUNCTIONS, JINJA
 
 # Names that are the same in every language.
-NAMES = {"textknn", "Airflow", "Postgres", "DAG", "API", "HMM", "ID", "Ctrl", "Enter", "Shift"}
+NAMES = {
+    "textknn",
+    "jieba",
+    "Airflow",
+    "Postgres",
+    "DAG",
+    "API",
+    "HMM",
+    "ID",
+    "Ctrl",
+    "Enter",
+    "Shift",
+}
 # Commands, keys, and users' own texts and names.
 VERBATIM = "script, style, code, kbd, textarea, [translate=no], body [lang=zh]"
 READ_ATTRIBUTES = ("title", "placeholder", "aria-label", "alt", "data-label")
