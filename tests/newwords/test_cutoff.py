@@ -9,7 +9,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 from tests.newwords.samples import discovered, row_of, sentences
 
-from textknn.newwords.cutoff import LEAST_USES, MOST_LOG_ODDS, Bars
+from textknn.newwords.cutoff import LEAST_USES, Bars, Odds, are_removed
 from textknn.newwords.grams import from_words, to_words
 from textknn.newwords.marking import marked
 from textknn.newwords.usage import Floors, find_usage
@@ -54,11 +54,21 @@ def test_a_frequent_phrase_misses_the_cut_off(phrase):
 
 
 @given(st.integers(0, 10**9))
-def test_no_count_below_a_floor_could_clear_its_bar(characters):
+def test_no_count_below_the_floor_could_clear_the_bar(characters):
     bars = Bars.of(characters)
-    uses, joins = bars.floors
-    assert uses == LEAST_USES or uses - 1 < bars.addition
-    assert joins == 1 or (joins - 1) * MOST_LOG_ODDS < bars.removal
+    assert bars.floors.uses == LEAST_USES or bars.floors.uses - 1 < bars.addition
+
+
+def test_at_no_size_of_corpus_do_many_removals_go_at_once():
+    chance = np.random.default_rng(0)
+    joins = chance.zipf(2.5, 20_000)
+    odds = Odds(word=np.full(len(joins), -5), wrong_join=chance.normal(3, 2, len(joins)))
+    features = {"uses": joins, "joins": joins, "whole_share": 1, "least_share": 0, "frequency": 0}
+    features["spelled_as_name"] = False
+    sizes = 10_000 * 1.02 ** np.arange(385)  # Up to the default sample.
+    removed = np.array([are_removed(features, odds, Bars.of(size)).sum() for size in sizes])
+    assert removed[-1] < removed[0] / 2
+    assert (removed[1:] > 0.97 * removed[:-1]).all()
 
 
 def test_pieces_have_the_classes_of_jiebas_tags():

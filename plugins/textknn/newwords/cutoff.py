@@ -26,8 +26,6 @@ SAFE_PROBABILITY = 0.5
 SAFE_LONG_PROBABILITY = 0.3
 # Fewer uses than this say too little about a word.
 LEAST_USES = 3
-# The log odds of a wrong join count up to this, so that rarer joins need not be described.
-MOST_LOG_ODDS = 4
 # A join is removed only above these log odds, as splitting a word does more harm than F1 shows.
 LEAST_LOG_ODDS = 0.5
 # Up to this many uses, nothing tells a name such as 高飞 from two words, so it is left whole.
@@ -36,8 +34,9 @@ RARE_NAME_USES = 10
 FRAGMENT_WHOLE_SHARE = 0.1
 # Characters that have this share of their uses in one join are no words of their own.
 EXCLUSIVE_SHARE = 0.5
-# The bars in a sample of a million characters. They grow with its cube root and its square root.
-ADDITION_BAR, REMOVAL_BAR = 2.25, 1.5
+# The bars in a sample of a million characters, and the powers of its size with which they grow.
+ADDITION_BAR, ADDITION_GROWTH = 2.25, 1 / 3
+REMOVAL_BAR, REMOVAL_GROWTH = 1.5, 0.4
 
 
 class Odds(NamedTuple):
@@ -63,13 +62,12 @@ class Bars(NamedTuple):
     def of(cls, characters: float) -> Self:
         """The bars for a sample of this many characters."""
         millions = characters / 1e6
-        return cls(ADDITION_BAR * math.cbrt(millions), REMOVAL_BAR * math.sqrt(millions))
+        return cls(ADDITION_BAR * millions**ADDITION_GROWTH, REMOVAL_BAR * millions**REMOVAL_GROWTH)
 
     @property
     def floors(self) -> Floors:
-        """The counts below which no candidate can clear the bars."""
-        uses = max(math.ceil(self.addition), LEAST_USES)
-        return Floors(uses, joins=max(math.ceil(self.removal / MOST_LOG_ODDS), 1))
+        """The counts below which no candidate can clear the bars. Log odds have no upper limit."""
+        return Floors(uses=max(math.ceil(self.addition), LEAST_USES), joins=1)
 
 
 def odds_of(grams: np.ndarray, features: Features) -> Odds:
@@ -96,7 +94,7 @@ def are_removed(features: Features, odds: Odds, bars: Bars) -> np.ndarray:
     is_spared = (features["frequency"] > 0) | (features["whole_share"] <= FRAGMENT_WHOLE_SHARE)
     is_spared |= could_be_word & (uses >= LEAST_USES)
     is_spared |= features["spelled_as_name"] & (uses <= RARE_NAME_USES)
-    matters = features["joins"] * np.minimum(log_odds, MOST_LOG_ODDS) >= bars.removal
+    matters = features["joins"] * log_odds >= bars.removal
     return (log_odds > LEAST_LOG_ODDS) & matters & ~is_spared
 
 
