@@ -110,9 +110,9 @@ def _spelling(grams: np.ndarray, features: Features) -> Iterator[tuple[str, np.n
     yield "extra pieces", np.minimum(features["pieces"] - 2, 3)
     yield "clause", are_clauses(features)
     yield "long term", features["length"] > SHORT_LENGTH
-    yield "has Latin", has_flag(grams, LATIN).any(axis=1)
-    yield "has a function character", has_flag(grams, FUNCTION).any(axis=1)
-    yield "has a numeral", numerals.any(axis=1)
+    yield "has Latin", has_flag(grams, LATIN).max(axis=1)
+    yield "has a function character", has_flag(grams, FUNCTION).max(axis=1)
+    yield "has a numeral", numerals.max(axis=1)
     yield "doubled", grams[:, 0] == grams[:, 1]
     yield "spelled as a name", features["spelled_as_name"]
     yield "surname", np.sqrt(features["surname_share"])
