@@ -7,7 +7,7 @@ import json
 import jieba
 import pytest
 from tests.fixtures.lake import cli, places_holding, stage_folder
-from tests.fixtures.records import NEW_WORD, labelled
+from tests.fixtures.records import NEW_WORD, labelled, wrongly_joined
 
 import textknn
 from textknn.erasure.records import erase
@@ -16,7 +16,7 @@ from textknn.knn.saved import load_model
 # jieba's dictionary has none of these, and its HMM joins each.
 JOIN, TRADITIONAL_JOIN = "这是", "這是"
 HMM_WORDS = ["最具", "时许"]
-ROWS = [*labelled("a", 12, word=JOIN), *labelled("b", 60, word=NEW_WORD)]
+ROWS = [*wrongly_joined("a", JOIN), *labelled("b", 60, word=NEW_WORD)]
 
 
 def words(*arguments):
@@ -180,7 +180,7 @@ def test_an_imported_frequency_of_zero_is_a_rejection(tickets, tmp_path):
 @pytest.mark.postgres
 def test_removals_go_with_the_last_text_that_has_them_in_any_spelling(new_corpus):
     corpus = new_corpus("news", discover=True, method="knn")
-    rows = [*labelled("a", 12, word=TRADITIONAL_JOIN), *labelled("b", 60)]
+    rows = [*wrongly_joined("a", TRADITIONAL_JOIN), *labelled("b", 60)]
     rows[0]["text"] += "请问歐陽霽川"
     corpus.add("a.jsonl", rows)
     words("reject", "欧阳霁川")

@@ -1,7 +1,7 @@
 import pytest
 from selectolax.lexbor import LexborHTMLParser
 from tests.fixtures.commands import command
-from tests.fixtures.records import NEW_WORD, labelled, unlabelled
+from tests.fixtures.records import NEW_WORD, labelled, unlabelled, wrongly_joined
 from tests.languages.english import in_html
 from tests.web.desks import desk
 from tests.web.reading import send, texts
@@ -12,7 +12,7 @@ from textknn.word_reasons import Dropped, Part
 pytestmark = [pytest.mark.postgres, pytest.mark.airflow]
 
 JOIN = "这是"
-ROWS = [*labelled("a", 12, word=JOIN), *labelled("b", word=NEW_WORD), *unlabelled("u", 3)]
+ROWS = [*wrongly_joined("a", JOIN), *labelled("b", word=NEW_WORD), *unlabelled("u", 3)]
 
 
 @pytest.fixture
