@@ -5,7 +5,9 @@ import pytest
 from tests.fixtures.kinds import LEVEL_COLUMNS, PARENTS, with_sets
 from tests.fixtures.records import NEW_WORD, document, labelled, unlabelled
 
+from textknn.stages import queue
 from textknn.store import review, words
+from textknn.store.database import Window
 
 pytestmark = [pytest.mark.postgres, pytest.mark.spark]
 
@@ -68,7 +70,10 @@ def test_a_correction_acts_at_once_and_is_learnt_by_the_next_run(new_corpus):
         learnt = {row["id"]: row["label"] for row in pq.read_table(matrix).to_pylist()}
         assert (learnt["trip"], learnt["a-0"]) == ("旅游", "财经")
         held_out = f"SELECT id, predicted FROM held_out_predictions WHERE run_id = {run_id}"
-        outcomes[engine] = results, learnt, sorted(corpus.sql(held_out))
+        queue.run(corpus.name)
+        queued = corpus.call(review.queue, Window(20))
+        assert queued
+        outcomes[engine] = results, learnt, sorted(corpus.sql(held_out)), queued
     assert outcomes["spark"] == outcomes["local"]
 
 
