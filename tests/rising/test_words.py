@@ -49,6 +49,27 @@ def test_a_name_does_not_give_way_to_its_commonest_context(tickets):
     assert tickets.words()[0] == NAME
 
 
+@pytest.mark.parametrize("context", ["{}项目", "暮云街道{}", "{}小区离"])
+def test_a_name_whose_outbreak_began_earlier_does_not_give_way_to_a_new_context(tickets, context):
+    tickets.about(NAME, count=22, days_ago=DAYS + 3)
+    tickets.about(NAME, count=7)
+    tickets.about(context.format(NAME), count=8)
+    assert tickets.words() == [NAME]
+
+
+def test_a_firm_does_not_give_way_to_an_ending_that_other_firms_have(tickets):
+    tickets.about("科技有限公司", count=40, days_ago=DAYS + 3)
+    tickets.about("科技有限公司", count=4)
+    tickets.about("锦澜科技有限公司", count=12)
+    assert tickets.words() == ["锦澜科技有限公司"]
+
+
+def test_a_place_leads_its_story_ahead_of_a_phrase_of_rare_words(tickets):
+    tickets.about(NAME, count=6, days_ago=60)
+    tickets.about("请问环评", NAME, count=12)
+    assert tickets.words() == [NAME, "请问环评"]
+
+
 def test_a_known_word_is_not_lost_among_the_longer_strings_that_have_it(tickets):
     for name in ("长宁", "长宁6级地震", "四川长宁县城"):
         tickets.about(name)

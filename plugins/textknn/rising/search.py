@@ -23,7 +23,7 @@ from textknn.rising.counting import (
     occurrences,
 )
 from textknn.rising.sample import Sample
-from textknn.rising.spelling import can_be_topic, name_likeness
+from textknn.rising.spelling import Spellings, can_be_topic
 from textknn.rising.stories import stories
 from textknn.rising.tokens import Tokens
 from textknn.text.codes import text_of
@@ -36,8 +36,6 @@ HEAPS_EXPONENT, MARGIN = 0.7, 1.8
 NAME_ALLOWANCE = 3.5
 # Strings that miss by this much are still looked at, as one may be the whole of a fragment.
 NEAR_MISS = 2.0
-# A word that is this much like a name is taken for one.
-NAME_LIKENESS = 0.5
 # In this share of its uses, a word must start and end where tokens do.
 ALIGNED_SHARE = 0.5
 # Of up to this many of the families that have a word, this share must add to the others.
@@ -93,7 +91,7 @@ class _Period:
 class _Shortlist(NamedTuple):
     words: list[str]
     counts: np.ndarray
-    is_name: np.ndarray
+    spellings: Spellings
     is_significant: np.ndarray
     scores: np.ndarray
 
@@ -111,21 +109,21 @@ def rising_words(sample: Sample, most_stories: int) -> list[Rise]:
     tokens = Tokens.of(period.codes, period.offsets)
     listed = _shortlist(sample, families, volume, period, tokens)
     found = period.find(listed.words).by_word(len(listed.words))
-    ranked = _whole_words(listed, found, period, tokens)
+    ranked, scores = _whole_words(listed, found, period, tokens)
 
     texts = {word: period.first_of_each_family(found[word].texts) for word in ranked}
     grouped = stories(
         [word for word in ranked if period.are_varied(texts[word])],
         {word: set(period.families[own].tolist()) for word, own in texts.items()},
         listed.counts[:, PERIOD] - volume.to_before * listed.counts[:, :PERIOD].sum(axis=1),
-        listed.is_name,
+        listed.spellings,
         len(np.unique(period.families)),
     )
     numbered = list(enumerate(grouped[:most_stories], 1))
     leaders = [(story, words[0]) for story, words in numbered]
     others = [(story, word) for story, words in numbered for word in words[1:MOST_WORDS_OF_A_STORY]]
     return [
-        Rise(listed.words[word], story, listed.scores[word], texts[word] + sample.first_in_period)
+        Rise(listed.words[word], story, scores[word], texts[word] + sample.first_in_period)
         for story, word in leaders + others
     ]
 
@@ -150,12 +148,12 @@ def _shortlist(
     }
     rows = [row for row, word in spelt.items() if can_be_topic(word)]
     words = [spelt[row] for row in rows]
-    likeness = name_likeness(words)
-    allowance = NAME_ALLOWANCE * likeness
+    spellings = Spellings.of(words)
+    allowance = NAME_ALLOWANCE * spellings.likeness
     return _Shortlist(
         words,
         counts[rows],
-        is_name=likeness >= NAME_LIKENESS,
+        spellings,
         is_significant=surprise[rows] + allowance >= needed,
         # Set against a doubling, a sharp rise of a rare word beats a slight one of a common word.
         scores=volume.surprise(counts[rows], LEAST_RATIO) + allowance,
@@ -164,17 +162,31 @@ def _shortlist(
 
 def _whole_words(
     listed: _Shortlist, found: list[Occurrences], period: _Period, tokens: Tokens
-) -> list[int]:
-    """The significant words, best first, without fragments. A whole has its fragments' standing."""
-    words = listed.words
+) -> tuple[list[int], np.ndarray]:
+    """The significant words, best first, without fragments, and the score of each listed string.
+
+    A whole has the standing of its fragments, and a name that of its contexts.
+    """
+    words, scores = listed.words, listed.scores.copy()
     is_edge = tokens.edges()
     aligned = np.array([np.mean(is_edge[uses.starts] & is_edge[uses.stops]) for uses in found])
     is_significant = listed.is_significant & (aligned >= ALIGNED_SHARE)
 
-    fragments = wholes.fragments(words, listed.is_name, period.uses)
+    fragments = wholes.fragments(words, listed.spellings.is_name, period.uses)
     for part in sorted(fragments, key=lambda part: len(words[part])):
         is_significant[fragments[part]] |= is_significant[part]
-    whole = [word for word in np.flatnonzero(is_significant).tolist() if word not in fragments]
-    ranked = sorted(whole, key=lambda word: (-listed.scores[word], words[word]))
+    is_significant[list(fragments)] = False
+
+    names = [
+        name for name in np.flatnonzero(listed.spellings.is_sure_name) if name not in fragments
+    ]
+    contexts = wholes.contexts(words, names, found, listed.counts[:, PERIOD], len(period.codes))
+    for context, name in contexts:
+        if is_significant[context]:
+            is_significant[context], is_significant[name] = False, True
+            scores[name] = max(scores[name], scores[context])
+
+    whole = np.flatnonzero(is_significant).tolist()
+    ranked = sorted(whole, key=lambda word: (-scores[word], words[word]))
     apart = wholes.without_overlaps(ranked, words, found, len(period.codes))
-    return list(islice(apart, MOST_WHOLE_WORDS))
+    return list(islice(apart, MOST_WHOLE_WORDS)), scores

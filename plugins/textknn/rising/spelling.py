@@ -3,6 +3,7 @@
 import functools
 import re
 from collections.abc import Sequence
+from typing import NamedTuple, Self
 
 import numpy as np
 
@@ -34,6 +35,8 @@ NUMBER_COST = 9.0
 PLAIN_COST, NAME_COST = 4.5, 6.5
 # The same for the cost of the whole word, which no word of the dictionary takes above 17.
 PLAIN_TOTAL, NAME_TOTAL = 17.0, 25.0
+# A word that is this much like a name is taken for one.
+NAME_LIKENESS = 0.5
 
 
 def can_be_topic(word: str) -> bool:
@@ -60,21 +63,43 @@ def _words_outside_names() -> frozenset[str]:
     return frozenset(encode(entries.codes, entries.offsets).filter(chosen).to_pylist())
 
 
-def name_likeness(words: Sequence[str]) -> np.ndarray:
+class Spellings(NamedTuple):
+    """The two signs of a name, for each of some words."""
+
+    rarity: np.ndarray
     """From 0 for a known word or a phrase of common ones, to 1 for a string of rare pieces."""
-    codes, offsets = decode_strings(words)
-    tokens, dictionary = Tokens.of(codes, offsets), Segmenter(folded=True)
-    frequencies = dictionary.frequencies(codes, tokens.starts, tokens.stops)
-    costs = np.log(dictionary.total / np.maximum(frequencies, 1))
-    firsts = codes[tokens.starts]
-    costs[(firsts >= ord("0")) & (firsts <= ord("9"))] = NUMBER_COST
-    costs[~can_be_in_word(firsts)] = 0
-    word_of_token = np.searchsorted(offsets, tokens.starts, "right") - 1
-    totals = np.bincount(word_of_token, costs, len(words))
-    is_unknown = np.bincount(word_of_token, minlength=len(words)) > 1
-    is_named = is_unknown & np.array([bool(_NAMED.fullmatch(word)) for word in words], bool)
-    rarity = np.minimum(
-        np.interp(totals / np.diff(offsets), [PLAIN_COST, NAME_COST], [0, 1]),
-        np.interp(totals, [PLAIN_TOTAL, NAME_TOTAL], [0, 1]),
-    )
-    return np.where(is_named, 1.0, rarity)
+    has_name_ending: np.ndarray
+    """Whether it is unknown, and ends as a place, a firm or a line does."""
+
+    @classmethod
+    def of(cls, words: Sequence[str]) -> Self:
+        codes, offsets = decode_strings(words)
+        tokens, dictionary = Tokens.of(codes, offsets), Segmenter(folded=True)
+        frequencies = dictionary.frequencies(codes, tokens.starts, tokens.stops)
+        costs = np.log(dictionary.total / np.maximum(frequencies, 1))
+        firsts = codes[tokens.starts]
+        costs[(firsts >= ord("0")) & (firsts <= ord("9"))] = NUMBER_COST
+        costs[~can_be_in_word(firsts)] = 0
+        word_of_token = np.searchsorted(offsets, tokens.starts, "right") - 1
+        totals = np.bincount(word_of_token, costs, len(words))
+        rarity = np.minimum(
+            np.interp(totals / np.diff(offsets), [PLAIN_COST, NAME_COST], [0, 1]),
+            np.interp(totals, [PLAIN_TOTAL, NAME_TOTAL], [0, 1]),
+        )
+        is_unknown = np.bincount(word_of_token, minlength=len(words)) > 1
+        has_ending = np.array([bool(_NAMED.fullmatch(word)) for word in words], bool)
+        return cls(rarity, is_unknown & has_ending)
+
+    @property
+    def likeness(self) -> np.ndarray:
+        """How much like a name each is, from 0 to 1."""
+        return np.where(self.has_name_ending, 1.0, self.rarity)
+
+    @property
+    def is_name(self) -> np.ndarray:
+        return self.likeness >= NAME_LIKENESS
+
+    @property
+    def is_sure_name(self) -> np.ndarray:
+        """Whether each has both signs, as 锦澜雅苑 has. 科技有限公司 and 雅苑小区 have one."""
+        return self.has_name_ending & (self.rarity >= NAME_LIKENESS)

@@ -4,6 +4,8 @@ from collections.abc import Mapping, Sequence
 
 import numpy as np
 
+from textknn.rising.spelling import Spellings
+
 # A word is of a story if this share of its rise is in the texts of the story's first word.
 SHARE_OF_RISE = 0.5
 # It must also be in those texts this many times as often as in the others.
@@ -16,7 +18,7 @@ def stories(
     ranked: Sequence[int],
     families: Mapping[int, set[int]],
     rises: np.ndarray,
-    is_name: np.ndarray,
+    spellings: Spellings,
     all_families: int,
 ) -> list[list[int]]:
     """The ranked words by story, best story first. Each story starts with the word that leads it.
@@ -31,7 +33,7 @@ def stories(
         if first == word or not _follows(own, families[first], rises[word], all_families):
             first = word
         by_first.setdefault(first, []).append(word)
-    return [_with_leader_first(story, families, is_name) for story in by_first.values()]
+    return [_with_leader_first(story, families, rises, spellings) for story in by_first.values()]
 
 
 def _follows(own: set[int], firsts: set[int], rise: float, all_families: int) -> bool:
@@ -43,11 +45,14 @@ def _follows(own: set[int], firsts: set[int], rise: float, all_families: int) ->
 
 
 def _with_leader_first(
-    story: list[int], families: Mapping[int, set[int]], is_name: np.ndarray
+    story: list[int], families: Mapping[int, set[int]], rises: np.ndarray, spellings: Spellings
 ) -> list[int]:
-    """A name says more of a story than a word such as 车位 does."""
-    firsts = families[story[0]]
-    for word in story:
-        if is_name[word] and len(families[word] & firsts) >= LEADING_SHARE * len(firsts):
-            return [word, *(other for other in story if other != word)]
-    return story
+    """A name says more of a story than a word such as 车位 does, or a phrase of rare words."""
+    firsts, is_name, is_sure_name = families[story[0]], spellings.is_name, spellings.is_sure_name
+    names = (
+        word
+        for word in story
+        if is_name[word] and len(families[word] & firsts) >= LEADING_SHARE * len(firsts)
+    )
+    leader = max(names, key=lambda name: (is_sure_name[name], rises[name]), default=story[0])
+    return [leader, *(other for other in story if other != leader)]

@@ -71,6 +71,40 @@ def _rest(part: str, whole: str) -> str:
     return max(before, after, key=len)
 
 
+def contexts(
+    words: Sequence[str],
+    names: Sequence[int],
+    found: Sequence[Occurrences],
+    families: np.ndarray,
+    characters: int,
+) -> Iterator[tuple[int, int]]:
+    """Each string that mostly overlaps a commoner name, with that name. The rarest come first.
+
+    Where an outbreak began before the period, a context such as 锦澜雅苑项目 or 投诉锦澜 may be new
+    by chance, and so rise more sharply than the name. `families` counts those of each word.
+    """
+    rarest_first = np.argsort(families, kind="stable").tolist()
+    closed = {name for name in names if len(words[name]) >= SHORTEST_CLOSED_NAME}
+    # The commonest name that covers each character, as its place in `rarest_first`.
+    covering = np.full(characters, -1, np.int32)
+    for place, name in enumerate(rarest_first):
+        if name in closed:
+            covering[_places(words[name], found[name])] = place
+    for word in rarest_first:
+        overlapped = covering[_places(words[word], found[word])].max(axis=1)
+        places, uses = np.unique(overlapped, return_counts=True)
+        place = places[uses.argmax()]
+        if place >= 0 and uses.max() >= MOSTLY * len(overlapped):
+            name = rarest_first[place]
+            if families[word] < NEARLY_ALWAYS * families[name]:
+                yield word, name
+
+
+def _places(word: str, uses: Occurrences) -> np.ndarray:
+    """The positions of a word's characters, with a row for each use."""
+    return uses.starts[:, None] + np.arange(len(word))
+
+
 def without_overlaps(
     ranked: Sequence[int], words: Sequence[str], found: Sequence[Occurrences], characters: int
 ) -> Iterator[int]:
@@ -83,7 +117,7 @@ def without_overlaps(
     for word in ranked:
         if any(words[word] in words[other] or words[other] in words[word] for other in chosen):
             continue
-        places = found[word].starts[:, None] + np.arange(len(words[word]))
+        places = _places(words[word], found[word])
         if is_taken[places].any(axis=1).mean() < MOSTLY:
             is_taken[places] = True
             chosen.append(word)
