@@ -57,6 +57,13 @@ def test_however_little_is_read_each_similarity_is_true(seed, champions, terms, 
         assert own[listed].all()
 
 
+def test_hidden_documents_do_not_fill_a_champion_list():
+    heaviest_first = np.array([[3.0], [2.0], [1.0]])
+    index = Index.of(examples(heaviest_first, np.zeros(3, int), np.arange(3)), 1)
+    index = replace(index, shortlisting=replace(SHORTLISTING, champions=2)).hiding(np.arange(2))
+    assert index.search(to_rows(np.ones((1, 1))), 1, quick=True).numbers.tolist() == [[2]]
+
+
 @pytest.fixture(scope="module")
 def classifier():
     trained = textknn.train(TRAIN)

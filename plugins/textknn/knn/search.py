@@ -88,7 +88,7 @@ class Index:
         ids = zip(self.ids.to_pylist(), self.alive.tolist(), strict=True)
         return replace(
             self,
-            shards=[shard.only(self.alive[span]) for shard, span in self.spans()],
+            shards=[self._alive_in(shard, span) for shard, span in self.spans()],
             hashes=np.where(self.alive, self.hashes, BLANK),
             ids=pa.array([name if alive else "" for name, alive in ids], self.ids.type),
         )
@@ -113,11 +113,16 @@ class Index:
 
     @cached_property
     def _tables(self) -> list[Tables]:
+        """They leave out the hidden documents, which would take the places of champions."""
         assert self.shortlisting is not None
         return [
-            Tables.of(shard, span.stop - span.start, self.shortlisting)
+            Tables.of(self._alive_in(shard, span), span.stop - span.start, self.shortlisting)
             for shard, span in self.spans()
         ]
+
+    def _alive_in(self, shard: Rows, span: slice) -> Rows:
+        """A shard without its hidden documents."""
+        return shard if self.alive[span].all() else shard.only(self.alive[span])
 
     def prepare(self) -> None:
         """Build now what the first approximate search would have to."""
