@@ -1,3 +1,4 @@
+import pickle
 from collections import Counter
 from dataclasses import replace
 
@@ -110,6 +111,13 @@ def test_a_saved_model_keeps_its_own_rules(classifier, tmp_path, monkeypatch):
     monkeypatch.setattr("textknn.knn.shortlist.SHORTLISTING", replace(SHORTLISTING, champions=1))
     assert textknn.load(tmp_path).predict(TEST_TEXTS) == classifier.predict(TEST_TEXTS)
     assert textknn.train(TRAIN).predict(TEST_TEXTS) != classifier.predict(TEST_TEXTS)
+
+
+def test_an_index_is_sent_to_workers_without_its_tables(classifier):
+    index = replace(classifier.model.voter.index)
+    before = pickle.dumps(index)
+    index.prepare()
+    assert len(pickle.dumps(index)) == len(before)
 
 
 def test_past_its_limit_the_index_favours_small_classes(classifier, monkeypatch):

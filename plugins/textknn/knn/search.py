@@ -5,9 +5,11 @@ the lower text hash, so the result of an exact search does not depend on the sha
 """
 
 import itertools
+import threading
 from collections.abc import Iterator
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, fields, replace
 from functools import cached_property
+from typing import Any
 
 import numpy as np
 import pyarrow as pa
@@ -22,6 +24,8 @@ __all__ = ["SHARD_ROWS", "Index", "Neighbours"]
 
 SHARD_ROWS = 1 << 16  # So that a shard's sums stay in the processor's cache.
 PRECISION = 1e6
+# Since Python 3.12, each thread that asks for a cached property too early works it out anew.
+_BUILDING_TABLES = threading.Lock()
 
 
 @dataclass(frozen=True)
@@ -126,8 +130,13 @@ class Index:
 
     def prepare(self) -> None:
         """Build now what the first approximate search would have to."""
-        if self.shortlisting:
-            _ = self._tables
+        if self.shortlisting and "_tables" not in vars(self):
+            with _BUILDING_TABLES:
+                _ = self._tables
+
+    def __getstate__(self) -> dict[str, Any]:
+        """Without the tables, which are larger than the index, and which a thread may be adding."""
+        return {field.name: getattr(self, field.name) for field in fields(self)}
 
     def search(
         self, queries: Rows, k: int, bonus: np.ndarray | None = None, quick: bool = False
@@ -146,6 +155,7 @@ class Index:
             for shard, bounds in zip(self.shards, self._stretches, strict=True):
                 search_shard(queries, bonus, shard, bounds, documents, found)
             return found
+        self.prepare()
         effort = Effort.of(rules, k, quick)
         for tables, first in zip(self._tables, self.shard_starts.tolist(), strict=False):
             tables.search(queries, bonus, effort, first, documents, found)
