@@ -186,6 +186,7 @@ def time_searches(timer: Timer, text: str, label: str) -> None:
         "a day": {"since": FIRST_DAY, "until": FIRST_DAY},
         "labelled by a person": {"by": "person:reviewer"},
         "labelled by the model": {"by": "model"},
+        "labelled by the model, up to a day": {"by": "model", "until": FIRST_DAY + timedelta(50)},
         "labelled by nobody": {"by": "nobody"},
         "the common word, a class and a day": {"q": OPENING, "label": label, "until": FIRST_DAY},
     }

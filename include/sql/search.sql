@@ -1,12 +1,13 @@
 -- name: newest_records
 SELECT day, version, text_hash FROM records
-WHERE corpus_id = %(corpus)s AND until = end_of_time()
+WHERE corpus_id = %(corpus)s AND until = end_of_time() AND day <= %(until)s
 ORDER BY day DESC, version DESC
 LIMIT %(limit)s;
 
 -- name: search_records
--- A null parameter leaves its condition out. `few` lists texts, and `sieve` has a bit for each value
--- of a hash's last bits. At worst this makes one pass over `records` and one over `predictions`.
+-- A null parameter leaves its condition out. `few` lists texts, and `sieve` is a Bloom filter of
+-- them. That is long, so `last_bits` stands for it in tests for null.
+-- At worst this makes one pass over `records` and one over `predictions`.
 -- A materialised CTE would keep the passes from running in parallel.
 WITH answers AS NOT MATERIALIZED (
     SELECT DISTINCT
@@ -21,7 +22,10 @@ SELECT r.id, r.text_hash
 FROM named_records r
 -- The planner drops this join if no condition asks about it.
 LEFT JOIN predictions p
-    ON p.corpus_id = %(corpus)s AND p.text_hash = r.text_hash AND p.label IS NOT NULL AND CASE
+    ON p.corpus_id = %(corpus)s AND p.text_hash = r.text_hash AND p.label IS NOT NULL
+    -- Without this the planner hashes every answer, even for a few texts.
+    AND (%(few)s::bigint[] IS NULL OR p.text_hash = ANY(%(few)s::bigint[]))
+    AND CASE
         WHEN %(class)s::text IS NULL THEN
             (p.batch_id, p.label) NOT IN (SELECT batch_id, label FROM answers WHERE today IS NULL)
         ELSE (p.batch_id, p.label) IN (
@@ -30,7 +34,11 @@ LEFT JOIN predictions p
     END
 WHERE r.corpus_id = %(corpus)s AND r.until = end_of_time()
     AND (%(few)s::bigint[] IS NULL OR r.text_hash = ANY(%(few)s::bigint[]))
-    AND (%(sieve)s::bytea IS NULL OR get_bit(%(sieve)s::bytea, r.text_hash & %(last_bits)s) = 1)
+    AND (
+        %(last_bits)s::bigint IS NULL
+        OR get_bit(%(sieve)s::bytea, r.text_hash & %(last_bits)s) = 1
+            AND get_bit(%(sieve)s::bytea, (r.text_hash >> 32) & %(last_bits)s) = 1
+    )
     AND (%(from_day)s::date IS NULL OR (r.day, r.version) >= (%(from_day)s, %(from_version)s))
     AND (%(id)s::text IS NULL OR r.id = %(id)s)
     AND (
@@ -52,12 +60,28 @@ WHERE r.corpus_id = %(corpus)s AND r.until = end_of_time()
             AND r.text_hash NOT IN (SELECT text_hash FROM corrections WHERE corpus_id = %(corpus)s)
         THEN coalesce(%(by)s = 'source', true)
             AND (%(class)s::text IS NULL OR has_class(r.label, %(class)s, %(levels)s))
-        WHEN %(by)s = 'nobody' THEN %(class)s::text IS NULL AND p.text_hash IS NULL
+        -- Here a sieve is made of `texts_without_class`, which spares the join.
+        WHEN %(by)s = 'nobody'
+        THEN %(class)s::text IS NULL AND (%(last_bits)s::bigint IS NOT NULL OR p.text_hash IS NULL)
         ELSE coalesce(%(by)s = 'model', true) AND p.text_hash IS NOT NULL
     END)
 -- The sum keeps the planner off the index. Walking it to the end costs far more than sorting.
 ORDER BY r.day + 0 DESC, r.version DESC
 LIMIT %(limit)s;
+
+-- name: texts_without_class
+-- Sorted, the two sides are merged from their indexes. Hashing a million takes five times as long.
+SELECT text_hash
+FROM (SELECT text_hash FROM texts WHERE corpus_id = %(corpus)s ORDER BY text_hash) stored
+LEFT JOIN (
+    SELECT text_hash FROM predictions
+    WHERE corpus_id = %(corpus)s AND label IS NOT NULL AND (batch_id, label COLLATE "C") NOT IN (
+        SELECT b.id, n.label FROM batches b JOIN renamed_labels n USING (corpus_id, naming)
+        WHERE corpus_id = %(corpus)s AND n.today IS NULL
+    )
+    ORDER BY text_hash
+) answered USING (text_hash)
+WHERE answered.text_hash IS NULL;
 
 -- name: allow_nested_loops
 -- The planner cannot tell how many records a search leaves, and would look up a million one by one.

@@ -13,13 +13,15 @@ from textknn.languages import sentence
 from textknn.store import naming, word_search
 from textknn.store.corpora import Corpus
 from textknn.store.database import Database, Window
+from textknn.store.lake import HASHES
 
 MOST_WORDS = 10
 # Up to this many texts are looked up by index. For more, a pass over the records is quicker.
 FEW_TEXTS = 10_000
-# A search that many records meet fills its page from this many of the newest.
+# A search that many records meet fills its page from this many of the newest, or from twice as
+# many as it has to pass over.
 NEWEST_RECORDS = 3000
-# A bitmap of a million texts then lets through one other text in eight.
+# A Bloom filter of a million texts then lets through one other text in twenty.
 SIEVE_BITS = 1 << 23
 SPARE_ROWS = 1000
 
@@ -89,8 +91,7 @@ class _Query:
             "until": search.until,
             "by": search.by,
             "person": search.person,
-            "last_bits": SIEVE_BITS - 1,
-            **dict.fromkeys(["id", "few", "sieve", "from_day", "from_version"]),
+            **dict.fromkeys(["id", "few", "sieve", "last_bits", "from_day", "from_version"]),
         }
 
     def run(self, limit: int, **narrowing: object) -> pa.Table:
@@ -100,39 +101,45 @@ class _Query:
         """At least `count` records if there are so many, of those with these texts or with any."""
         if texts is not None and len(texts) <= FEW_TEXTS:
             return self.run(count, few=_literal(texts))
-        if count <= NEWEST_RECORDS:
-            hits = _having(self._among_newest(), texts)
-            if hits.num_rows >= count:
-                return hits
+        hits = _having(self._among_newest(max(NEWEST_RECORDS, 2 * count)), texts)
+        if hits.num_rows >= count:
+            return hits
+        if self.conditions["by"] == "nobody":
+            texts = self._without_answer(texts)
         return self._among_all(count) if texts is None else self._sifted(count, texts)
 
-    def _among_newest(self) -> pa.Table:
-        newest = self.db.table(
-            "newest_records", NEWEST, corpus=self.corpus.id, limit=NEWEST_RECORDS
-        )
+    def _among_newest(self, records: int) -> pa.Table:
+        """The hits among so many of the newest records, up to the search's last day."""
+        newest = self.db.table("newest_records", NEWEST, limit=records, **self.conditions)
         if not newest.num_rows:
             return HITS.empty_table()
         return self.run(
-            NEWEST_RECORDS,
-            few=_literal(newest["text_hash"].to_numpy()),
+            records,
+            few=_literal(newest["text_hash"].to_numpy()) if records <= FEW_TEXTS else None,
             from_day=newest["day"][-1].as_py(),
             from_version=newest["version"][-1].as_py(),
         )
 
-    def _among_all(self, limit: int, sieve: bytes | None = None) -> pa.Table:
+    def _without_answer(self, texts: np.ndarray | None) -> np.ndarray:
+        """Those of these texts, or of all, to which no stored answer gives a class."""
+        table = self.db.table("texts_without_class", HASHES, corpus=self.corpus.id)
+        return _having(table, texts)["text_hash"].to_numpy()
+
+    def _among_all(self, limit: int, **narrowing: object) -> pa.Table:
         self.db.execute("allow_nested_loops", allowed=False)
-        hits = self.run(limit, sieve=sieve)
+        hits = self.run(limit, **narrowing)
         self.db.execute("allow_nested_loops", allowed=True)
         return hits
 
     def _sifted(self, count: int, texts: np.ndarray) -> pa.Table:
-        """Postgres gets a bitmap in place of a long list. The few strays that pass go here."""
+        """Postgres gets a Bloom filter in place of a long list. The strays that pass go here."""
         sieve = np.zeros(SIEVE_BITS, bool)
-        sieve[texts & (SIEVE_BITS - 1)] = True
+        for half in (texts, texts >> 32):
+            sieve[half & (SIEVE_BITS - 1)] = True
         packed = np.packbits(sieve, bitorder="little").tobytes()
         limit = count + count // 4 + SPARE_ROWS
         while True:
-            passed = self._among_all(limit, packed)
+            passed = self._among_all(limit, sieve=packed, last_bits=SIEVE_BITS - 1)
             hits = _having(passed, texts)
             if hits.num_rows >= count or passed.num_rows < limit:
                 return hits
