@@ -5,10 +5,12 @@ from contextlib import ExitStack
 
 import pytest
 from playwright.sync_api import expect
+from selectolax.lexbor import LexborHTMLParser
 from tests.fixtures.records import document, labelled, unlabelled
 from tests.fixtures.tagged import tagged
 from tests.web.browsers import chromium_tab, fill_in_login
 from tests.web.desks import desk_at, given, tickets
+from tests.web.reading import texts
 
 from textknn.store import corrections
 from textknn.store.corrections import Edit
@@ -164,6 +166,20 @@ def outlast_the_login(page, frame, corpus, site):
     expect(frame.locator("iframe")).to_have_count(0)
 
 
+def turn_the_page_of_a_search(page, frame, site, query, keys):
+    """Label the first rows by these keys. The next page must start with the row after the last."""
+    url = f"{site.url}/textknn/desk/records?{query}"
+    second_page = LexborHTMLParser(page.request.get(f"{url}&page=2").text())
+    following = texts(second_page, ".record-id")[0]
+    page.goto(f"{site.url}/plugin/textknn/textknn/desk/records?{query}")
+    frame.locator(".record").first.focus()
+    for key in keys:
+        page.keyboard.press(key)
+    settle(frame)
+    frame.get_by_role("link", name="Next").click()
+    expect(frame.locator(".record-id").first).to_have_text(following)
+
+
 def test_a_day_of_finding_and_labelling(site, page, new_desk):
     island = labelled("t", 1, date="2026-02-01")[0] | {"id": "island", "text": "台湾的球队"}
     corpus = new_desk([*tickets(), island])
@@ -173,6 +189,9 @@ def test_a_day_of_finding_and_labelling(site, page, new_desk):
     click_twice(page, frame, corpus)
     meet_an_outage_and_another_editor(page, frame, corpus)
     outlast_the_login(page, frame, corpus, site)
+    turn_the_page_of_a_search(page, frame, site, "by=source", keys="123")
+    # Those that keep the class stay in this list, and the others leave it.
+    turn_the_page_of_a_search(page, frame, site, "label=体育&until=2026-02-01", keys="1213")
 
 
 def test_classes_are_made_and_found_by_typing_with_no_model(site, page, new_desk):

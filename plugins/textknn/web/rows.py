@@ -2,18 +2,21 @@
 
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
-from typing import Any
+from typing import Annotated, Any
+
+from fastapi import Query
+from fastapi.responses import RedirectResponse
 
 from textknn.labels import LabelKind, classes_of
 from textknn.store import corrections, naming, review, shown_records
 from textknn.store.advice import Advice, advice
 from textknn.store.corrections import Standing
-from textknn.store.database import Database
+from textknn.store.database import Database, Window
 from textknn.store.shown_records import Mention, ShownRecord
 from textknn.store.texts import EXCERPT_CHARACTERS
 from textknn.store.typed_labels import with_parents
 from textknn.web.passages import spellings
-from textknn.web.visit import Visit
+from textknn.web.visit import Page, Visit
 
 ROWS_TO_A_PAGE = 20
 # One for each of the keys 1 to 9.
@@ -24,6 +27,8 @@ MACRO_VALUES = {
     "spellings": spellings,
     "excerpt_characters": EXCERPT_CHARACTERS,
 }
+# Labelled rows may leave a list, so the next rows may start in the middle of a page.
+Skipped = Annotated[int, Query(ge=0, lt=ROWS_TO_A_PAGE)]
 
 
 @dataclass(frozen=True)
@@ -65,6 +70,17 @@ class Listing:
     classes: list[str]
     """All that can be found by typing. With levels, each path above a class is among them."""
     has_button_for_each: bool
+
+
+def window_of(page: int, skip: int = 0) -> Window:
+    """The rows to fetch for a page that starts `skip` rows late."""
+    limit, offset = Page.window(page, ROWS_TO_A_PAGE)
+    return Window(limit, offset + skip)
+
+
+def first_page(visit: Visit) -> RedirectResponse:
+    """In place of a page past a list's end, which would say that the list is empty."""
+    return RedirectResponse(visit.here(page=None, skip=None), status_code=303)
 
 
 def listing(

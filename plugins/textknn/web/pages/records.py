@@ -12,8 +12,7 @@ from textknn.store import search, word_search
 from textknn.store.corpora import Corpus
 from textknn.store.database import connect
 from textknn.store.search import Origin, Search
-from textknn.web.pages.review import first_page
-from textknn.web.rows import MACRO_VALUES, ROWS_TO_A_PAGE, listing
+from textknn.web.rows import MACRO_VALUES, ROWS_TO_A_PAGE, Skipped, first_page, listing, window_of
 from textknn.web.visit import Page, PageNumber, QueryText, Reader
 
 # In `by`, this comes before a person's name.
@@ -33,20 +32,22 @@ def records(
     until: QueryText = "",
     by: Labeller = "",
     page: PageNumber = 1,
+    skip: Skipped = 0,
 ) -> Response:
     if not visit.summary.has_records:
         return visit.show("untrained.html", tab="records")
     if not q.strip():
         afterwards.add_task(_warm_up, visit.corpus)
+    window = window_of(page, skip)
     hits, problem = [], None
     with connect() as db:
         try:
             wanted = _search(q, label, since, until, by)
-            hits = search.find(db, visit.corpus, wanted, Page.window(page, ROWS_TO_A_PAGE))
+            hits = search.find(db, visit.corpus, wanted, window)
         except InputError as error:
             # Shown under the form, which keeps what was typed.
             problem = translated(str(error))
-        if not hits and not problem and page > 1:
+        if not hits and not problem and window.offset:
             return first_page(visit)
         values = {
             "listing": listing(db, visit, hits[:ROWS_TO_A_PAGE]),
@@ -57,6 +58,8 @@ def records(
         400 if problem else 200,
         asked={"q": q, "label": label, "since": since, "until": until, "by": by},
         problem=problem,
+        offset=window.offset,
+        keeps=label.strip() if by in ("", "person", PERSON + visit.user.get_name()) else None,
         page=Page.of_rows(hits, page, ROWS_TO_A_PAGE),
         **values | MACRO_VALUES,
     )

@@ -1,10 +1,9 @@
 """Review, and a confusion matrix cell's documents: the lists that ask for a person's label."""
 
 from collections.abc import Callable, Sequence
-from typing import Annotated, Literal
+from typing import Literal
 
-from fastapi import APIRouter, BackgroundTasks, Query, Response
-from fastapi.responses import RedirectResponse
+from fastapi import APIRouter, BackgroundTasks, Response
 
 from textknn import review_queue
 from textknn.settings.corpus import CorpusSettings
@@ -14,7 +13,7 @@ from textknn.store.corpora import Corpus
 from textknn.store.database import Database, Window, connect
 from textknn.store.shown_records import Mention
 from textknn.web.pages.model import find_run
-from textknn.web.rows import MACRO_VALUES, ROWS_TO_A_PAGE, listing
+from textknn.web.rows import MACRO_VALUES, ROWS_TO_A_PAGE, Skipped, first_page, listing, window_of
 from textknn.web.visit import Page, PageNumber, QueryId, QueryText, Reader, Visit
 
 ListName = Literal["queue", "unsure", "unanswered", "suspect", "conflicts", "corrected"]
@@ -27,8 +26,6 @@ LISTS: dict[ListName, tuple[Callable[[Database, Corpus, Window], Sequence[Mentio
     "conflicts": (reviews.conflicts, "conflicts"),
     "corrected": (reviews.corrections, "corrections"),
 }
-# Labelled rows leave a list, so the next rows may start in the middle of a page.
-Skipped = Annotated[int, Query(ge=0, lt=ROWS_TO_A_PAGE)]
 
 router = APIRouter()
 
@@ -47,10 +44,10 @@ def review(
         review_queue.fill(visit.corpus)
     afterwards.add_task(review_queue.refresh, visit.corpus)
     fetch, _size = LISTS[show]
-    limit, offset = Page.window(page, ROWS_TO_A_PAGE)
+    window = window_of(page, skip)
     with connect() as db:
-        listed = fetch(db, visit.corpus, Window(limit, offset + skip))
-        if not listed and offset + skip:
+        listed = fetch(db, visit.corpus, window)
+        if not listed and window.offset:
             return first_page(visit)
         sizes = reviews.sizes(db, visit.corpus)
         values = {
@@ -61,7 +58,7 @@ def review(
         "review.html",
         show=show,
         page=Page.of_rows(listed, page, ROWS_TO_A_PAGE),
-        offset=offset + skip,
+        offset=window.offset,
         sizes={name: sizes[size] for name, (_fetch, size) in LISTS.items()},
         most_counted=reviews.MOST_COUNTED,
         **values | MACRO_VALUES,
@@ -76,7 +73,7 @@ def cell_documents(
     predicted: QueryText = "",
     page: PageNumber = 1,
 ) -> Response:
-    window = Page.window(page, ROWS_TO_A_PAGE)
+    window = window_of(page)
     with connect() as db:
         run = find_run(db, visit, version)
         listed = evaluation.cell_documents(
@@ -94,11 +91,6 @@ def cell_documents(
         page=Page.of_rows(listed, page, ROWS_TO_A_PAGE),
         **MACRO_VALUES,
     )
-
-
-def first_page(visit: Visit) -> RedirectResponse:
-    """In place of a page past a list's end, which would say that the list is empty."""
-    return RedirectResponse(visit.here(page=None, skip=None), status_code=303)
 
 
 def labels_wanted(db: Database, visit: Visit) -> waiting.Wanted | None:

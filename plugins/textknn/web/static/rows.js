@@ -84,11 +84,20 @@ export function goTo(element) {
   element?.scrollIntoView({ block: "nearest" });
 }
 
-/** Labelled rows leave a queue, so its next page starts after the rows that stay. */
+/** Whether the list would still have a row, if it were drawn again. */
+function stays(row) {
+  const { revision } = row.querySelector(".state").dataset;
+  if (!("sent" in row.dataset) && revision === row.dataset.listedRevision) return true;
+  const { keeps } = list.dataset;
+  const isKept = (name) => keeps === "" || `${name} > `.startsWith(`${keeps} > `);
+  return keeps !== undefined && (given(row) ?? []).some(isKept);
+}
+
+/** Labelled rows may leave a list, so its next page starts after the rows that stay. */
 export function aimNextPage() {
   const next = list.querySelector("[rel=next]");
   if (!next || !("offset" in list.dataset)) return;
-  const start = Number(list.dataset.offset) + rows.filter((row) => !given(row)).length;
+  const start = Number(list.dataset.offset) + rows.filter(stays).length;
   const url = new URL(next.href);
   url.searchParams.set("page", Math.floor(start / rows.length) + 1);
   url.searchParams.set("skip", start % rows.length);
