@@ -11,11 +11,11 @@ from tests.fixtures.records import CLASSES, document, labelled, unlabelled
 from textknn import review_queue
 from textknn.cli import textknn
 from textknn.erasure.records import erase
-from textknn.errors import Skip
+from textknn.errors import InputError, Skip
 from textknn.labels import SINGLE, LabelKind
 from textknn.pipeline import ordering
 from textknn.stages import queue
-from textknn.store import corpora, naming, review
+from textknn.store import corpora, corrections, naming, review
 from textknn.store.database import Window
 
 pytestmark = pytest.mark.postgres
@@ -118,6 +118,23 @@ def test_sets_and_levels_are_made_as_one_goes_and_a_slip_is_taken_back(blank):
     blank.classify()
     labels = blank.value("SELECT labels FROM results WHERE id = 'u-99'")
     assert sorted(labels) == ["新闻", "栏目 > 体育"]
+
+
+def test_an_undo_that_brings_back_the_only_set_brings_back_its_kind(blank):
+    def undo_a_plain_label():
+        blank.call(corrections.revert, [blank.value("SELECT max(id) FROM revisions")], "ann")
+
+    give(blank, {"u-0": "栏目>体育|新闻"})
+    give(blank, {"u-0": "体育"})
+    assert blank.call(naming.label_kind) == SINGLE
+    undo_a_plain_label()
+    assert blank.call(naming.label_kind) == LabelKind(several=True, levels=True)
+
+    give(blank, {"u-0": "体育"})
+    blank.add("a.jsonl", labelled("a", 6), day=2)
+    with pytest.raises(InputError, match="now has only one class"):
+        undo_a_plain_label()
+    assert blank.results()["u-0"] == ("体育", "person")
 
 
 def test_a_source_with_labels_keeps_its_kind(tickets):

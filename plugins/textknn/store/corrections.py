@@ -143,6 +143,8 @@ def revert(db: Database, corpus: Corpus, revisions: Sequence[int], by: str) -> l
     outcomes.update(dict.fromkeys(undone, "saved"))
     db.execute("undo_revisions", corpus=corpus.id, revisions=undone, by=by)
     changed = [text_of[revision] for revision in undone]
+    restored = standing(db, corpus, changed).values()
+    label_kinds.admit(db, corpus, [each.label for each in restored if each.label])
     now = before | _restate(db, corpus, {text: before[text] for text in changed})
     results = ((text_of[revision], outcomes[revision]) for revision in revisions)
     return [Saved(text, outcome, before[text], now[text]) for text, outcome in results]

@@ -2,7 +2,9 @@
 
 from collections.abc import Collection
 
-from textknn.labels import SINGLE, LabelKind
+from textknn.errors import InputError
+from textknn.labels import SET_SEPARATOR, SINGLE, LabelKind, shown
+from textknn.languages import sentence
 from textknn.store import naming
 from textknn.store.corpora import Corpus
 from textknn.store.database import Database
@@ -21,6 +23,20 @@ def widen(db: Database, corpus: Corpus, typed: Collection[str]) -> None:
     lacking = LabelKind(wanted.several and not kind.several, wanted.levels and not kind.levels)
     if lacking != SINGLE and not db.value("source_has_labels", corpus=corpus.id):
         _set(db, corpus, united(by_review(db, corpus), lacking))
+
+
+def admit(db: Database, corpus: Corpus, labels: Collection[str]) -> None:
+    """Allow again the kind of the labels that an undo brings back, or else refuse them."""
+    widen(db, corpus, labels)
+    sets = [label for label in labels if SET_SEPARATOR in label]
+    if sets and not naming.label_kind(db, corpus).several:
+        raise InputError(
+            sentence(
+                "That would bring back %(label)s, and a text of %(corpus)s now has only one class.",
+                label=shown(sets[0]),
+                corpus=corpus.name,
+            )
+        )
 
 
 def follow_corrections(db: Database, corpus: Corpus) -> None:
