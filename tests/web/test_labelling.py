@@ -1,4 +1,5 @@
 import json
+import time
 from contextlib import ExitStack
 
 import pytest
@@ -80,6 +81,21 @@ def test_a_second_editor_is_told_and_corrected_shows_the_earlier_label(users, ne
     assert texts(listed, ".state")[0].startswith("✓ 健康 was 财经 editor")
     by_script(users.editor, "undo", revision=state(saved)["data-revision"])
     assert corpus.results()["t-0"] == ("财经", "person")
+
+
+def test_an_answer_that_echoed_an_undone_label_goes_once_the_page_is_sent(users, new_desk):
+    text = document("体育", "plain") + "蜻蜓蝴蝶蟋蟀螳螂蚂蚱蝈蝈"
+    corpus = new_desk([*tickets(3), {"id": "plain", "text": text}], train=False)
+    saved = by_script(users.editor, "labels", edit=edit(row_of(users.editor, "plain"), "健康"))
+    corpus.retrain()
+    corpus.add("later.jsonl", [{"id": "echo", "text": text + "转载"}])
+    corpus.classify()
+    assert corpus.results()["echo"] == ("健康", "model")
+    by_script(users.editor, "undo", revision=state(saved)["data-revision"])
+    deadline = time.monotonic() + 60
+    while "echo" in corpus.results() and time.monotonic() < deadline:
+        time.sleep(0.05)
+    assert "echo" not in corpus.results()
 
 
 def test_every_waiting_record_is_in_a_list_and_many_are_confirmed_at_once(users, new_desk):

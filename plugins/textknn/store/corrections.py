@@ -168,12 +168,15 @@ def _restate(db: Database, corpus: Corpus, before: dict[int, Standing]) -> dict[
 
 
 def _drop_echoes(db: Database, corpus: Corpus, ended: dict[int, Standing]) -> None:
-    """Drop the stored answers that only repeat corrections which have ended."""
+    """Drop the stored answers that only repeat corrections which have ended.
+
+    That can take seconds, so it comes after the commit, and keeps no other editor waiting.
+    """
     if ended:
         excerpts = list(texts.excerpts(db, corpus, list(ended)).values())
         classes = classes_in(each.label for each in ended.values() if each.label)
         since = min(each.at for each in ended.values() if each.at)
-        predictions.drop_echoes(db, corpus, excerpts, classes, since)
+        db.after_commit(predictions.drop_echoes, corpus, excerpts, classes, since)
 
 
 def texts_corrected(db: Database, corpus: Corpus) -> pa.Table:

@@ -3,7 +3,8 @@
 The script gets back the new state of each row. A plain form is sent on to a whole page.
 """
 
-from collections.abc import Sequence
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager
 from typing import Annotated
 
 from fastapi import APIRouter, BackgroundTasks, Form, Response
@@ -61,11 +62,11 @@ def label_one(
     """A row's own form, as it is sent without the script."""
     # A browser sends each line break in a form as CRLF.
     chosen = [name.replace("\r\n", "\n") for name in (*classes, typed.strip()) if name]
-    with connect() as db:
+    with _saving(visit, afterwards) as db:
         if typed.strip() and not is_new:
             _refuse_unknown(db, visit, typed)
         saved = _save(db, visit, [Choice(text_hash=text_hash, classes=chosen, seen=seen)])
-    return _outcome(visit, afterwards, saved)
+    return _outcome(visit, saved)
 
 
 @router.post("/{corpus}/labels")
@@ -73,30 +74,46 @@ def label_many(visit: Editor, afterwards: BackgroundTasks, choices: FormChoices)
     """The rows that are ticked, or whatever the script has to save."""
     if not choices:
         raise InputError(_("Select at least one record."))
-    with connect() as db:
+    with _saving(visit, afterwards) as db:
         saved = _save(db, visit, choices)
-    return _outcome(visit, afterwards, saved)
+    return _outcome(visit, saved)
 
 
 @router.post("/{corpus}/uncorrect")
 def withdraw(
     visit: Editor, afterwards: BackgroundTasks, text_hash: FormId, seen: FormSeen = None
 ) -> Response:
-    with connect() as db:
+    with _saving(visit, afterwards) as db:
         saved = _save(db, visit, [Choice(text_hash=text_hash, classes=None, seen=seen)])
-    return _outcome(visit, afterwards, saved)
+    return _outcome(visit, saved)
 
 
 @router.post("/{corpus}/undo")
 def undo(visit: Editor, afterwards: BackgroundTasks, revisions: FormRevisions) -> Response:
-    with connect() as db:
+    with _saving(visit, afterwards) as db:
         saved = corrections.revert(db, visit.corpus, revisions, visit.user.get_name())
-    return _outcome(visit, afterwards, saved, is_undo=True)
+    return _outcome(visit, saved, is_undo=True)
 
 
 def is_from_script(visit: Visit) -> bool:
     """Whether the script sent this request, and will put the answer into its page."""
     return "x-textknn-script" in visit.request.headers
+
+
+@contextmanager
+def _saving(visit: Visit, afterwards: BackgroundTasks) -> Iterator[Database]:
+    """A transaction that changes labels. The work that follows it waits until the page is sent."""
+    with connect() as db:
+        yield db
+        follow_ups, db.follow_ups = db.follow_ups, []
+    for function, arguments in follow_ups:
+        afterwards.add_task(_follow_up, function, *arguments)
+    afterwards.add_task(review_queue.refresh, visit.corpus)
+
+
+def _follow_up(function: Callable[..., object], *arguments: object) -> None:
+    with connect() as db:
+        function(db, *arguments)
 
 
 def _refuse_unknown(db: Database, visit: Visit, typed: str) -> None:
@@ -133,10 +150,7 @@ def _label(chosen: list[str] | None, spelled: dict[str, str], several: bool) -> 
     return label_of(name for typed in chosen for name in classes_of(spelled[typed]))
 
 
-def _outcome(
-    visit: Visit, afterwards: BackgroundTasks, saved: list[Saved], is_undo: bool = False
-) -> Response:
-    afterwards.add_task(review_queue.refresh, visit.corpus)
+def _outcome(visit: Visit, saved: list[Saved], is_undo: bool = False) -> Response:
     summary = _summary(saved, is_undo)
     if not is_from_script(visit):
         response = RedirectResponse(_page_after(visit, saved), status_code=303)
