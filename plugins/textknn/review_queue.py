@@ -45,7 +45,7 @@ def update(db: Database, corpus: Corpus, patience: int) -> None:
     """Make the queue anew if records or answers have changed, or after `patience` saves."""
     queues.lock(db, corpus)
     state = queues.state(db, corpus)
-    must_draw = state.token != state.drawn_from or state.saves_since_drawn >= SAVES_TO_REDRAW
+    must_draw = state.is_stale or state.saves_since_drawn >= SAVES_TO_REDRAW
     if not must_draw and state.saves_since_ordered < patience:
         return
     labelled = queues.labelled(db, corpus)

@@ -11,6 +11,8 @@ from tests.web.desks import desk, edit, ids, tickets
 from tests.web.reading import send, texts
 
 from textknn.labels import SET_SEPARATOR
+from textknn.store import corpora, queues
+from textknn.store.database import connect
 
 pytestmark = [pytest.mark.postgres, pytest.mark.airflow]
 
@@ -164,6 +166,17 @@ def test_a_corpus_with_no_labels_offers_a_sample_and_counts_down_to_a_model(user
     assert sorted(label for label, _by in corpus.results().values()) == ["体育", "财经"]
     row = users.editor.page("desk/review").css_first(".record")
     assert texts(row, ".classes button") == ["体育", "财经"]
+
+
+def test_an_emptied_queue_does_not_say_that_nothing_waits_when_records_have_come(users, new_desk):
+    corpus = new_desk(labelled("t", 9), train=False)
+    assert texts(users.editor.page("desk/review"), ".empty h2") == ["Nothing is in this list"]
+    # No page may draw the queue while this lock is held.
+    with connect() as db:
+        queues.lock(db, corpora.find(db, "desk"))
+        corpus.add("later.jsonl", unlabelled("u", 3), day=2)
+        page = users.editor.page("desk/review")
+    assert texts(page, ".empty h2") == ["This list is being brought up to date"]
 
 
 def test_a_set_is_shown_and_corrected_under_todays_names(users, new_desk):

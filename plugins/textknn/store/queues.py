@@ -29,6 +29,11 @@ class State:
     saves_since_drawn: int
     saves_since_ordered: int
 
+    @property
+    def is_stale(self) -> bool:
+        """Whether records, answers or classes have changed since the sample was drawn."""
+        return self.token != self.drawn_from
+
 
 def state(db: Database, corpus: Corpus) -> State:
     (found,) = db.all(State, "queue_state", corpus=corpus.id)

@@ -7,7 +7,7 @@ from fastapi import APIRouter, BackgroundTasks, Response
 
 from textknn import review_queue
 from textknn.settings.corpus import CorpusSettings
-from textknn.store import evaluation, waiting
+from textknn.store import evaluation, queues, waiting
 from textknn.store import review as reviews
 from textknn.store.corpora import Corpus
 from textknn.store.database import Database, Window, connect
@@ -52,6 +52,7 @@ def review(
         sizes = reviews.sizes(db, visit.corpus)
         values = {
             "listing": listing(db, visit, listed[:ROWS_TO_A_PAGE], neighbours=show == "suspect"),
+            "is_stale": show == "queue" and queues.state(db, visit.corpus).is_stale,
             "wanted": labels_wanted(db, visit),
         }
     return visit.show(
