@@ -3,7 +3,7 @@
 import pyarrow.parquet as pq
 import pytest
 from tests.fixtures.kinds import LEVEL_COLUMNS, PARENTS, with_sets
-from tests.fixtures.records import NEW_WORD, document, labelled, unlabelled
+from tests.fixtures.records import NEW_WORD, document, labelled, unlabelled, wrongly_joined
 
 from textknn.stages import queue
 from textknn.store import review, words
@@ -114,7 +114,7 @@ def test_both_engines_remove_the_same_joins(new_corpus):
     outcomes = {}
     for engine in "local", "spark":
         corpus = new_corpus(engine, engine=engine, method="knn", discover=True)
-        corpus.add("a.jsonl", [*labelled("a", 12, word="这是"), *labelled("b")])
+        corpus.add("a.jsonl", [*wrongly_joined("a", "这是"), *labelled("b")])
         run_id = corpus.start()
         corpus.finish(run_id, until="matrix")
         assert "这是" not in terms(term_counts(corpus, run_id))
