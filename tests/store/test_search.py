@@ -141,7 +141,7 @@ def test_random_searches_agree_with_the_results_view_by_every_route(tickets, mon
         )
         monkeypatch.setattr(search, "FEW_TEXTS", chance.choice([0, 1000]))
         monkeypatch.setattr(search, "NEWEST_RECORDS", chance.choice([5, 50, 1000]))
-        monkeypatch.setattr(search, "SIEVE_BITS", chance.choice([8, 1024]))
+        monkeypatch.setattr(search, "MOST_SIEVE_BITS", chance.choice([8, 1024]))
         monkeypatch.setattr(search, "SPARE_ROWS", chance.choice([0, 1000]))
         monkeypatch.setattr(word_search, "MOST_KEPT_BYTES", chance.choice([0, 1 << 20]))
         limit, offset = chance.choice([3, 1000]), chance.choice([0, 0, 2])

@@ -21,8 +21,10 @@ FEW_TEXTS = 10_000
 # A search that many records meet fills its page from this many of the newest, or from twice as
 # many as it has to pass over.
 NEWEST_RECORDS = 3000
-# A Bloom filter of a million texts then lets through one other text in twenty.
-SIEVE_BITS = 1 << 23
+# A Bloom filter with this many bits for each text lets through one other text in a thousand.
+BITS_PER_TEXT = 64
+# Postgres is slow to read a longer one. With a million texts, one other in twenty gets through.
+MOST_SIEVE_BITS = 1 << 23
 SPARE_ROWS = 1000
 
 HITS = pa.schema({"id": pa.string(), "text_hash": pa.int64()})
@@ -133,13 +135,14 @@ class _Query:
 
     def _sifted(self, count: int, texts: np.ndarray) -> pa.Table:
         """Postgres gets a Bloom filter in place of a long list. The strays that pass go here."""
-        sieve = np.zeros(SIEVE_BITS, bool)
+        bits = min(MOST_SIEVE_BITS, 1 << (BITS_PER_TEXT * len(texts)).bit_length())
+        sieve = np.zeros(bits, bool)
         for half in (texts, texts >> 32):
-            sieve[half & (SIEVE_BITS - 1)] = True
+            sieve[half & (bits - 1)] = True
         packed = np.packbits(sieve, bitorder="little").tobytes()
         limit = count + count // 4 + SPARE_ROWS
         while True:
-            passed = self._among_all(limit, sieve=packed, last_bits=SIEVE_BITS - 1)
+            passed = self._among_all(limit, sieve=packed, last_bits=bits - 1)
             hits = _having(passed, texts)
             if hits.num_rows >= count or passed.num_rows < limit:
                 return hits
