@@ -4,8 +4,9 @@ from dataclasses import dataclass
 from datetime import date
 from typing import Literal
 
+from textknn.store import naming
 from textknn.store.corpora import Corpus
-from textknn.store.database import Database
+from textknn.store.database import Database, Row
 
 
 @dataclass(frozen=True)
@@ -44,13 +45,7 @@ class Breakdown:
 
 def breakdown(db: Database, corpus: Corpus, days: int, with_corrections: bool) -> Breakdown:
     """The records of `last_days`, added up in three ways, each in ascending order."""
-    rows = db.rows(
-        "live_breakdown",
-        name=corpus.name,
-        last_day=_last_labelled(db, corpus),
-        days=days,
-        with_corrections=with_corrections,
-    )
+    rows = _tallies(db, corpus, days, with_corrections)
 
     def by(column: str) -> list[Tally]:
         return [
@@ -68,12 +63,22 @@ def last_days(db: Database, corpus: Corpus, days: int) -> list[LiveDay]:
     The source's labels may come weeks late, and a correction of a new record must not push them
     out. If it has sent none, every day is given, since corrections are few.
     """
-    last_day = _last_labelled(db, corpus)
-    return db.all(LiveDay, "live_days", name=corpus.name, last_day=last_day, days=days)
+    return [
+        LiveDay(row["day"], row["label_from"], row["records"], row["answered"], row["correct"])
+        for row in _tallies(db, corpus, days, with_corrections=True)
+        if row["grouped_by"] == "label_from"
+    ]
 
 
-def _last_labelled(db: Database, corpus: Corpus) -> date:
-    return db.value("last_day_labelled_by_source", corpus=corpus.id) or date.min
+def _tallies(db: Database, corpus: Corpus, days: int, with_corrections: bool) -> list[Row]:
+    return db.rows(
+        "live_tallies",
+        corpus=corpus.id,
+        last_day=db.value("last_day_labelled_by_source", corpus=corpus.id) or date.min,
+        days=days,
+        with_corrections=with_corrections,
+        levels=naming.label_kind(db, corpus).levels,
+    )
 
 
 def lock_alert(db: Database, corpus: Corpus) -> None:
