@@ -1,5 +1,6 @@
 -- name: todays_classes
--- Every class of a live record, a correction, a standing answer or the champion.
+-- Every class of a live record, a correction, a standing answer or the champion. The champion's
+-- are given, since the function that names them would keep the query from running in parallel.
 WITH found (label, records, last_day, answers) AS (
     SELECT r.label, count(*), max(coalesce(r.date, i.day)), 0
     FROM named_live_records r
@@ -11,10 +12,7 @@ WITH found (label, records, last_day, answers) AS (
     UNION ALL
     SELECT label, 0, NULL, sum(texts) FROM class_drift WHERE corpus = %(name)s GROUP BY label
     UNION ALL
-    SELECT todays_label(r.corpus_id, r.naming, jsonb_object_keys(r.top_features)), 0, NULL, 0
-    FROM champions h
-    JOIN runs r ON r.id = h.run_id
-    WHERE h.corpus_id = %(corpus)s
+    SELECT unnest(%(champions_classes)s::text[]), 0, NULL, 0
 )
 SELECT
     name, sum(records)::bigint AS records, max(last_day) AS last_day,
@@ -91,15 +89,23 @@ FROM (
 GROUP BY day, class;
 
 -- name: class_samples
--- The order of hashes is as good as random, and the same each time.
-SELECT name, array_agg(t.excerpt ORDER BY text_hash) AS excerpts
+-- The order of hashes is as good as random, and the same each time. A class's texts past its
+-- `last_hashes` are not worth sorting. A subquery fetches excerpts, where a join would read them all.
+SELECT
+    name, array_agg(
+        (SELECT excerpt FROM texts WHERE corpus_id = %(corpus)s AND text_hash = ranked.text_hash)
+        ORDER BY text_hash
+    ) AS excerpts
 FROM (
     SELECT name, text_hash, row_number() OVER (PARTITION BY name ORDER BY text_hash) AS place
     FROM (
-        SELECT DISTINCT unnest(string_to_array(label, chr(31))) AS name, text_hash FROM named_records
+        SELECT DISTINCT unnest(string_to_array(label, chr(31))) AS name, text_hash
+        FROM named_records
+        LEFT JOIN unnest(%(names)s::text[], %(last_hashes)s::bigint[]) bounds (label, last_hash)
+            USING (label)
         WHERE corpus_id = %(corpus)s AND day <= %(day)s AND until > %(day)s
+            AND source_label IS NOT NULL AND (last_hash IS NULL OR text_hash <= last_hash)
     ) members
 ) ranked
-JOIN texts t USING (text_hash)
-WHERE t.corpus_id = %(corpus)s AND place <= %(size)s
+WHERE place <= %(size)s
 GROUP BY name;

@@ -4,6 +4,7 @@ import json
 import random
 import shlex
 
+import numpy as np
 import pyarrow as pa
 import pytest
 from tests.fixtures.commands import command
@@ -234,3 +235,18 @@ def test_a_new_class_with_other_texts_is_no_look_alike(tickets):
     tickets.add("a.jsonl", early + labelled("b", 60, ("旅游", "财经"), date="2026-02-20"))
     day = tickets.value("SELECT max(day) FROM records")
     assert tickets.call(look_alikes.find, day) == []
+
+
+def test_large_classes_are_sampled_in_full_from_a_part_of_their_records(tickets, monkeypatch):
+    monkeypatch.setattr(look_alikes, "TEXTS_OF_A_CLASS", 5)
+    sampled = []
+
+    def likeness(groups):
+        sampled.extend(map(len, groups))
+        return np.ones((len(groups), len(groups)))
+
+    monkeypatch.setattr(look_alikes, "likeness", likeness)
+    early = labelled("a", 400, ("体育", "财经"), date="2026-02-01")
+    tickets.add("a.jsonl", early + labelled("b", 14, ("旅游", "财经"), date="2026-02-20"))
+    tickets.call(look_alikes.find, tickets.value("SELECT max(day) FROM records"))
+    assert sampled == [5, 5, 5]

@@ -72,7 +72,14 @@ class Remains:
 
 def listed(db: Database, corpus: Corpus) -> list[ClassCount]:
     """Today's classes, by name."""
-    return db.all(ClassCount, "todays_classes", corpus=corpus.id, name=corpus.name)
+    answerable = db.column("champions_classes", corpus=corpus.id)
+    return db.all(
+        ClassCount,
+        "todays_classes",
+        corpus=corpus.id,
+        name=corpus.name,
+        champions_classes=answerable,
+    )
 
 
 def log(db: Database, corpus: Corpus) -> list[Change]:

@@ -19,6 +19,8 @@ STRAY_SHARE = 0.1
 # How many texts are sampled to compare the classes.
 TEXTS_OF_A_CLASS = 100
 TEXTS_IN_ALL = 10_000
+# A sample is taken from this many times its size of a class's records, since texts may repeat.
+RECORDS_FOR_A_TEXT = 5
 # Two samples of one class come near 1. Against a merger of itself and one other, a class has 0.7
 # or so.
 LEAST_LIKENESS = 0.7
@@ -45,7 +47,8 @@ def find(db: Database, corpus: Corpus, day: date) -> list[LookAlike]:
     successions = list(_successions(arrivals))
     if not successions:
         return []
-    nearest = _nearest_classes(db, corpus, day, len(names))
+    sizes = dict(zip(names.tolist(), arrivals.sum(axis=1).tolist(), strict=True))
+    nearest = _nearest_classes(db, corpus, day, sizes)
     pairs = ((str(names[old]), str(names[new]), days[start]) for old, new, start in successions)
     return [
         LookAlike(old, new, since, _command(corpus, old, new))
@@ -80,10 +83,19 @@ def _have_stopped(before: np.ndarray, totals: np.ndarray) -> np.ndarray:
     return (expected >= LEAST_RECORDS) & (after <= STRAY_SHARE * expected)
 
 
-def _nearest_classes(db: Database, corpus: Corpus, day: date, classes: int) -> dict[str, str]:
+def _nearest_classes(
+    db: Database, corpus: Corpus, day: date, records: dict[str, int]
+) -> dict[str, str]:
     """For each class, the one whose texts are most like its own, if they are alike enough."""
-    size = max(LEAST_RECORDS, min(TEXTS_OF_A_CLASS, TEXTS_IN_ALL // classes))
-    rows = db.rows("class_samples", corpus=corpus.id, day=day, size=size)
+    size = max(LEAST_RECORDS, min(TEXTS_OF_A_CLASS, TEXTS_IN_ALL // len(records)))
+    rows = db.rows(
+        "class_samples",
+        corpus=corpus.id,
+        day=day,
+        size=size,
+        names=list(records),
+        last_hashes=[_last_hash(RECORDS_FOR_A_TEXT * size, of) for of in records.values()],
+    )
     names = [row["name"] for row in rows]
     alike = likeness([row["excerpts"] for row in rows])
     np.fill_diagonal(alike, 0)
@@ -92,6 +104,11 @@ def _nearest_classes(db: Database, corpus: Corpus, day: date, classes: int) -> d
         for name, scores in zip(names, alike, strict=True)
         if scores.max() >= LEAST_LIKENESS
     }
+
+
+def _last_hash(wanted: int, records: int) -> int:
+    """The hash up to which about `wanted` of some records lie. Hashes spread over 64 bits."""
+    return 2**64 * min(wanted, records) // records - 2**63 - 1
 
 
 def _command(corpus: Corpus, old: str, new: str) -> str:
