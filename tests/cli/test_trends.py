@@ -67,7 +67,7 @@ def test_a_quiet_period_gives_only_the_header(tickets, tmp_path, has_texts):
         (("--date-column", "none"), "No text has a date.*--date-column"),
         (("--days", 400), "no time before 2025-02-25.*--days"),
         (("--until", "2030-01-01"), "The dates run from 2025-10-01 to 2026-03-31"),
-        (("--until", "March"), "until: .*is not a day"),
+        (("--until", "March"), "until: 'March' is not a day"),
         (("--until", "2026-02-30"), "until: .*out of range"),
         (("--days", 0), "days: "),
     ],

@@ -20,6 +20,8 @@ class Settings(BaseModel):
             problems = (
                 f"{'.'.join(map(str, problem['loc'])) or 'settings'}: "
                 + ("no such setting" if problem["type"] == "extra_forbidden" else problem["msg"])
+                # Pydantic puts this before a validator's own sentence.
+                .removeprefix("Value error, ")
                 for problem in error.errors()
             )
             raise InputError("; ".join(problems)) from None
