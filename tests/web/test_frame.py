@@ -58,7 +58,7 @@ def test_problems_and_held_files_are_explained_in_chinese(users, visited):
     page = users.editor.get("visited/", headers=CHINESE).text
     killed, held = texts(LexborHTMLParser(page), "#attention .excerpt")
     assert killed == "任务被终止"
-    assert "它的列不一样。现有的列：编号, 备注。" in held
+    assert "文件的列与以往不同。现有的列：编号, 备注。" in held
     assert (
         english.in_html(page, (*OWN_WORDS, "text = text, label = label, id = id, date = (none)"))
         == []
