@@ -63,6 +63,13 @@ def test_a_removal_is_explained_in_any_spelling(found):
     assert found.why("這才") == found.why("这才")
 
 
+def test_a_line_break_in_one_word_does_not_shift_the_answers():
+    asked = ["a\nb", "c", "d"]
+    found = discovered(TEXTS, ask=asked)
+    for word in asked:
+        assert found.why(word).startswith(f"{word}: dropped by the rule 'not a candidate'")
+
+
 @pytest.mark.parametrize(
     "settings", [{"remove_words": False}, {"top": 10}, {"ranking": "thresholds"}]
 )

@@ -30,7 +30,7 @@ from textknn.settings.discovery import DiscoverySettings
 from textknn.text import lexicon
 from textknn.text.codes import decode
 from textknn.text.dictionary import Words
-from textknn.text.folding import fold, fold_text
+from textknn.text.folding import fold, fold_strings
 from textknn.text.segmenter import Segmenter
 
 log = logging.getLogger(__name__)
@@ -76,11 +76,11 @@ class Discovery:
 
     def why(self, word: str) -> str:
         """What became of a word, in a sentence. Failing its own spelling, any other is taken."""
-        for spelled in (str, fold_text):
+        for spelled in (list, fold_strings):
             for table in (self.words, self.removals, self.dropped):
-                listed = spelled("\n".join(table["word"].to_pylist())).split("\n")
-                if table.num_rows and spelled(word) in listed:
-                    place = listed.index(spelled(word))
+                wanted, *listed = spelled([word, *table["word"].to_pylist()])
+                if wanted in listed:
+                    place = listed.index(wanted)
                     row = table.slice(place, 1).to_pylist()[0]
                     is_removal = table is self.removals
                     return explained_removal(row) if is_removal else explained(row, place + 1)
