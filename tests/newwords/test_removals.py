@@ -63,6 +63,21 @@ def test_a_removal_is_explained_in_any_spelling(found):
     assert found.why("這才") == found.why("这才")
 
 
+@pytest.mark.parametrize("own", ["这才", "這才"])
+def test_a_users_word_overrules_its_removal_in_every_spelling(own):
+    found = discovered([*TEXTS, *sentences("，這才", 4)])
+    assert found.dictionary["这才"] == found.dictionary["這才"] == 0
+    segmenter = Segmenter(found.overruled_by({own: None}), folded=True)
+    assert segmenter.cut("这才，這才") == ["这才", "，", "這才"]
+
+
+@pytest.mark.parametrize("own", ["常峙节", "常峙節"])
+def test_a_users_removal_overrules_a_new_word_in_every_spelling(own):
+    found = discovered([*TEXTS, *sentences("常峙節", 20)])
+    assert found.dictionary["常峙节"] and found.dictionary["常峙節"]
+    assert "常峙节" not in Segmenter(found.overruled_by({own: 0}), folded=True).cut("常峙节")
+
+
 def test_a_line_break_in_one_word_does_not_shift_the_answers():
     asked = ["a\nb", "c", "d"]
     found = discovered(TEXTS, ask=asked)

@@ -56,7 +56,7 @@ def train(
         if discover:
             from textknn.pipeline.discovery import discover_words
 
-            words = {**discover_words(texts, discovery).dictionary, **words}
+            words = discover_words(texts, discovery).overruled_by(words)
         # Known only now that the whole source has been read.
         kind = records.recipe.labels
         trained = train_model(texts, words, training, reading.drop_lines, kind=kind)

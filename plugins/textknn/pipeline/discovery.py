@@ -74,6 +74,15 @@ class Discovery:
             )
         }
 
+    def overruled_by(self, own: Words) -> dict[str, int | None]:
+        """The `dictionary` without any spelling of a user's own entries, and then those.
+
+        They come last, as a word with no frequency gets just enough to beat the entries before it.
+        """
+        found, taken = self.dictionary, set(fold_strings(own))
+        spellings = zip(found, fold_strings(found), strict=True)
+        return {word: found[word] for word, folded in spellings if folded not in taken} | dict(own)
+
     def why(self, word: str) -> str:
         """What became of a word, in a sentence. Failing its own spelling, any other is taken."""
         for spelled in (list, fold_strings):
