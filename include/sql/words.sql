@@ -1,9 +1,12 @@
 -- name: dictionary
+-- A word with no frequency gets just enough to beat the entries before it. So such words follow
+-- the others, the shortest first.
 SELECT word, frequency
 FROM dictionary_words WHERE run_id = %(run)s AND (used OR split)
 ORDER BY
-    split, CASE WHEN split THEN count END DESC NULLS FIRST, score DESC NULLS FIRST,
-    word COLLATE "C";
+    split, CASE WHEN split THEN count END DESC NULLS FIRST,
+    CASE WHEN frequency IS NULL THEN length(word) END NULLS FIRST,
+    score DESC NULLS FIRST, word COLLATE "C";
 
 -- name: set_dictionary
 UPDATE runs SET

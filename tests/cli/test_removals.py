@@ -86,6 +86,15 @@ def test_training_takes_the_removals_unless_the_users_dictionary_overrules(own, 
 
 
 @pytest.mark.postgres
+def test_an_added_word_beats_the_entries_inside_it(news):
+    longer = f"一个{NEW_WORD}"
+    words("add", longer)
+    words("add", NEW_WORD, "--frequency", "100000")
+    news.retrain()
+    assert cut(news, longer) == [longer]
+
+
+@pytest.mark.postgres
 def test_a_removal_is_versioned_overruled_and_rolled_back(news):
     first = news.retrain()
     assert cut(news, JOIN) == list(JOIN)

@@ -154,7 +154,7 @@ def store(db: Database, run_id: int, rows: Sequence[Row], change: DictionaryChan
 
 
 def dictionary(db: Database, run_id: int) -> dict[str, int | None]:
-    """The words that a run's model adds to jieba's, best first, and then its removals with 0."""
+    """What a run's model adds to jieba's words, in the order of loading. Its removals have 0."""
     return {row["word"]: row["frequency"] for row in db.rows("dictionary", run=run_id)}
 
 
