@@ -1,3 +1,5 @@
+import random
+import re
 from collections import Counter
 
 import jieba
@@ -48,6 +50,14 @@ def test_a_removal_is_counted_and_shown_only_where_jieba_joins_it(found):
 def test_a_name_that_is_used_once_stays_whole(found, name):
     assert jieba.lcut(name) == [name]
     assert Segmenter(found.dictionary).cut(name) == [name]
+
+
+def test_no_piece_of_a_number_that_is_spelled_out_is_a_removal():
+    chance, digits = random.Random(0), "零幺一二三四五六七八九"
+    texts = [f"我的电话是{''.join(chance.choices(digits, k=11))}，请回电" for _ in range(500)]
+    removals = discovered(TEXTS + texts).removals["word"].to_pylist()
+    assert "这才" in removals
+    assert not [join for join in removals if re.search(f"[{digits}]{{3}}|^[{digits}]+$", join)]
 
 
 def test_the_dictionary_has_the_words_and_then_the_removals(found):

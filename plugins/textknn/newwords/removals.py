@@ -7,14 +7,17 @@ import pyarrow as pa
 
 from textknn.newwords.characters import FUNCTION, NUMERAL, has_flag
 from textknn.newwords.cutoff import Bars, Odds, are_removed
-from textknn.newwords.grams import to_words
+from textknn.newwords.grams import lengths_of, to_words
 from textknn.newwords.network import sigmoid
 from textknn.newwords.usage import Features
 from textknn.text import lexicon
-from textknn.text.codes import decode_strings
+from textknn.text.codes import codes_of, decode_strings
 from textknn.text.folding import fold
 
 MOST_REMOVALS = 20_000
+# Masking does not see a phone or ID number that is spelled out in these.
+DIGITS = "〇零幺一二三四五六七八九"
+MOST_DIGITS = 2
 JOINS = pa.schema(
     [
         ("word", pa.string()),
@@ -28,6 +31,7 @@ JOINS = pa.schema(
 def wrong_joins(grams: np.ndarray, features: Features, odds: Odds, bars: Bars) -> pa.Table:
     """The unknown candidates that the cut-off removes, as JOINS, the most often joined first."""
     rows = np.flatnonzero(are_removed(features, odds, bars))
+    rows = rows[~_are_spelled_numbers(grams[rows])]
     log_odds = odds.wrong_join
     rows = rows[np.lexsort((*grams[rows].T[::-1], -log_odds[rows], -features["joins"][rows]))]
     rows = rows[:MOST_REMOVALS]
@@ -43,6 +47,12 @@ def wrong_joins(grams: np.ndarray, features: Features, odds: Odds, bars: Bars) -
     }
     measures = {name: features[name][rows] for name in JOINS.names if name not in columns}
     return pa.table(columns | measures, schema=JOINS)
+
+
+def _are_spelled_numbers(grams: np.ndarray) -> np.ndarray:
+    """Whether each join is all digits, or has enough to be a piece of a personal number."""
+    digits = np.isin(fold(grams.ravel()), codes_of(DIGITS)).reshape(grams.shape).sum(axis=1)
+    return (digits == lengths_of(grams)) | (digits > MOST_DIGITS)
 
 
 def apart_from(joins: pa.Table, new_words: Sequence[str]) -> pa.Table:
