@@ -9,7 +9,7 @@ from tests.newwords.samples import discovered, jieba_words, sentences
 from textknn.text.segmenter import Segmenter
 
 WRONG = {"该水": "separate words", "这才": "function word", "两人": "number"}
-RARE_NAMES = ["邬芷蘅", "高继中", "小邹", "鄢珺"]
+RARE_NAMES = ["邬芷蘅", "高继中", "小邹", "鄢珺", "那务镇", "致和路"]
 TEXTS = [
     *sentences("", 300),
     *(text for join in WRONG for text in sentences(f"，{join}", 4)),

@@ -6,8 +6,8 @@ import numpy as np
 import pyarrow as pa
 
 from textknn.newwords.characters import FUNCTION, NUMERAL, has_flag
-from textknn.newwords.cutoff import Bars, Odds, are_removed
-from textknn.newwords.grams import lengths_of, to_words
+from textknn.newwords.cutoff import RARE_NAME_USES, Bars, Odds, are_removed
+from textknn.newwords.grams import last_characters, lengths_of, to_words
 from textknn.newwords.network import sigmoid
 from textknn.newwords.usage import Features
 from textknn.text import lexicon
@@ -18,6 +18,9 @@ MOST_REMOVALS = 20_000
 # Masking does not see a phone or ID number that is spelled out in these.
 DIGITS = "〇零幺一二三四五六七八九"
 MOST_DIGITS = 2
+# What ends the name of a place. In a shorter join it is mostly a word of its own: 该村.
+PLACE_ENDINGS = "县镇乡村庄屯寨路街巷桥苑"
+SHORTEST_PLACE = 3
 JOINS = pa.schema(
     [
         ("word", pa.string()),
@@ -31,7 +34,8 @@ JOINS = pa.schema(
 def wrong_joins(grams: np.ndarray, features: Features, odds: Odds, bars: Bars) -> pa.Table:
     """The unknown candidates that the cut-off removes, as JOINS, the most often joined first."""
     rows = np.flatnonzero(are_removed(features, odds, bars))
-    rows = rows[~_are_spelled_numbers(grams[rows])]
+    is_rare_place = _are_spelled_as_places(grams[rows]) & (features["uses"][rows] <= RARE_NAME_USES)
+    rows = rows[~is_rare_place & ~_are_spelled_numbers(grams[rows])]
     log_odds = odds.wrong_join
     rows = rows[np.lexsort((*grams[rows].T[::-1], -log_odds[rows], -features["joins"][rows]))]
     rows = rows[:MOST_REMOVALS]
@@ -47,6 +51,12 @@ def wrong_joins(grams: np.ndarray, features: Features, odds: Odds, bars: Bars) -
     }
     measures = {name: features[name][rows] for name in JOINS.names if name not in columns}
     return pa.table(columns | measures, schema=JOINS)
+
+
+def _are_spelled_as_places(grams: np.ndarray) -> np.ndarray:
+    """Whether each join could be the name of a place, by its spelling alone: 那务镇."""
+    has_ending = np.isin(fold(last_characters(grams)), codes_of(PLACE_ENDINGS))
+    return has_ending & (lengths_of(grams) >= SHORTEST_PLACE)
 
 
 def _are_spelled_numbers(grams: np.ndarray) -> np.ndarray:
