@@ -177,9 +177,8 @@ def _whole_words(
         is_significant[fragments[part]] |= is_significant[part]
     is_significant[list(fragments)] = False
 
-    names = [
-        name for name in np.flatnonzero(listed.spellings.is_sure_name) if name not in fragments
-    ]
+    sure_names = np.flatnonzero(listed.spellings.is_sure_name).tolist()
+    names = [name for name in sure_names if name not in fragments]
     contexts = wholes.contexts(words, names, found, listed.counts[:, PERIOD], len(period.codes))
     for context, name in contexts:
         if is_significant[context]:
