@@ -1,6 +1,6 @@
 """Time each page and search under `textknn up`, with a million records and 100 classes.
 
-    python benchmarks/pages.py FOLDER [--predictions N] [--classes N] [--words N]
+    python benchmarks/pages.py FOLDER [--predictions N] [--classes N] [--words N] [--late N]
 
 The first run makes up a corpus of headlines, then ingests, trains and classifies it with FOLDER
 as TEXTKNN_HOME. Later runs reuse it. Times are whole HTTP requests, login check included. It
@@ -62,7 +62,8 @@ def headlines(classes: int, filler: int) -> Iterator[tuple[str, str]]:
         yield OPENING * (chance.random() < 0.9) + "".join(text), f"{own[0]}与{own[1]}"
 
 
-def prepare(folder: Path, predictions: int, classes: int, filler: int) -> None:
+def write_source(folder: Path, predictions: int, classes: int, filler: int, late: int = 0) -> Path:
+    """The corpus's file, in which `late` of the records to classify have got their labels."""
     source, labelled = folder / "headlines.csv", classes * LABELLED_PER_CLASS
     with source.open("w", encoding="utf-8", newline="") as file:
         writer = csv.writer(file)
@@ -71,7 +72,13 @@ def prepare(folder: Path, predictions: int, classes: int, filler: int) -> None:
             range(labelled + predictions), headlines(classes, filler), strict=False
         ):
             day = FIRST_DAY + timedelta(number % DAYS)
-            writer.writerow([number, text, label if number < labelled else "", day])
+            writer.writerow([number, text, label if number < labelled + late else "", day])
+    return source
+
+
+def prepare(folder: Path, predictions: int, classes: int, filler: int) -> None:
+    source = write_source(folder, predictions, classes, filler)
+    labelled = classes * LABELLED_PER_CLASS
     manual = {"schedule": "none", "ingest_schedule": "none", "settle_seconds": 0}
     save_corpus(CORPUS, {"source": source, "engine": "local", **manual})
     ingest.run(CORPUS)
@@ -156,6 +163,7 @@ def time_pages(timer: Timer, text: str) -> None:
     timer.page("A cell's documents", values(model, ".matrix a", "href")[0])
     timer.page("The report", values(model, "a[href*='/report']", "href")[0])
     timer.page("Live accuracy", "accuracy")
+    timer.page("Live accuracy, 365 days", "accuracy", days=365)
     timer.page("Classes", "classes")
     timer.page("Files", "files")
     timer.page("New words", "words")
@@ -217,6 +225,7 @@ def main() -> None:
     parser.add_argument("--predictions", type=int, default=1_000_000)
     parser.add_argument("--classes", type=int, default=100)
     parser.add_argument("--words", type=int, default=8, help="in a text, beside its class's own")
+    parser.add_argument("--late", type=int, help="first label so many answered records, for good")
     options = parser.parse_args()
     folder = options.folder.resolve()
     os.environ["TEXTKNN_HOME"] = str(folder)
@@ -224,6 +233,10 @@ def main() -> None:
         folder.mkdir(parents=True, exist_ok=True)
         prepare(folder, options.predictions, options.classes, options.words)
         (folder / "prepared").touch()
+    if options.late:
+        write_source(folder, options.predictions, options.classes, options.words, options.late)
+        ingest.run(CORPUS)
+        queue.run(CORPUS)
     with (folder / "headlines.csv").open(encoding="utf-8") as file:
         oldest = next(csv.DictReader(file))
 
