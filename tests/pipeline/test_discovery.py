@@ -7,6 +7,7 @@ from tests.newwords.samples import cut_texts, discovered, large_corpus, loaded, 
 
 import textknn
 from textknn.engine import open_engine
+from textknn.newwords.sample import sampled_share
 from textknn.pipeline.discovery import changed_share
 from textknn.text.segmenter import Segmenter
 
@@ -133,3 +134,10 @@ def test_changed_share_counts_the_tokens_that_are_cut_differently():
         # 常峙 and 节来 change. 了, 今天 and 下雨 do not.
         assert changed_share(texts, {}, {"常峙节": None}) == pytest.approx(2 / 5)
         assert changed_share(texts, {"无关词": 3}, {}) == 0
+
+
+@pytest.mark.parametrize(
+    ("characters", "share"), [(0, 1), (1000, 1), (1001, 0.7071), (1400, 0.7071), (1500, 0.5)]
+)
+def test_the_sampled_share_stays_the_same_between_its_steps(characters, share):
+    assert sampled_share(characters, 1000) == pytest.approx(share, abs=1e-4)

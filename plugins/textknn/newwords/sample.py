@@ -1,5 +1,7 @@
 """A bounded sample of a corpus's distinct sentences, the same in any order and in any batches."""
 
+import math
+
 import numpy as np
 import pyarrow as pa
 
@@ -11,6 +13,17 @@ from textknn.text.hash_table import MIXER
 SENTENCES = pa.schema([("hash", pa.int64()), ("text_hash", pa.int64()), ("sentence", pa.string())])
 SENTENCE_ENDS = tuple(map(ord, "\n。！？"))
 LONGEST_SENTENCE = 1000  # Text without punctuation is cut after this many characters.
+SHARE_STEP = math.sqrt(2)
+
+
+def sampled_share(characters: int, most: int) -> float:
+    """The share of a corpus that has at most `most` characters. It falls by SHARE_STEP at a time.
+
+    Between two steps, new sentences push no old ones out of the sample.
+    """
+    if characters <= most:
+        return 1.0
+    return float(SHARE_STEP ** -math.ceil(math.log(characters / most, SHARE_STEP)))
 
 
 def sample_sentences(batch: pa.Table, share: float) -> pa.Table:

@@ -42,7 +42,7 @@ def described_sample(
 ) -> Described:
     """Sample and segment the corpus, and describe the candidates that could clear the cut-off."""
     characters = sum(texts.map(_characters, CHARACTERS).collect()["characters"].to_pylist())
-    share = min(1.0, settings.sample_characters / max(characters, 1))
+    share = sample.sampled_share(characters, settings.sample_characters)
     bars = Bars.of(characters * share)
     floors = bars.floors
     if settings.min_word_count:

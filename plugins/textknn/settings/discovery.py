@@ -50,5 +50,5 @@ class DiscoverySettings(Settings):
         ge=1000,
         le=1_000_000_000,
         title="Sample for the learned ranking",
-        description="The learned ranking finds its candidates in about this much of the text.",
+        description="The learned ranking finds its candidates in at most this much of the text.",
     )
