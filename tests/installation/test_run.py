@@ -74,8 +74,9 @@ def test_a_word_that_jieba_splits_is_discovered_and_counted_whole_on_spark(first
 
 
 def test_airflow_ran_the_tasks_and_the_unlabelled_record_got_its_answer(first, demo_rows):
-    states = first.sql("SELECT DISTINCT state FROM task_instance", "airflow")
-    assert states == [("success",)]
+    others = "SELECT task_id, state FROM task_instance WHERE state IS DISTINCT FROM 'success'"
+    # All records came on one day, so no word can have risen.
+    assert first.sql(others, "airflow") == [("trends", "skipped")]
     answer = first.sql("SELECT label, labelled_by FROM results WHERE id = 'new'")
     assert answer == [(demo_rows[0]["label"], "model")]
 

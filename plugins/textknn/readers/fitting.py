@@ -22,26 +22,10 @@ from textknn.readers.recipe import Recipe, TableForm
 from textknn.readers.shapes import Shapes
 from textknn.settings.reading import PATH_LABELS, ReadSettings
 
-# Columns that only textknn's files have together: answers, and the review queue.
-_OWN_COLUMNS = (
-    {"label", "confidence", "reason"},
-    {"confidence", "inputlabel"},
-    {"suggested", "correctlabel"},
-)
 # Columns of prose that is about a text, and is not the text: a labeller's, and an office's.
 _REMARK = re.compile("(备注|備註|remarks?|notes?)|.{0,4}(原因|理由)")
 _REPLY = re.compile("(答复|答覆|回复|回覆|处理|办理|回访|审核|reply|answer|response).*")
 _LEVEL = re.compile("[一二三四1-4][级級]")
-
-
-def is_own_output(names: Sequence[str], recipe: Recipe) -> bool:
-    """Whether `classify` or `review export` wrote a table, even if some columns were deleted."""
-    plain = list(map(plain_name, names))
-    if plain[:3] == ["id", "label", "confidence"] or any(own <= set(plain) for own in _OWN_COLUMNS):
-        return True
-    # A user's own table may have these two, but then the source's earlier ones had them as well.
-    earlier = {plain_name(name) for form in recipe.tables for name in form.names}
-    return bool(earlier) and "confidence" not in earlier and {"label", "confidence"} <= set(plain)
 
 
 def late_label_columns(shapes: Shapes, settings: ReadSettings, recipe: Recipe) -> Columns | None:

@@ -8,7 +8,7 @@ from dataclasses import dataclass, replace
 
 from textknn.errors import InputError
 from textknn.languages import sentence
-from textknn.readers import fitting
+from textknn.readers import fitting, own_output
 from textknn.readers.columns import Columns, LabelNeed, choose_columns
 from textknn.readers.files import Folder, errors_naming
 from textknn.readers.formats.chunk import Chunk, Options
@@ -167,7 +167,7 @@ class Mapper:
     def _columns(self, chunk: Chunk, shapes: Shapes, own: ReadSettings | None) -> Columns:
         """A table's columns: as late labels, by the recipe, or by a guess that joins the recipe."""
         purpose, settings, names = self._purpose, own or self._settings, list(shapes)
-        is_own_output = fitting.is_own_output(names, purpose.recipe)
+        is_own_output = own_output.is_own_output(names, purpose.recipe)
         if is_own_output and not own:
             self._report_own_output(chunk)
         recipe = self.recipe() if purpose.must_fit else purpose.recipe
