@@ -1,13 +1,17 @@
 """Overview: what is wrong with a corpus, its champion, drift, and the last runs."""
 
-from fastapi import APIRouter, Request
+from contextlib import suppress
+
+from fastapi import APIRouter, BackgroundTasks, Request
 from fastapi.responses import HTMLResponse
 
+from textknn.errors import InputError
 from textknn.health.answering import answering
 from textknn.health.description import describe
 from textknn.installation.run_states import ask_this_airflow
+from textknn.store import advice
 from textknn.store import overview as stored
-from textknn.store.corpora import lookup
+from textknn.store.corpora import Corpus, lookup
 from textknn.store.database import Database, connect
 from textknn.store.waiting import Wanted, labels_wanted
 from textknn.web.access import User
@@ -23,16 +27,20 @@ router = APIRouter()
 
 @router.get("/")
 def first_corpus(
-    request: Request, user: User, visible: Visible, page: PageNumber = 1
+    request: Request,
+    user: User,
+    visible: Visible,
+    afterwards: BackgroundTasks,
+    page: PageNumber = 1,
 ) -> HTMLResponse:
     """The Overview of the first corpus that the user may see, or a welcome."""
     if not visible:
         return html("welcome.html")
-    return overview(open_visit(request, user, visible, visible[0].name), page)
+    return overview(open_visit(request, user, visible, visible[0].name), afterwards, page)
 
 
 @router.get("/{corpus}/")
-def overview(visit: Reader, page: PageNumber = 1) -> HTMLResponse:
+def overview(visit: Reader, afterwards: BackgroundTasks, page: PageNumber = 1) -> HTMLResponse:
     name = visit.summary.name
     with connect() as db:
         corpora = describe(db, visit.visible, ask_this_airflow, {name: Page.window(page, RUNS)})
@@ -46,6 +54,8 @@ def overview(visit: Reader, page: PageNumber = 1) -> HTMLResponse:
         health = corpora[visit.visible.index(visit.summary)]
         how_it_answers = answering(db, health)
         wanted = _labels_wanted(db, visit)
+    if corpus:
+        afterwards.add_task(_warm_up, corpus)
     return visit.show(
         "overview.html",
         corpora=corpora,
@@ -59,6 +69,12 @@ def overview(visit: Reader, page: PageNumber = 1) -> HTMLResponse:
         movers=movers(answers),
         runs=Page.of_rows(health.runs, page, RUNS),
     )
+
+
+def _warm_up(corpus: Corpus) -> None:
+    """Load the model while the user reads this page, since most of the others need it."""
+    with suppress(InputError, OSError), connect() as db:  # A page that needs it reports these.
+        advice.prepare(db, corpus)
 
 
 def _labels_wanted(db: Database, visit: Visit) -> Wanted | None:
