@@ -90,12 +90,8 @@ GROUP BY day, class;
 
 -- name: class_samples
 -- The order of hashes is as good as random, and the same each time. A class's texts past its
--- `last_hashes` are not worth sorting. A subquery fetches excerpts, where a join would read them all.
-SELECT
-    name, array_agg(
-        (SELECT excerpt FROM texts WHERE corpus_id = %(corpus)s AND text_hash = ranked.text_hash)
-        ORDER BY text_hash
-    ) AS excerpts
+-- `last_hashes` are not worth sorting.
+SELECT name, array_agg(text_hash ORDER BY text_hash) AS hashes
 FROM (
     SELECT name, text_hash, row_number() OVER (PARTITION BY name ORDER BY text_hash) AS place
     FROM (

@@ -39,4 +39,5 @@ DELETE FROM predictions WHERE corpus_id = %(corpus)s;
 DELETE FROM corrections WHERE corpus_id = %(corpus)s;
 DELETE FROM records WHERE corpus_id = %(corpus)s;
 DELETE FROM texts WHERE corpus_id = %(corpus)s;
+DELETE FROM backlog_texts WHERE corpus_id = %(corpus)s;
 DELETE FROM corpora WHERE id = %(corpus)s;

@@ -46,8 +46,11 @@ WITH gone AS (
     RETURNING *
 ), noted AS (
     INSERT INTO erasures (corpus_id, text_hash, id, blocks_id, source_file)
-    SELECT corpus_id, text_hash, id, (own_id OR id = file) AND id = ANY(%(ids)s::text[]), source_file
-    FROM gone
+    SELECT
+        g.corpus_id, text_hash, g.id, (own_id OR g.id = file) IS TRUE AND g.id = ANY(%(ids)s::text[]),
+        v.name
+    FROM gone g
+    JOIN file_versions v ON v.id = g.file_version
     ON CONFLICT DO NOTHING
 )
 SELECT DISTINCT id FROM gone WHERE until = end_of_time();

@@ -79,9 +79,9 @@ WHERE r.id = %(run)s;
 SELECT p.id, p.text_hash, p.confidence
 FROM held_out_predictions p
 JOIN runs r ON r.id = p.run_id
-JOIN texts t ON t.corpus_id = r.corpus_id AND t.text_hash = p.text_hash
 WHERE p.run_id = %(run)s AND r.corpus_id = %(corpus)s AND p.label = %(truth)s
     AND p.predicted IS NOT DISTINCT FROM %(predicted)s
+    AND NOT EXISTS (SELECT FROM erasures WHERE corpus_id = r.corpus_id AND text_hash = p.text_hash)
     -- The index has only the start of each label.
     AND left(p.label, 200) = left(%(truth)s, 200)
     AND (

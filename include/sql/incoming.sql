@@ -72,7 +72,7 @@ WHERE id = ANY(%(versions)s::bigint[]) AND name <> ALL(%(labelled)s::text[])
 
 -- name: emptied_files
 -- The files that have come with no rows, and would lose records that are known only by their place.
-SELECT source_file AS name, count(*) AS records FROM records r
+SELECT source_file AS name, count(*) AS records FROM filed_records r
 JOIN ingests i ON i.id = r.ingest_id AND i.source = %(source)s
 WHERE r.corpus_id = %(corpus)s AND until = end_of_time() AND NOT own_id
     AND source_file = ANY(%(names)s::text[])
@@ -112,7 +112,7 @@ WITH claims AS NOT MATERIALIZED (
     SELECT position, source_file, id, text_hash FROM incoming
     WHERE text_hash IS NOT NULL AND problem IS NULL AND id NOT IN (file, concat(file, ':', "row"))
 ), live AS NOT MATERIALIZED (
-    SELECT id, text_hash FROM records
+    SELECT id, text_hash FROM filed_records
     WHERE corpus_id = %(corpus)s AND until = end_of_time()
         AND source_file <> ALL(%(reread)s::text[])
 ), disputed AS (
@@ -146,11 +146,26 @@ WHERE source_file = ANY(%(names)s::text[]) AND text_hash IS NOT NULL AND problem
     AND NOT is_united
 GROUP BY source_file;
 
--- name: incoming_texts_stored
-SELECT text_hash FROM texts
-WHERE corpus_id = %(corpus)s AND text_file_id IS NOT NULL
-    AND text_hash IN (SELECT text_hash FROM incoming)
-ORDER BY text_hash;
+-- name: new_texts
+-- The first row of each text that the lake lacks, as bits in words of 64 positions.
+-- A text that was lost has a row in `texts` already, so it cannot join a backlog.
+WITH firsts AS (
+    SELECT text_hash, min(position) AS position, count(label) = 0 AS is_unlabelled FROM incoming
+    WHERE text_hash IS NOT NULL AND problem IS NULL
+    GROUP BY text_hash
+)
+SELECT
+    position / 64 AS word, bit_or(bit) AS new,
+    coalesce(bit_or(bit) FILTER (WHERE is_unlabelled AND t.text_hash IS NULL), 0) AS unlabelled
+FROM firsts f
+CROSS JOIN LATERAL (SELECT 1::bigint << (position %% 64)::integer) bits (bit)
+LEFT JOIN texts t ON t.corpus_id = %(corpus)s AND t.text_hash = f.text_hash
+WHERE t.text_file_id IS NULL AND NOT EXISTS (
+    SELECT FROM backlog_places
+    WHERE corpus_id = %(corpus)s AND text_hash = f.text_hash
+        AND bucket = ANY(ARRAY(SELECT DISTINCT bucket_of(text_hash) FROM incoming))
+)
+GROUP BY 1;
 
 -- name: discard_incoming
 DELETE FROM incoming WHERE source_file = ANY(%(names)s::text[]);
@@ -173,7 +188,7 @@ WITH parts AS (
         array_agg(label) FILTER (WHERE is_kept) AS labels,
         array_agg(date) FILTER (WHERE is_kept) AS dates,
         array_agg(file) FILTER (WHERE is_kept) AS files,
-        array_agg("row") FILTER (WHERE is_kept) AS rows
+        array_agg("row" - position) FILTER (WHERE is_kept) AS row_offsets
     FROM incoming
     JOIN unnest(%(names)s::text[], %(versions)s::bigint[]) v (source_file, version)
         USING (source_file)
@@ -181,7 +196,7 @@ WITH parts AS (
     GROUP BY v.version, position / %(rows_per_part)s
 ), stored AS (
     INSERT INTO file_contents
-    SELECT version, positions, ids, text_hashes, labels, dates, files, rows FROM parts
+    SELECT version, positions, ids, text_hashes, labels, dates, files, row_offsets FROM parts
     WHERE ids IS NOT NULL
 )
 UPDATE file_versions v SET

@@ -17,7 +17,7 @@ SELECT
     mode() WITHIN GROUP (ORDER BY r.source_file) AS origin
 FROM file_versions v
 JOIN incoming i ON i.source_file = v.name AND i.text_hash IS NOT NULL AND i.problem IS NULL
-JOIN records r ON r.corpus_id = v.corpus_id AND r.id = i.id AND r.until = end_of_time()
+JOIN filed_records r ON r.corpus_id = v.corpus_id AND r.id = i.id AND r.until = end_of_time()
 WHERE v.id = ANY(%(versions)s::bigint[]) AND r.own_id
 GROUP BY v.id;
 

@@ -9,7 +9,7 @@ SELECT EXISTS (
 );
 
 -- name: texts_to_classify
-SELECT text_hash, text_file_id FROM texts
+SELECT text_hash, text_file_id FROM text_places
 WHERE corpus_id = %(corpus)s AND text_file_id IS NOT NULL AND text_hash IN (
     SELECT text_hash FROM unanswered_texts WHERE corpus_id = %(corpus)s
     UNION
@@ -67,9 +67,7 @@ ON CONFLICT (corpus_id, text_hash) DO UPDATE SET
 ANALYZE (SKIP_LOCKED) predictions (corpus_id, text_hash, confidence);
 
 -- name: texts_answered_with
-SELECT text_hash, t.excerpt
-FROM named_predictions p
-JOIN texts t USING (corpus_id, text_hash)
+SELECT text_hash FROM named_predictions p
 WHERE corpus_id = %(corpus)s AND p.labels && %(classes)s::text[]
     AND p.batch_id = ANY(%(batches)s::bigint[]);
 

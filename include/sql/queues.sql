@@ -55,7 +55,7 @@ CROSS JOIN LATERAL (
 ) r
 WHERE corpus_id = %(corpus)s AND confidence IS NOT NULL
     AND text_hash NOT IN (SELECT text_hash FROM lost_texts WHERE corpus_id = %(corpus)s)
-ORDER BY confidence, text_hash
+ORDER BY round(confidence * 1000), confidence, text_hash
 LIMIT %(limit)s;
 
 -- name: queued_hashes

@@ -15,9 +15,10 @@ CREATE TEMPORARY TABLE IF NOT EXISTS news (
     label text COLLATE "C",
     date date,
     day date,
-    source_file text COLLATE "C",
+    -- A version of the file that has the record. For a late label, `version` is of another file.
+    file_version integer,
     file text COLLATE "C",
-    "row" bigint
+    "row" integer
 ) ON COMMIT DROP;
 
 -- What the same files said the last time that they came.
@@ -57,7 +58,7 @@ SELECT
         coalesce(r.date, CASE WHEN i.id = %(first_ingest)s THEN beginning_of_time() ELSE i.day END),
         end_of_time() - 1
     ),
-    v.name, r.file, r."row"
+    v.id, r.file, r."row"
 FROM ingests i
 JOIN file_versions v ON v.ingest_id = i.id AND v.state = 'published'
 CROSS JOIN LATERAL (SELECT * FROM file_rows WHERE version = v.id OFFSET 0) r
@@ -78,14 +79,14 @@ SELECT EXISTS (SELECT FROM news);
 -- Rows shift as a file is edited, so a placed row with a blank finds its label by its text.
 UPDATE news n SET label = r.label
 FROM (
-    SELECT source_file, text_hash, label_union(label) AS label FROM records
+    SELECT source_file, text_hash, label_union(label) AS label FROM filed_records
     WHERE corpus_id = %(corpus)s AND until = end_of_time() AND NOT own_id AND label IS NOT NULL
         AND text_hash IN (SELECT text_hash FROM news WHERE NOT own_id AND label IS NULL)
     GROUP BY source_file, text_hash
     HAVING min(label) = max(label) OR (SELECT several_labels FROM corpora WHERE id = %(corpus)s)
 ) r
-WHERE n.label IS NULL AND NOT n.own_id AND n.source_file = r.source_file
-    AND n.text_hash = r.text_hash;
+JOIN file_versions v ON v.corpus_id = %(corpus)s AND v.name = r.source_file
+WHERE n.label IS NULL AND NOT n.own_id AND n.file_version = v.id AND n.text_hash = r.text_hash;
 
 -- name: files_come_again
 SELECT EXISTS (
@@ -100,7 +101,7 @@ SELECT EXISTS (
 WITH deleted AS (
     SELECT v.id AS file_version, r.id, r.version, r.until = end_of_time() AS is_live
     FROM file_versions v
-    JOIN records r ON r.corpus_id = v.corpus_id AND r.source_file = v.name
+    JOIN filed_records r ON r.corpus_id = v.corpus_id AND r.source_file = v.name
     JOIN ingests i ON i.id = r.ingest_id AND i.source = v.source
     WHERE v.ingest_id = %(ingest)s AND v.state = 'published' AND v.complete
         AND NOT r.own_id AND NOT r.withdrawn
@@ -119,7 +120,7 @@ GROUP BY file_version;
 -- A labelled text must have come with a label, since a blank takes none away.
 WITH moved AS (
     SELECT r.source_file
-    FROM records r
+    FROM filed_records r
     JOIN ingests i ON i.id = r.ingest_id
     LEFT JOIN (SELECT text_hash, count(label) AS labels FROM news GROUP BY text_hash) n
         USING (text_hash)
@@ -130,7 +131,9 @@ WITH moved AS (
     HAVING bool_and(n.text_hash IS NOT NULL AND (r.label IS NULL OR n.labels > 0))
 ), removed AS (
     UPDATE records SET withdrawn = true, until = beginning_of_time()
-    WHERE corpus_id = %(corpus)s AND source_file IN (TABLE moved) AND NOT own_id
+    WHERE corpus_id = %(corpus)s AND NOT own_id AND file_version IN (
+        SELECT id FROM file_versions WHERE corpus_id = %(corpus)s AND name IN (TABLE moved)
+    )
 )
 TABLE moved;
 
@@ -225,9 +228,10 @@ ON CONFLICT (corpus_id, id) DO UPDATE SET label = excluded.label, version = excl
 -- A late label is the live row again, with that label.
 TRUNCATE news;
 INSERT INTO news
-SELECT l.version, 0, r.id, r.own_id, r.text_hash, l.label, r.date, r.day, r.source_file, r.file, r."row"
+SELECT
+    l.version, 0, r.id, r.own_id, r.text_hash, l.label, r.date, r.day, r.file_version, r.file, r."row"
 FROM late_labels l
-JOIN records r ON r.corpus_id = %(corpus)s AND r.id = l.id AND r.until = end_of_time();
+JOIN filed_records r ON r.corpus_id = %(corpus)s AND r.id = l.id AND r.until = end_of_time();
 
 -- name: find_revised_ids
 TRUNCATE revised;
@@ -264,9 +268,10 @@ DELETE FROM revised WHERE id IN (TABLE repeated);
 -- If the new rows have no label, the last of them takes over that of the version that goes.
 WITH misdated AS (
     UPDATE records r SET withdrawn = true, until = beginning_of_time()
-    FROM news n
+    FROM news n, file_versions v
     WHERE r.corpus_id = %(corpus)s AND r.id = n.id AND NOT r.withdrawn AND r.day > n.day
-        AND (n.file = r.file OR (n.date IS NULL AND r.date IS NULL))
+        AND v.id = r.file_version
+        AND (n.file = coalesce(r.file, v.name) OR (n.date IS NULL AND r.date IS NULL))
     RETURNING r.id, r.label, r.day, r.version
 ), last_labels AS (
     SELECT DISTINCT ON (id) id, label FROM misdated WHERE label IS NOT NULL
@@ -285,16 +290,20 @@ WHERE (n.id, n.version, n.position) = (h.id, h.version, h.position) AND h.own_la
 
 -- name: insert_news
 INSERT INTO records (
-    corpus_id, id, own_id, text_hash, label, date, day, source_file, file, "row", ingest_id
+    corpus_id, id, own_id, text_hash, label, date, day, file_version, file, "row", ingest_id
 )
-SELECT %(corpus)s, id, own_id, text_hash, label, date, day, source_file, file, "row", %(ingest)s
-FROM news
-ORDER BY id, version, position;
+SELECT
+    %(corpus)s, n.id, own_id, text_hash, label, date, day, file_version,
+    CASE WHEN file <> v.name OR file = n.id THEN file END, "row", %(ingest)s
+FROM news n
+JOIN file_versions v ON v.id = n.file_version
+ORDER BY n.id, version, position;
 
 -- name: analyze_records
 -- The planner would otherwise go by the tables' size before this load.
 SET LOCAL default_statistics_target TO DEFAULT;
-ANALYZE (SKIP_LOCKED) records (corpus_id, id, text_hash, until), texts (corpus_id, text_hash);
+ANALYZE (SKIP_LOCKED) records (corpus_id, id, text_hash, until, label),
+    texts (corpus_id, text_hash), backlog_texts (corpus_id, bucket);
 
 -- name: link_versions
 -- Each version of an id lasts until the next, by day and then by arrival. One that came with a

@@ -65,11 +65,11 @@ FULL JOIN (
 -- name: keep_former_records
 -- A text that an id no longer has is still in the lake, and erasing the id must find it.
 INSERT INTO records (
-    corpus_id, id, own_id, text_hash, label, date, day, until, withdrawn, source_file, file, "row",
+    corpus_id, id, own_id, text_hash, label, date, day, until, withdrawn, file_version, file, "row",
     ingest_id
 )
 SELECT DISTINCT ON (id, text_hash)
-    corpus_id, id, own_id, text_hash, label, date, day, beginning_of_time(), true, source_file,
+    corpus_id, id, own_id, text_hash, label, date, day, beginning_of_time(), true, file_version,
     file, "row", ingest_id
 FROM former f
 WHERE NOT EXISTS (

@@ -24,8 +24,8 @@ CROSS JOIN LATERAL (
     WHERE corpus_id = p.corpus_id AND text_hash = p.text_hash
 ) r
 WHERE p.corpus_id = %(corpus)s AND r.id IS NOT NULL
-    AND (p.stored_confidence IS NOT NULL) = %(answered)s
-ORDER BY p.stored_confidence, p.text_hash
+    AND (round(p.stored_confidence * 1000) IS NOT NULL) = %(answered)s
+ORDER BY round(p.stored_confidence * 1000), p.stored_confidence, p.text_hash
 LIMIT %(limit)s OFFSET %(offset)s;
 
 -- name: suspect_labels
@@ -99,7 +99,24 @@ SELECT count(*) FROM (SELECT FROM corrections WHERE corpus_id = %(corpus)s LIMIT
 SELECT id, text_hash FROM live_records WHERE corpus_id = %(corpus)s AND id = ANY(%(ids)s::text[]);
 
 -- name: known_labels
-SELECT DISTINCT label FROM live_records WHERE corpus_id = %(corpus)s AND label IS NOT NULL
+-- Each step leaps through the index to the next label, however many records there are.
+WITH RECURSIVE live (label) AS (
+    (
+        SELECT label FROM live_records WHERE corpus_id = %(corpus)s AND label IS NOT NULL
+        ORDER BY hashtextextended(label, 0)
+        LIMIT 1
+    )
+    UNION ALL
+    SELECT next.label FROM live
+    CROSS JOIN LATERAL (
+        SELECT label FROM live_records
+        WHERE corpus_id = %(corpus)s AND label IS NOT NULL
+            AND hashtextextended(label, 0) > hashtextextended(live.label, 0)
+        ORDER BY hashtextextended(label, 0)
+        LIMIT 1
+    ) next
+)
+SELECT label FROM live
 UNION
 SELECT label FROM corrections WHERE corpus_id = %(corpus)s
 UNION

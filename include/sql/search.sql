@@ -1,7 +1,7 @@
 -- name: newest_records
 SELECT day, version, text_hash FROM records
 WHERE corpus_id = %(corpus)s AND until = end_of_time() AND day <= %(until)s
-ORDER BY day DESC, version DESC
+ORDER BY day DESC, version / 1024 DESC, version DESC
 LIMIT %(limit)s;
 
 -- name: search_records
@@ -72,7 +72,7 @@ LIMIT %(limit)s;
 -- name: texts_without_class
 -- Sorted, the two sides are merged from their indexes. Hashing a million takes five times as long.
 SELECT text_hash
-FROM (SELECT text_hash FROM texts WHERE corpus_id = %(corpus)s ORDER BY text_hash) stored
+FROM (SELECT text_hash FROM text_places WHERE corpus_id = %(corpus)s ORDER BY text_hash) stored
 LEFT JOIN (
     SELECT text_hash FROM predictions
     WHERE corpus_id = %(corpus)s AND label IS NOT NULL AND (batch_id, label COLLATE "C") NOT IN (

@@ -1,48 +1,45 @@
--- name: text_hashes
-SELECT text_hash FROM texts WHERE corpus_id = %(corpus)s AND text_file_id IS NOT NULL
-ORDER BY text_hash;
+-- name: stored_texts
+SELECT text_hash, text_file_id FROM text_places
+WHERE corpus_id = %(corpus)s AND text_file_id IS NOT NULL;
 
--- name: hashes_in_text_folder
-SELECT text_hash FROM texts
-WHERE corpus_id = %(corpus)s AND text_file_id IN (
-    SELECT id FROM text_files WHERE corpus_id = %(corpus)s AND path = %(path)s
-)
-ORDER BY text_hash;
+-- name: text_files
+SELECT id, path FROM text_files WHERE corpus_id = %(corpus)s;
 
 -- name: add_text_file
-INSERT INTO text_files (corpus_id, path) VALUES (%(corpus)s, %(path)s) RETURNING id;
+INSERT INTO text_files (corpus_id, path, texts) VALUES (%(corpus)s, %(path)s, %(texts)s)
+RETURNING id;
+
+-- name: take_from_backlog
+SELECT take_from_backlog(%(corpus)s, %(hashes)s::bigint[], %(excerpts)s::text[]);
 
 -- name: move_text_files
 -- Files that have been merged keep their ids and share a path, so that `texts` need not change.
 UPDATE text_files SET path = %(path)s WHERE corpus_id = %(corpus)s AND path = ANY(%(old)s::text[]);
 
--- name: text_paths
-SELECT path FROM text_files WHERE corpus_id = %(corpus)s GROUP BY path ORDER BY min(id);
-
 -- name: text_folders
-SELECT f.path, coalesce(sum(counted.texts), 0)::bigint AS texts
-FROM text_files f
-LEFT JOIN (
-    SELECT text_file_id, count(*) AS texts FROM texts WHERE corpus_id = %(corpus)s
-    GROUP BY text_file_id
-) counted ON counted.text_file_id = f.id
-WHERE f.corpus_id = %(corpus)s
-GROUP BY f.path
-ORDER BY min(f.id);
+SELECT path, sum(texts)::bigint AS texts FROM text_files WHERE corpus_id = %(corpus)s
+GROUP BY path
+ORDER BY min(id);
 
 -- name: text_paths_by_id
 SELECT DISTINCT path FROM text_files WHERE id = ANY(%(files)s::bigint[]);
 
 -- name: text_folders_holding
 SELECT f.path, array_agg(t.text_hash) AS hashes
-FROM texts t
+FROM places_of(%(corpus)s, %(hashes)s::bigint[]) t
 JOIN text_files f ON f.id = t.text_file_id
-WHERE t.corpus_id = %(corpus)s AND t.text_hash = ANY(%(hashes)s::bigint[])
 GROUP BY f.path
 ORDER BY f.path;
 
 -- name: delete_texts
-DELETE FROM texts WHERE corpus_id = %(corpus)s AND text_hash = ANY(%(hashes)s::bigint[]);
+SELECT take_from_backlog(%(corpus)s, %(hashes)s::bigint[], '{}');
+WITH deleted AS (
+    DELETE FROM texts WHERE corpus_id = %(corpus)s AND text_hash = ANY(%(hashes)s::bigint[])
+    RETURNING text_file_id
+)
+UPDATE text_files f SET texts = f.texts - counted.texts
+FROM (SELECT text_file_id, count(*) AS texts FROM deleted GROUP BY text_file_id) counted
+WHERE counted.text_file_id = f.id;
 
 -- name: excerpts
 SELECT text_hash, excerpt FROM texts
@@ -52,6 +49,9 @@ WHERE corpus_id = %(corpus)s AND text_hash = ANY(%(hashes)s::bigint[]);
 SELECT text_hash, excerpt FROM lost_texts WHERE corpus_id = %(corpus)s ORDER BY text_hash;
 
 -- name: lose_text_folder
+SELECT take_from_backlog(%(corpus)s, array_agg(text_hash), '{}') FROM backlog_places
+WHERE corpus_id = %(corpus)s
+    AND text_file_id IN (SELECT id FROM text_files WHERE corpus_id = %(corpus)s AND path = %(path)s);
 WITH gone AS (
     DELETE FROM text_files WHERE corpus_id = %(corpus)s AND path = %(path)s RETURNING id
 )
@@ -59,8 +59,10 @@ UPDATE texts SET text_file_id = NULL
 WHERE corpus_id = %(corpus)s AND text_file_id IN (SELECT id FROM gone);
 
 -- name: restore_texts
-UPDATE texts SET text_file_id = %(file)s
-WHERE corpus_id = %(corpus)s AND text_hash = ANY(%(hashes)s::bigint[]);
+-- A text that was lost from a backlog has had no excerpt.
+UPDATE texts SET text_file_id = %(file)s, excerpt = given.excerpt
+FROM unnest(%(hashes)s::bigint[], %(excerpts)s::text[]) AS given (text_hash, excerpt)
+WHERE corpus_id = %(corpus)s AND texts.text_hash = given.text_hash;
 
 -- name: texts_in_corrections
 SELECT text_hash, text FROM corrections WHERE corpus_id = %(corpus)s;

@@ -11,7 +11,7 @@ WITH dated AS (
 )
 SELECT d.text_hash, d.date, t.text_file_id
 FROM dated d
-JOIN texts t ON t.corpus_id = %(corpus)s AND t.text_hash = d.text_hash
+JOIN text_places t ON t.corpus_id = %(corpus)s AND t.text_hash = d.text_hash
 WHERE d.date <= %(day)s AND t.text_file_id IS NOT NULL;
 
 -- name: set_why_no_trends

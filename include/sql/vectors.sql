@@ -12,10 +12,10 @@ WHERE r.corpus_id = %(corpus)s AND (
 );
 
 -- name: known_texts
-SELECT text_hash FROM texts WHERE corpus_id = %(corpus)s ORDER BY text_hash;
+SELECT text_hash FROM text_places WHERE corpus_id = %(corpus)s ORDER BY text_hash;
 
 -- name: known_among_texts
-SELECT text_hash FROM texts WHERE corpus_id = %(corpus)s AND text_hash = ANY(%(hashes)s::bigint[]);
+SELECT text_hash FROM places_of(%(corpus)s, %(hashes)s::bigint[]);
 
 -- name: try_to_lock_corpus
 SELECT pg_try_advisory_xact_lock(hashtext(%(lock)s), %(corpus)s);

@@ -93,6 +93,7 @@ def _ordered(
     hashes = labelled["text_hash"].to_numpy()
     are_many = len(hashes) > ordering.MOST_LABELLED
     known = np.union1d(hashes[: ordering.MOST_LABELLED], done)
+    texts.keep_excerpts(db, corpus, np.union1d(sample, known).tolist())
     # The quick SVM must see what the model will. Excerpts are enough to keep a queue varied.
     _store_readings(db, corpus, sample[:0] if are_many else np.union1d(sample, known))
     examples = queues.excerpts(db, corpus, known)

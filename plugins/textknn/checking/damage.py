@@ -95,18 +95,18 @@ def _damaged_vectors(db: Database, corpus: Corpus) -> list[Problem]:
 def damaged_text_folders(db: Database, corpus: Corpus) -> dict[TextFolder, Problem]:
     """The folders that do not hold exactly the texts that Postgres says, intact."""
     damaged = {}
+    expected = text_folders.hashes_by_path(db, corpus)
     for folder in text_folders.named(db, corpus):
         try:
-            _read_texts(db, corpus, folder)
+            _read_texts(corpus, folder, expected[folder.path])
         except LakeDamage as damage:
             damaged[folder] = Problem("texts", damage.location, damage.problem)
     return damaged
 
 
-def _read_texts(db: Database, corpus: Corpus, folder: TextFolder) -> None:
+def _read_texts(corpus: Corpus, folder: TextFolder, expected: np.ndarray) -> None:
     """Raise LakeDamage unless the folder has each of its texts, intact."""
     intact = text_folders.intact(text_folders.read(corpus, folder, STORED))
-    expected = text_folders.hashes_in(db, corpus, folder)
     if missing := len(np.setdiff1d(expected, intact["text_hash"].to_numpy())):
         raise LakeDamage(
             corpus.location(folder.path), f"lacks {missing:,} of its {folder.texts:,} texts"

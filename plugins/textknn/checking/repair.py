@@ -1,7 +1,7 @@
 """Restoring lost texts from wherever a copy is left, and retiring damaged versions."""
 
 import logging
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 
 import numpy as np
@@ -21,13 +21,18 @@ from textknn.store import (
     retention,
     sweeping,
     text_folders,
+    text_writing,
     texts,
 )
 from textknn.store.corpora import Corpus
 from textknn.store.database import Database, connect
 from textknn.store.text_folders import BODIES
+from textknn.store.text_writing import UNWRITTEN
 
 log = logging.getLogger(__name__)
+
+# Gives batches of texts, of which some may be wanted.
+Place = Callable[[Database, Corpus], Iterator[pa.Table]]
 
 
 @dataclass(frozen=True)
@@ -94,25 +99,29 @@ def _lost_hashes(db: Database, corpus: Corpus) -> np.ndarray:
 
 def _adopt_unknown_texts(db: Database, corpus: Corpus, lost: np.ndarray) -> int:
     """Store the texts that another database left in the lake, which may be nowhere else."""
-    writer = texts.TextWriter(db, corpus, text_folders.stored_hashes(db, corpus))
-    known_before = len(writer.known)
-    left_out = [*erasures.erased_hashes(db, corpus), *lost.tolist()]
-    for batch in _in_unnamed_folders(db, corpus):
-        writer.add(batch.filter(pc.invert(texts.among(batch, left_out))))
-    writer.flush()
-    return len(writer.known) - known_before
+    known = [text_folders.stored_hashes(db, corpus), lost, erasures.erased_hashes(db, corpus)]
+    found = text_folders.readable_hashes(corpus, text_folders.unnamed(db, corpus))
+    unknown = found[~np.isin(found, np.concatenate([np.array(each, np.int64) for each in known]))]
+    return text_writing.store(db, corpus, _first_copies(db, corpus, unknown, _in_unnamed_folders))
 
 
 def _restore_texts(db: Database, corpus: Corpus) -> None:
     """Store again each lost text of which a copy is found. The source is the last resort."""
-    wanted = _lost_hashes(db, corpus)
-    writer = texts.TextWriter(db, corpus, text_folders.stored_hashes(db, corpus))
-    for copies in (_in_unnamed_folders, _in_postgres, _in_source):
-        for batch in copies(db, corpus) if len(wanted) else ():
-            found = batch.filter(texts.among(batch, wanted))
-            writer.add(found)
-            wanted = np.setdiff1d(wanted, found["text_hash"].to_numpy())
-    writer.flush()
+    lost = _lost_hashes(db, corpus)
+    copies = _first_copies(db, corpus, lost, _in_unnamed_folders, _in_postgres, _in_source)
+    text_writing.store(db, corpus, copies)
+
+
+def _first_copies(
+    db: Database, corpus: Corpus, wanted: np.ndarray, *places: Place
+) -> Iterator[pa.Table]:
+    """One copy of each wanted text that any of the places has, in UNWRITTEN."""
+    for place in places:
+        for batch in place(db, corpus) if len(wanted) else ():
+            hashes, first = np.unique(batch["text_hash"].to_numpy(), return_index=True)
+            found = batch.select(BODIES.names).take(first[np.isin(hashes, wanted)])
+            yield pa.table([*found.columns, np.zeros(found.num_rows, bool)], schema=UNWRITTEN)
+            wanted = np.setdiff1d(wanted, hashes)
 
 
 def _in_unnamed_folders(db: Database, corpus: Corpus) -> Iterator[pa.Table]:

@@ -1,13 +1,15 @@
 """Parquet files in and out of batches, wherever they are stored."""
 
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import contextmanager
 
+import numpy as np
 import pyarrow as pa
+import pyarrow.compute as pc
 import pyarrow.parquet as pq
 
 from textknn import filesystem
-from textknn.engine.base import sliced
+from textknn.engine.base import BATCH_BYTES, gathered, sliced
 from textknn.errors import raise_any_outage
 from textknn.filesystem import DamagedFile
 
@@ -33,7 +35,24 @@ def read_batches(locations: Sequence[str], schema: pa.Schema) -> Iterator[pa.Tab
     """
     for location in locations:
         for file in parquet_files(location):
-            yield from sliced(_row_groups(file, schema))
+            yield from sliced(_row_groups(file, schema, lambda _: True))
+
+
+def read_having(
+    location: str, schema: pa.Schema, column: str, values: np.ndarray
+) -> Iterator[pa.Table]:
+    """Like `read_batches`, for the rows that have one of some sorted integers in a column."""
+
+    def may_have_any(group: pq.RowGroupMetaData) -> bool:
+        parts = map(group.column, range(group.num_columns))
+        bounds = next((part.statistics for part in parts if part.path_in_schema == column), None)
+        if bounds is None or not bounds.has_min_max:
+            return True
+        return bool(values.searchsorted(bounds.min) < values.searchsorted(bounds.max, "right"))
+
+    for file in parquet_files(location):
+        for batch in _row_groups(file, schema, may_have_any):
+            yield batch.filter(pc.is_in(batch[column], pa.array(values)))
 
 
 def parquet_files(location: str) -> list[str]:
@@ -61,14 +80,26 @@ def _is_part(entry: filesystem.Entry) -> bool:
     return entry.name.endswith(".parquet") and not entry.name.startswith((".", "_"))
 
 
-def _row_groups(location: str, schema: pa.Schema) -> Iterator[pa.Table]:
+def _row_groups(
+    location: str, schema: pa.Schema, is_wanted: Callable[[pq.RowGroupMetaData], bool]
+) -> Iterator[pa.Table]:
+    """The wanted row groups of a file. Small ones are joined."""
     with _naming_damage(location), filesystem.open_file(location, "rb") as file:
         parquet = pq.ParquetFile(file, page_checksum_verification=True)
-        for group in range(parquet.num_row_groups):
-            table = parquet.read_row_group(group, schema.names).cast(schema)
-            if table.num_rows != parquet.metadata.row_group(group).num_rows:
-                raise ValueError("it lacks rows that its footer counts")
-            yield table
+        groups = map(parquet.metadata.row_group, range(parquet.num_row_groups))
+        tables = (
+            _row_group(parquet, number, schema)
+            for number, group in enumerate(groups)
+            if is_wanted(group)
+        )
+        yield from map(pa.concat_tables, gathered(tables, BATCH_BYTES // 2))
+
+
+def _row_group(parquet: pq.ParquetFile, number: int, schema: pa.Schema) -> pa.Table:
+    table = parquet.read_row_group(number, schema.names, use_threads=False).cast(schema)
+    if table.num_rows != parquet.metadata.row_group(number).num_rows:
+        raise ValueError("it lacks rows that its footer counts")
+    return table
 
 
 @contextmanager

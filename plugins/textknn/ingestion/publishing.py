@@ -4,16 +4,13 @@ from collections.abc import Collection, Mapping
 from dataclasses import dataclass
 from datetime import date
 
-import pyarrow as pa
-import pyarrow.compute as pc
-
 from textknn.ingestion import arrivals, recipes
 from textknn.ingestion.audit import harmful_files
 from textknn.ingestion.sources import Source
-from textknn.ingestion.staging import Accepted, Delivery, Staged, stage
+from textknn.ingestion.staging import Accepted, Delivery, stage
 from textknn.settings.corpus import CorpusSettings
 from textknn.spool import Spool
-from textknn.store import files, ingests, masking, predecessors, records, sweeping, texts
+from textknn.store import files, ingests, masking, predecessors, records, sweeping, text_writing
 from textknn.store.corpora import Corpus, lock
 from textknn.store.database import Database
 
@@ -76,8 +73,8 @@ def publish(
     with Spool() as spool:
         staged = stage(db, corpus, settings, delivery, spool)
         held = harmful_files(db, corpus, settings, delivery, staged, gone)
-        _store_texts(db, corpus, staged, held)
-    staged.rows.discard(held)
+        staged.rows.discard(held)
+        text_writing.store(db, corpus, map(staged.rows.new_texts().of, spool.drain()))
     ingest = ingests.add(db, corpus, source, day, files=len(delivery.stamps), held=len(held))
     going_in = {name: stamp for name, stamp in delivery.stamps.items() if name not in held}
     files.end_holds(db, files.versions(db, corpus, "held", source=source, names=going_in))
@@ -114,12 +111,3 @@ def release_absent(db: Database, corpus: Corpus, source: str, listed: Collection
         if version.source != source or version.name not in listed:
             files.end_holds(db, [version])
             files.forget_seen(db, corpus, version.source, [version.name])
-
-
-def _store_texts(db: Database, corpus: Corpus, staged: Staged, held: Collection[str]) -> None:
-    """Put the staged texts in the lake, except those of the files that are held."""
-    writer = texts.TextWriter(db, corpus, staged.rows.stored_texts())
-    left_out = pa.array(list(held), pa.string())
-    for batch in staged.texts.drain():
-        writer.add(batch.filter(~pc.field("source_file").isin(left_out)) if held else batch)
-    writer.flush()

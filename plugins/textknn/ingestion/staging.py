@@ -21,7 +21,7 @@ from textknn.store.incoming import ERASED, Incoming
 
 # Postgres cannot index much more.
 MAX_NAME_BYTES = 1000
-TEXT_COLUMNS = ["source_file", "text_hash", "text"]
+TEXT_COLUMNS = ["position", "text_hash", "text"]
 
 # The reading settings that were given for each accepted file, by name.
 Accepted = Mapping[str, Mapping[str, Any]]
@@ -67,9 +67,10 @@ def stage(
         reading = _reading(delivery.source, settings, recipe, names, delivery.accepted, classes)
         for records in reading:
             problems = _problems(records, erased, blocked)
-            rows.add(records.drop_columns("problem").append_column("problem", problems))
+            added = rows.add(records.drop_columns("problem").append_column("problem", problems))
             usable = pc.and_(pc.is_null(problems), pc.is_valid(records["text_hash"]))
-            texts.append(records.select(TEXT_COLUMNS).filter(usable))
+            placed = records.append_column("position", [added])
+            texts.append(placed.select(TEXT_COLUMNS).filter(usable))
         recipe = reading.recipe
         refused |= reading.refused
     now = delivery.source.stamps(delivery.stamps)

@@ -77,7 +77,7 @@ def save(db: Database, corpus: Corpus, edits: Sequence[Edit], by: str) -> list[S
     """Give texts labels that overrule the source's and the model's. Sent twice, it saves once."""
     naming.lock(db, corpus)
     labels = _labels_by_text(edits)
-    if missing := labels.keys() - texts.excerpts(db, corpus, list(labels)).keys():
+    if missing := labels.keys() - texts.keep_excerpts(db, corpus, list(labels)).keys():
         raise InputError(
             sentence(
                 "%(corpus)s has no text with the hash %(hash)s.",

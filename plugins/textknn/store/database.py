@@ -125,6 +125,15 @@ class Database:
             self._cursor.copy_expert(statement, data, size=1 << 20)
 
 
+def array_literals(lists: "pa.Array | pa.ChunkedArray") -> "pa.Array | pa.ChunkedArray":
+    """Lists of numbers, spelt as COPY takes arrays."""
+    import pyarrow as pa
+    import pyarrow.compute as pc
+
+    numbers = pc.binary_join(lists.cast(pa.list_(pa.string())), ",")
+    return pc.binary_join_element_wise("{", numbers, "}", "")
+
+
 @contextmanager
 def connect(timeout_seconds: int | None = None) -> Iterator[Database]:
     """A transaction on an up-to-date schema, committed when the block ends without an error.

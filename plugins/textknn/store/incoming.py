@@ -10,7 +10,7 @@ import pyarrow as pa
 from textknn.labels import LabelKind, classes_of
 from textknn.store.corpora import Corpus
 from textknn.store.database import Database
-from textknn.store.text_folders import HASHES
+from textknn.store.text_writing import UNWRITTEN
 
 COLUMNS = ["source_file", "file", "row", "id", "text_hash", "label", "date", "problem"]
 # The problem of a row whose text or id has been erased.
@@ -26,6 +26,24 @@ DISPUTED = pa.schema(
 )
 # How many of a file's rows share one row of arrays in `file_contents`.
 ROWS_PER_PART = 20_000
+# An ingest that brings more new unlabelled texts than this stores them as a backlog.
+LEAST_BACKLOG = 100_000
+WORD_BITS = 64
+WORDS = pa.schema({"word": pa.int64(), "new": pa.int64(), "unlabelled": pa.int64()})
+
+
+class NewTexts(NamedTuple):
+    """The first row of each text that the lake lacks, as a bit for each position."""
+
+    new: np.ndarray
+    in_backlog: np.ndarray
+
+    def of(self, staged: pa.Table) -> pa.Table:
+        """In UNWRITTEN, the new ones of some rows that have `position`, `text_hash` and `text`."""
+        words, bits = np.divmod(staged["position"].to_numpy(), WORD_BITS)
+        is_new, in_backlog = ((each[words] >> bits & 1).astype(bool) for each in self)
+        rows = pa.table([staged["text_hash"], staged["text"], in_backlog], schema=UNWRITTEN)
+        return rows if is_new.all() else rows.filter(is_new)
 
 
 class Unusable(NamedTuple):
@@ -63,13 +81,15 @@ class Incoming:
             "blocked_ids", corpus=self._corpus.id, reread=list(reread), erased=ERASED
         )
 
-    def add(self, records: pa.Table) -> None:
+    def add(self, records: pa.Table) -> np.ndarray:
+        """Gives the rows' positions, which count all rows added, from 0."""
         positions = np.arange(self._rows, self._rows + records.num_rows)
         self._db.copy("incoming", records.select(COLUMNS).append_column("position", [positions]))
         self._rows += records.num_rows
         pairs = records.group_by(["source_file", "label"], use_threads=False).aggregate([])
         for pair in pairs.to_pylist():
             self._labels_by_file[pair["source_file"]].add(pair["label"])
+        return positions
 
     def finish(self, kind: LabelKind) -> None:
         """Call once all rows are added, before the queries below."""
@@ -138,10 +158,14 @@ class Incoming:
         rows = self._db.rows("texts_in_files", names=list(names))
         return {row["name"]: row["texts"] for row in rows}
 
-    def stored_texts(self) -> np.ndarray:
-        """The hashes of those of the rows' texts that the lake holds already, sorted."""
-        found = self._db.table("incoming_texts_stored", HASHES, corpus=self._corpus.id)
-        return found["text_hash"].to_numpy()
+    def new_texts(self) -> NewTexts:
+        """The rows whose texts are to be stored. Call it once the held files are discarded."""
+        words = self._db.table("new_texts", WORDS, corpus=self._corpus.id)
+        new, unlabelled = np.zeros((2, self._rows // WORD_BITS + 1), np.int64)
+        new[words["word"]], unlabelled[words["word"]] = words["new"], words["unlabelled"]
+        if np.bitwise_count(unlabelled.view(np.uint64)).sum() <= LEAST_BACKLOG:
+            unlabelled[:] = 0
+        return NewTexts(new, in_backlog=unlabelled)
 
     def discard(self, names: Collection[str]) -> None:
         if names:

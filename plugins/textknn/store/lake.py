@@ -5,7 +5,7 @@ Nothing here deletes: `sweeping` is the one module that does.
 """
 
 import uuid
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from typing import TypeVar
 
@@ -13,8 +13,8 @@ import numpy as np
 import pyarrow as pa
 
 from textknn import filesystem
-from textknn.engine.base import empty, sliced
-from textknn.engine.parquet import read_batches, write_batches
+from textknn.engine.base import BATCH_BYTES, empty, sliced
+from textknn.engine.parquet import read_batches, read_having, write_batches
 from textknn.errors import InputError
 from textknn.filesystem import DamagedFile
 from textknn.settings.site import SiteSettings
@@ -60,8 +60,8 @@ def new_name(prefix: str) -> str:
     return f"{prefix}-{uuid.uuid4().hex}"
 
 
-def write_table(folder: str, table: pa.Table) -> None:
-    write_batches(sliced([table]), table.schema, folder)
+def write_table(folder: str, table: pa.Table, row_group_bytes: int = BATCH_BYTES) -> None:
+    write_batches(sliced([table], row_group_bytes), table.schema, folder)
 
 
 def batches(folder: str, schema: pa.Schema) -> Iterator[pa.Table]:
@@ -71,6 +71,13 @@ def batches(folder: str, schema: pa.Schema) -> Iterator[pa.Table]:
 
 def read_table(folder: str, schema: pa.Schema) -> pa.Table:
     return pa.concat_tables([empty(schema), *batches(folder, schema)]).combine_chunks()
+
+
+def rows_of_texts(folder: str, schema: pa.Schema, hashes: Sequence[int]) -> pa.Table:
+    """The rows of some texts. In a folder that is sorted by hash, little else is read."""
+    with reading():
+        found = read_having(folder, schema, "text_hash", np.sort(np.array(hashes, np.int64)))
+        return pa.concat_tables([empty(schema), *found]).combine_chunks()
 
 
 def check_rows(folder: str, expected: int, found: int | None = None) -> None:

@@ -6,6 +6,7 @@ from datetime import date
 
 import numpy as np
 
+from textknn.store import texts
 from textknn.store.corpora import Corpus
 from textknn.store.database import Database
 from textknn.text.likeness import likeness
@@ -97,7 +98,8 @@ def _nearest_classes(
         last_hashes=[_last_hash(RECORDS_FOR_A_TEXT * size, of) for of in records.values()],
     )
     names = [row["name"] for row in rows]
-    alike = likeness([row["excerpts"] for row in rows])
+    excerpts = texts.excerpts(db, corpus, [text for row in rows for text in row["hashes"]])
+    alike = likeness([[excerpts.get(text, "") for text in row["hashes"]] for row in rows])
     np.fill_diagonal(alike, 0)
     return {
         name: names[scores.argmax()]

@@ -1,7 +1,7 @@
 """The setting `mask_texts`: replacing personal numbers in the texts that are already stored.
 
 A text keeps the hash that it had as it came, so nothing that points to it has to change.
-`texts.TextWriter` masks the texts that come later.
+`text_writing` masks the texts that come later.
 """
 
 import pyarrow as pa

@@ -1,5 +1,6 @@
 """The standing answer for each unlabelled text, stored a batch at a time."""
 
+import itertools
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from datetime import date, datetime
@@ -10,9 +11,9 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from textknn.labels import SET_SEPARATOR
+from textknn.store import texts
 from textknn.store.corpora import Corpus
-from textknn.store.database import Database
-from textknn.store.text_folders import BODIES
+from textknn.store.database import Database, array_literals
 from textknn.text.near_duplicates import groups, signatures
 
 ANSWER_COLUMNS = ["text_hash", "label", "confidence", "reason", "unknown_share"]
@@ -69,12 +70,13 @@ def drop_echoes(
     batches = db.column("batches_since", corpus=corpus.id, moment=since)
     if not batches:
         return
-    answered = db.table(
-        "texts_answered_with", BODIES, corpus=corpus.id, classes=list(classes), batches=batches
+    hashes = db.column(
+        "texts_answered_with", corpus=corpus.id, classes=list(classes), batches=batches
     )
-    group = groups(signatures(pa.chunked_array([excerpts, *answered["text"].chunks], pa.string())))
+    answered = texts.excerpts(db, corpus, hashes)
+    group = groups(signatures(pa.array([*excerpts, *answered.values()], pa.string())))
     is_echo = np.isin(group[len(excerpts) :], group[: len(excerpts)])
-    echoes = answered["text_hash"].filter(is_echo).to_pylist()
+    echoes = list(itertools.compress(answered, is_echo))
     db.execute("drop_answers", corpus=corpus.id, hashes=echoes)
 
 
@@ -93,7 +95,5 @@ def _with_sets(rows: pa.Table, answers: pa.Table) -> pa.Table:
     """With all of an answer's classes in `label`, best first, and their confidences as an array."""
     joined = pc.binary_join(answers["labels"], SET_SEPARATOR)
     label = pc.if_else(pc.is_valid(answers["label"]), joined, None)
-    numbers = pc.binary_join(answers["confidences"].cast(pa.list_(pa.string())), ",")
-    array_literal = pc.binary_join_element_wise("{", numbers, "}", "")
     rows = rows.drop_columns("label").append_column("label", label)
-    return rows.append_column("confidences", array_literal)
+    return rows.append_column("confidences", array_literals(answers["confidences"]))

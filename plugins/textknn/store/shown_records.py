@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from datetime import date, datetime
 from typing import Protocol
 
+from textknn.store import texts
 from textknn.store.corpora import Corpus
 from textknn.store.database import Database
 
@@ -66,13 +67,13 @@ def duplicates(db: Database, corpus: Corpus, record: Mention, limit: int) -> lis
 
 def shown(db: Database, corpus: Corpus, mentions: Sequence[Mention]) -> list[ShownRecord]:
     """In the order given. One whose text has been erased is left out."""
-    return db.all(
-        ShownRecord,
-        "shown_records",
-        corpus=corpus.id,
-        ids=[mention.id for mention in mentions],
-        hashes=[mention.text_hash for mention in mentions],
-    )
+    ids, hashes = [each.id for each in mentions], [each.text_hash for each in mentions]
+    excerpts = texts.excerpts(db, corpus, hashes)
+    return [
+        ShownRecord(excerpt=excerpts[row["text_hash"]], **row)
+        for row in db.rows("shown_records", corpus=corpus.id, ids=ids, hashes=hashes)
+        if row["text_hash"] in excerpts
+    ]
 
 
 def most_given_classes(db: Database, corpus: Corpus, limit: int) -> list[str]:

@@ -1,6 +1,7 @@
 """The folders under a corpus's `texts/`: those that Postgres names, and those that it does not."""
 
 import logging
+from collections import defaultdict
 from collections.abc import Iterator
 from dataclasses import dataclass
 
@@ -21,6 +22,10 @@ log = logging.getLogger(__name__)
 BODIES = HASHES.append(pa.field("text", pa.string()))
 SIGNED = HASHES.append(pa.field("signature", pa.binary()))
 STORED = BODIES.append(SIGNED.field("signature"))
+PLACES = HASHES.append(pa.field("text_file_id", pa.int64()))
+FOLDER_PREFIX = "texts/part"
+# A page reads a row group for each text that it shows from the lake.
+ROW_GROUP_BYTES = 512 << 10
 
 
 @dataclass(frozen=True)
@@ -37,8 +42,18 @@ def named(db: Database, corpus: Corpus) -> list[TextFolder]:
 
 
 def paths(db: Database, corpus: Corpus) -> list[str]:
-    """Like `named`, without the time that it takes to count the texts."""
-    return db.column("text_paths", corpus=corpus.id)
+    return [folder.path for folder in named(db, corpus)]
+
+
+def write(root: str, table: pa.Table) -> str:
+    """Write rows in STORED as a new folder under a corpus's `root`, and give its path.
+
+    They are sorted by hash, so that the range of each row group tells where a text is.
+    """
+    path = lake.new_name(FOLDER_PREFIX)
+    lake.write_table(f"{root}/{path}", table.cast(STORED).sort_by("text_hash"), ROW_GROUP_BYTES)
+    lake.check_rows(f"{root}/{path}", table.num_rows)
+    return path
 
 
 def read(corpus: Corpus, folder: TextFolder, schema: pa.Schema) -> pa.Table:
@@ -57,15 +72,20 @@ def counted(corpus: Corpus, folders: list[TextFolder]) -> list[str]:
     return locations
 
 
-def hashes_in(db: Database, corpus: Corpus, folder: TextFolder) -> np.ndarray:
-    """The texts that Postgres says a folder holds, sorted."""
-    table = db.table("hashes_in_text_folder", HASHES, corpus=corpus.id, path=folder.path)
-    return table["text_hash"].to_numpy()
+def hashes_by_path(db: Database, corpus: Corpus) -> dict[str, np.ndarray]:
+    """The texts that Postgres says each folder holds."""
+    places = db.table("stored_texts", PLACES, corpus=corpus.id).sort_by("text_file_id")
+    hashes, files = (column.to_numpy() for column in places.columns)
+    parts = defaultdict(list)
+    for file in db.rows("text_files", corpus=corpus.id):
+        start, end = np.searchsorted(files, [file["id"], file["id"] + 1])
+        parts[file["path"]].append(hashes[start:end])
+    return {path: np.concatenate(each) for path, each in parts.items()}
 
 
 def stored_hashes(db: Database, corpus: Corpus) -> np.ndarray:
     """The texts that Postgres says the lake holds, sorted."""
-    return db.table("text_hashes", HASHES, corpus=corpus.id)["text_hash"].to_numpy()
+    return np.sort(db.table("stored_texts", PLACES, corpus=corpus.id)["text_hash"].to_numpy())
 
 
 def lost_texts(db: Database, corpus: Corpus) -> pa.Table:

@@ -86,6 +86,7 @@ def add_word(
     hashes: Sequence[int],
 ) -> None:
     """Store a row of `pipeline.trends.WORDS`, with the hashes of some texts that have the word."""
+    texts.keep_excerpts(db, corpus, hashes)
     spelt_for_sql = {
         "by_day": json.dumps(word["by_day"], default=str),
         "examples": {example["text_hash"]: example["text"] for example in word["examples"]},
