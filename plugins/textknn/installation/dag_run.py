@@ -4,6 +4,7 @@ It runs in the private `environment`, and exits with 0 if the DAGs succeeded. It
 a pipe from the command, which closes when the command ends.
 """
 
+import gc
 import json
 import os
 import runpy
@@ -19,18 +20,22 @@ import psutil
 from textknn.installation import airflow_cli, progress
 from textknn.installation.environment import dags_folder
 from textknn.installation.processes import python_module
+from textknn.no_pandas import hide_pandas
 from textknn.settings.corpus import load_corpus
 from textknn.settings.site import dag_id
+
+# Airflow makes millions of lasting objects as it starts. At Python's usual pace, searching them
+# for garbage would take a quarter of that time.
+OBJECTS_BETWEEN_COLLECTIONS = 100_000
 
 
 def retrain_and_classify(corpus: str, run_after: datetime, conf: dict[str, Any]) -> bool:
     """Whether all went well. The tasks share this process, and so its Spark session."""
     os.environ |= {"TEXTKNN_SPARK_DRIVERS": "0", "TEXTKNN_RETRIES": "0"}
     if conf.get("engine", load_corpus(corpus).engine) == "spark":
-        from textknn.engine.spark_session import session
+        from textknn.installation.spark_warm_up import start_spark
 
-        # Java starts in the background while Airflow is imported.
-        session()
+        start_spark()
     airflow_cli.migrate()
     if not _run_dag(corpus, "retrain", run_after, conf):
         return False
@@ -56,9 +61,13 @@ def _end_with_the_command() -> None:
 
 
 def main(corpus: str, moment: str, conf: str) -> int:
+    gc.set_threshold(OBJECTS_BETWEEN_COLLECTIONS)
+    hide_pandas()
     signal.signal(signal.SIGINT, signal.default_int_handler)
     threading.Thread(target=_end_with_the_command, daemon=True).start()
     succeeded = retrain_and_classify(corpus, datetime.fromisoformat(moment), json.loads(conf))
+    # Spares the collection at exit.
+    gc.freeze()
     return 0 if succeeded else 1
 
 
