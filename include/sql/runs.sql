@@ -1,15 +1,41 @@
+-- name: count_visible_texts
+-- How many texts `visible_texts` gives with no `last_hash`, and how many labels their records have.
+SELECT count(DISTINCT text_hash) AS texts, count(*) FILTER (WHERE labelled) AS labels
+FROM (
+    SELECT text_hash, label IS NOT NULL AS labelled FROM records
+    WHERE corpus_id = %(corpus)s AND day <= %(day)s AND until > %(day)s
+    UNION ALL
+    SELECT text_hash, true FROM corrections k
+    WHERE corpus_id = %(corpus)s AND EXISTS (
+        SELECT FROM records
+        WHERE corpus_id = k.corpus_id AND text_hash = k.text_hash AND day <= %(day)s
+    )
+) visible
+WHERE text_hash NOT IN (SELECT text_hash FROM lost_texts WHERE corpus_id = %(corpus)s);
+
+-- name: first_visible_hashes
+SELECT DISTINCT text_hash FROM records
+WHERE corpus_id = %(corpus)s AND day <= %(day)s AND until > %(day)s
+    AND text_hash NOT IN (SELECT text_hash FROM lost_texts WHERE corpus_id = %(corpus)s)
+ORDER BY text_hash
+LIMIT %(limit)s;
+
 -- name: visible_texts
 -- Each text that a run for the day sees. A correction overrules the source's labels, and keeps
 -- its text in training after the record has moved on. Where a text may have several labels, it has
 -- those of all its records. Otherwise records that disagree leave it without one.
 -- A first label is a correction that overrules neither the source nor a held-out miss.
+-- A text that nobody has labelled is left out if its hash is above `last_hash`.
 WITH sourced AS (
     SELECT
         text_hash, coalesce(min(id) FILTER (WHERE label IS NOT NULL), min(id)) AS id,
         min(label) AS label, coalesce(min(label) <> max(label), false) AS differs,
         label_union(label) FILTER (WHERE %(several)s) AS united
     FROM named_records
-    WHERE corpus_id = %(corpus)s AND day <= %(day)s AND until > %(day)s
+    WHERE corpus_id = %(corpus)s AND day <= %(day)s AND until > %(day)s AND (
+        source_label IS NOT NULL OR text_hash <= %(last_hash)s
+        OR text_hash IN (SELECT text_hash FROM corrections WHERE corpus_id = %(corpus)s)
+    )
     GROUP BY text_hash
 ), corrected AS (
     SELECT text_hash, k.id, k.label, stored.missed_label

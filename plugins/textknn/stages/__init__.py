@@ -2,5 +2,5 @@
 
 Every stage can be run again, even beside an earlier attempt that is still alive: the first to
 commit wins, and the other's files are deleted. `textknn.settings.stages` lists them. The
-modules `attempt`, `roles` and `failure` are not stages, and serve those that are.
+modules `attempt`, `backlog`, `roles` and `failure` are not stages, and serve those that are.
 """

@@ -72,13 +72,14 @@ def learns_from_unlabelled(table: pa.Table, settings: CorpusSettings) -> bool:
     return settings.self_training and pays(len(labels), len(classes))
 
 
-def sizes(members: pa.Table, visible: pa.Table) -> opening.Sizes:
-    """How many texts have each role."""
+def sizes(members: pa.Table, visible: pa.Table, census: opening.Census) -> opening.Sizes:
+    """How many texts have each role. The rest of a backlog counts as unlabelled."""
+    unread = census.texts - members.num_rows
     counts = {row["values"]: row["counts"] for row in members["role"].value_counts().to_pylist()}
     return opening.Sizes(
         training=counts.get("training", 0),
         held_out=counts.get("held_out", 0),
-        unlabelled=counts.get("unlabelled", 0) + counts.get("near_held_out", 0),
+        unlabelled=counts.get("unlabelled", 0) + counts.get("near_held_out", 0) + unread,
         conflicting=counts.get("conflicting", 0),
         first_labels=pc.sum(visible["first_label"], min_count=0).as_py(),
     )

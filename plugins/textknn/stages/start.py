@@ -23,7 +23,7 @@ from textknn.settings.corpus import WORD_FILES, CorpusSettings, check_overrides,
 from textknn.settings.discovery import DiscoverySettings
 from textknn.settings.site import SiteSettings
 from textknn.settings.training import TrainSettings
-from textknn.stages import report, roles
+from textknn.stages import backlog, report, roles
 from textknn.store import champions, evaluation, lake, naming, opening, retention, runs, words
 from textknn.store.corpora import Corpus, lock, register
 from textknn.store.database import Database, connect
@@ -57,7 +57,9 @@ def run(
     with connect() as db:
         lock(db, stored, "records")
         kind = naming.label_kind(db, stored)
-        visible = opening.visible_texts(db, stored, day, kind)
+        census = opening.census(db, stored, day)
+        last_hash = backlog.last_hash_read(db, stored, day, census, settings)
+        visible = opening.visible_texts(db, stored, day, kind, last_hash)
         plan = runs.Plan(kind, roles.learns_from_unlabelled(visible, settings))
         decisions = words.decisions(db, stored)
         fingerprint = _fingerprint(visible, settings, decisions, plan, trial)
@@ -76,7 +78,7 @@ def run(
             db,
             stored,
             inputs,
-            roles.sizes(members, visible),
+            roles.sizes(members, visible, census),
             settings=settings,
             word_decisions=decisions,
             request=request,

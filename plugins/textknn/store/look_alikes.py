@@ -9,6 +9,7 @@ import numpy as np
 from textknn.store import texts
 from textknn.store.corpora import Corpus
 from textknn.store.database import Database
+from textknn.text.hashing import last_hash
 from textknn.text.likeness import likeness
 from textknn.text.shell import command_line
 
@@ -95,7 +96,7 @@ def _nearest_classes(
         day=day,
         size=size,
         names=list(records),
-        last_hashes=[_last_hash(RECORDS_FOR_A_TEXT * size, of) for of in records.values()],
+        last_hashes=[last_hash(RECORDS_FOR_A_TEXT * size / of) for of in records.values()],
     )
     names = [row["name"] for row in rows]
     excerpts = texts.excerpts(db, corpus, [text for row in rows for text in row["hashes"]])
@@ -106,11 +107,6 @@ def _nearest_classes(
         for name, scores in zip(names, alike, strict=True)
         if scores.max() >= LEAST_LIKENESS
     }
-
-
-def _last_hash(wanted: int, records: int) -> int:
-    """The hash up to which about `wanted` of some records lie. Hashes spread over 64 bits."""
-    return 2**64 * min(wanted, records) // records - 2**63 - 1
 
 
 def _command(corpus: Corpus, old: str, new: str) -> str:

@@ -65,9 +65,40 @@ class Sizes:
     first_labels: int
 
 
-def visible_texts(db: Database, corpus: Corpus, day: date, kind: LabelKind) -> pa.Table:
-    """Each text that a run for the day sees, under today's names, in VISIBLE, sorted by hash."""
-    return db.table("visible_texts", VISIBLE, corpus=corpus.id, day=day, several=kind.several)
+@dataclass(frozen=True)
+class Census:
+    """How much a run for some day sees."""
+
+    texts: int
+    # A text can have several, so this is at least the number of labelled texts.
+    labels: int
+
+
+def census(db: Database, corpus: Corpus, day: date) -> Census:
+    (counted,) = db.all(Census, "count_visible_texts", corpus=corpus.id, day=day)
+    return counted
+
+
+def first_hashes(db: Database, corpus: Corpus, day: date, limit: int) -> list[int]:
+    """The least hashes among a day's records, which are as good as a random sample."""
+    return db.column("first_visible_hashes", corpus=corpus.id, day=day, limit=limit)
+
+
+def visible_texts(
+    db: Database, corpus: Corpus, day: date, kind: LabelKind, last_hash: int
+) -> pa.Table:
+    """The texts that a run for the day sees, under today's names, in VISIBLE, sorted by hash.
+
+    Those that nobody has labelled are given only up to `last_hash`.
+    """
+    return db.table(
+        "visible_texts",
+        VISIBLE,
+        corpus=corpus.id,
+        day=day,
+        several=kind.several,
+        last_hash=last_hash,
+    )
 
 
 def same_run(db: Database, corpus: Corpus, inputs: Inputs) -> int | None:

@@ -52,3 +52,8 @@ def _hashes(utf8: np.ndarray, offsets: np.ndarray, counts_as: np.ndarray) -> np.
         state = (state ^ state >> np.uint64(30)) * np.uint64(0xBF58476D1CE4E5B9)
         hashes[text] = state ^ state >> np.uint64(31)
     return hashes.view(np.int64)
+
+
+def last_hash(share: float) -> int:
+    """The hash up to which about this share of any texts lie. Hashes spread over 64 bits."""
+    return int(2**64 * min(share, 1)) - 2**63 - 1
