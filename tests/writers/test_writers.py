@@ -1,7 +1,9 @@
 import csv
 import datetime
 import errno
+import io
 import json
+import math
 from pathlib import Path
 
 import openpyxl
@@ -10,6 +12,7 @@ import pyarrow.parquet as pq
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
+from openpyxl.utils.escape import unescape
 from tests.readers.samples import save
 
 from textknn.errors import InputError
@@ -125,6 +128,39 @@ def test_workbook_cells_keep_their_types_and_none_is_a_formula(tmp_path):
     write_table(tmp_path / "a.xlsx", [pa.Table.from_pylist([row])])
     assert rows_in(tmp_path / "a.xlsx") == [row | {"c": "100000000000000001"}]
     assert openpyxl.load_workbook(tmp_path / "a.xlsx").active["A2"].data_type == "s"
+
+
+def test_what_excel_has_no_number_or_date_for_is_text(tmp_path):
+    days = [datetime.date(2026, 3, 2), datetime.date(1900, 2, 1), None]
+    noon = datetime.datetime(2026, 3, 2, 12, tzinfo=datetime.UTC)
+    columns = {"n": [math.inf, math.nan, -0.25], "day": days, "zoned": [noon, None, None]}
+    write_table(tmp_path / "a.xlsx", [pa.table(columns)])
+    assert rows_in(tmp_path / "a.xlsx") == [
+        {"n": "inf", "day": datetime.datetime(2026, 3, 2), "zoned": "2026-03-02 12:00:00+00:00"},
+        {"n": None, "day": "1900-02-01", "zoned": None},
+        {"n": -0.25, "day": None, "zoned": None},
+    ]
+
+
+def test_a_workbook_of_many_columns_or_no_rows_has_a_bold_header_that_stays(tmp_path):
+    table = pa.table({f"列{number}": [number] for number in range(703)})
+    write_table(tmp_path / "wide.xlsx", [table[:0], table])
+    assert rows_in(tmp_path / "wide.xlsx") == table.to_pylist()
+    write_table(tmp_path / "empty.xlsx", [table[:0]])
+    sheet = openpyxl.load_workbook(tmp_path / "empty.xlsx").active
+    assert (sheet.dimensions, sheet.freeze_panes, sheet["AAA1"].font.b) == ("A1:AAA1", "A2", True)
+
+
+XML_PIECES = [*"&<>\"' \t\r\n\0\x1f\uffff路😀_", "&amp;", "]]>", "_x0041_", "_x005F", "</t>"]
+
+
+@given(st.lists(st.lists(st.sampled_from(XML_PIECES), min_size=1).map("".join), min_size=1))
+def test_any_text_comes_back_from_a_workbook(texts):
+    """openpyxl has a strict XML parser, and leaves Excel's codes for characters to its caller."""
+    file = io.BytesIO()
+    workbook.write_workbook(file, [pa.table({"text": texts})])
+    _header, *rows = openpyxl.load_workbook(file).active.values
+    assert [unescape(text) for (text,) in rows] == texts
 
 
 def test_what_excel_cannot_hold_goes_on_in_more_cells_and_sheets(tmp_path, monkeypatch):

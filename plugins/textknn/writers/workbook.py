@@ -1,113 +1,103 @@
 """xlsx. What Excel can't hold in one cell or one sheet goes on in the next."""
 
-import datetime
-import io
 import logging
 import tempfile
 from collections.abc import Iterable, Iterator
-from typing import Any, BinaryIO
+from pathlib import Path
+from typing import BinaryIO
 
 import pyarrow as pa
+import pyarrow.compute as pc
 
-from textknn.readers.cells import cell_text, values_of
+from textknn.readers.cells import as_text
+from textknn.writers.sheet_xml import write_sheet
 from textknn.writers.uniform import flat, uniform
+from textknn.writers.xlsx_package import pack
 
 log = logging.getLogger(__name__)
 
 SHEET_ROWS = 1_048_576
 # In UTF-16 units, of which an emoji takes two.
 CELL_LENGTH = 32_767
-# Excel keeps 15 digits of a number.
-_LARGEST_EXACT = 10**15
-COLUMN_WIDTH = 18
-_DATES = {datetime.date: "yyyy-mm-dd", datetime.datetime: "yyyy-mm-dd hh:mm:ss"}
 
 
 def write_workbook(file: BinaryIO, batches: Iterable[pa.Table]) -> None:
-    import xlsxwriter
-
     cells_needed: dict[str, int] = {}
+    rows = 0
 
     def measured() -> Iterator[pa.Table]:
+        nonlocal rows
         for batch in map(flat, batches):
+            rows += batch.num_rows
             for name, column in zip(batch.column_names, batch.columns, strict=True):
-                values = values_of(column) if column.nbytes > CELL_LENGTH else ()
-                needed = (len(_pieces(value)) for value in values if isinstance(value, str))
-                cells_needed[name] = max(cells_needed.get(name, 1), max(needed, default=1))
+                cells_needed[name] = max(cells_needed.get(name, 1), _cells_needed(column))
             yield batch
 
     with uniform(measured()) as (schema, conformed), tempfile.TemporaryDirectory() as scratch:
-        widths = [cells_needed[name] for name in schema.names]
         header = [
             f"{name} ({part + 1})" if part else name
-            for name, width in zip(schema.names, widths, strict=True)
-            for part in range(width)
+            for name in schema.names
+            for part in range(cells_needed[name])
         ]
-        if len(header) > len(widths):
+        if len(header) > len(schema):
             log.warning("Texts too long for one cell go on in the next columns.")
-        options = {"constant_memory": True, "tmpdir": scratch, "use_zip64": True}
-        # Packed in memory, as a zip that fails on disk fails again when it is collected.
-        packed = io.BytesIO()
-        book = xlsxwriter.Workbook(packed, options)
-        rows = (
-            row for batch in conformed for row in zip(*map(values_of, batch.columns), strict=True)
-        )
-        _fill(book, header, rows if len(header) == len(widths) else _spread(rows, widths))
-        try:
-            book.close()
-        except xlsxwriter.exceptions.FileCreateError as error:
-            # It wraps the system's error, such as a full disk, which is the one to report.
-            raise error.args[0] from None
-        file.write(packed.getbuffer())
+        spread = (_spread(batch, cells_needed, header) for batch in conformed)
+        pack(file, _write_sheets(Path(scratch), header, spread, rows))
 
 
-def _fill(book: Any, header: list[str], rows: Iterable[Iterable[Any]]) -> None:
-    bold = book.add_format({"bold": True})
-    date_styles = {kind: book.add_format({"num_format": form}) for kind, form in _DATES.items()}
+def _write_sheets(
+    folder: Path, header: list[str], batches: Iterator[pa.Table], rows: int
+) -> list[Path]:
+    """Write a file for each sheet that so many rows need. Each starts with the header."""
+    room = SHEET_ROWS - 1
+    if rows > room:
+        log.warning("The rows do not fit in one sheet, and go on in another.")
+    left_over = pa.table({})
 
-    def new_sheet() -> Any:
-        sheet = book.add_worksheet()
-        sheet.freeze_panes(1, 0)
-        sheet.set_column(0, max(len(header) - 1, 0), COLUMN_WIDTH)
-        for column, name in enumerate(header):
-            sheet.write_string(0, column, name, bold)
-        return sheet
+    def next_rows(count: int) -> Iterator[pa.Table]:
+        nonlocal left_over
+        while count:
+            batch = left_over if left_over.num_rows else next(batches)
+            taken = min(count, batch.num_rows)
+            left_over, count = batch.slice(taken), count - taken
+            yield batch.slice(0, taken)
 
-    sheet, row = new_sheet(), 1
-    for values in rows:
-        if row == SHEET_ROWS:
-            log.warning("The sheet is full, and the rows go on in another.")
-            sheet, row = new_sheet(), 1
-        # Each cell is written by its type, so that no text is taken for a formula or a link.
-        for column, value in enumerate(values):
-            if isinstance(value, bool):
-                sheet.write_boolean(row, column, value)
-            elif isinstance(value, int | float) and abs(value) < _LARGEST_EXACT:
-                sheet.write_number(row, column, value)
-            elif type(value) in _DATES and value.year > 1900 and not getattr(value, "tzinfo", None):
-                sheet.write_datetime(row, column, value, date_styles[type(value)])
-            elif (text := cell_text(value) or "").startswith("<r>") and text.endswith("</r>"):
-                # XlsxWriter takes such a string for its own rich text, and won't escape it.
-                sheet.write_rich_string(row, column, text[:1], text[1:2], text[2:])
-            elif text:
-                sheet.write_string(row, column, text)
-        row += 1
+    sheets = []
+    for start in range(0, max(rows, 1), room):
+        count = min(room, rows - start)
+        sheets.append(folder / f"{start}.xml")
+        with sheets[-1].open("wb") as sheet:
+            write_sheet(sheet, header, next_rows(count), count)
+    return sheets
+
+
+def _cells_needed(column: pa.ChunkedArray) -> int:
+    """How many cells the column's longest text takes."""
+    if pa.types.is_primitive(column.type) or column.nbytes <= CELL_LENGTH:
+        return 1
+    texts = as_text(column)
+    long_texts = texts.filter(pc.greater(pc.binary_length(texts), CELL_LENGTH))
+    return max((len(_pieces(text)) for text in long_texts.to_pylist()), default=1)
 
 
 def _pieces(text: str) -> list[str]:
     """A text cut into pieces that each fit a cell."""
-    if len(text) <= CELL_LENGTH // 2:
+    length = len(text.encode("utf-16-le")) // 2
+    if length <= CELL_LENGTH:
         return [text]
-    has_pairs = len(text.encode("utf-16-le")) > 2 * len(text)
-    step = CELL_LENGTH // 2 if has_pairs else CELL_LENGTH
+    step = CELL_LENGTH // 2 if length > len(text) else CELL_LENGTH
     return [text[start : start + step] for start in range(0, len(text), step)]
 
 
-def _spread(rows: Iterable[Iterable[Any]], widths: list[int]) -> Iterator[list[Any]]:
-    """Each row with its long texts cut over the several cells that their columns have."""
-    for row in rows:
-        cells: list[Any] = []
-        for value, width in zip(row, widths, strict=True):
-            pieces = _pieces(value) if isinstance(value, str) else [value]
-            cells += pieces + [None] * (width - len(pieces))
-        yield cells
+def _spread(batch: pa.Table, cells_needed: dict[str, int], header: list[str]) -> pa.Table:
+    """With the long texts cut over the several cells that their columns have."""
+    columns = []
+    for name, column in zip(batch.column_names, batch.columns, strict=True):
+        if cells_needed[name] == 1:
+            columns.append(column)
+            continue
+        rows = [_pieces(text or "") for text in as_text(column).to_pylist()]
+        for part in range(cells_needed[name]):
+            cells = [pieces[part] if part < len(pieces) else None for pieces in rows]
+            columns.append(pa.array(cells, pa.string()))
+    return pa.table(columns, names=header)
