@@ -1,5 +1,6 @@
 """Reading any source. One in Postgres is opened here, as the readers know nothing of databases."""
 
+import os
 from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
@@ -29,4 +30,7 @@ def name_of(source: Any) -> str | None:
     """What a report may call a source: the last part of its path or URL, if it has one."""
     if is_database(source):
         return without_password(source).partition("?")[0].rpartition("/")[2]
-    return Path(source).name if isinstance(source, str | Path) else None
+    if not isinstance(source, str | Path):
+        return None
+    # A file's name need not be UTF-8.
+    return os.fsencode(Path(source).name).decode(errors="replace")

@@ -8,6 +8,7 @@ import sys
 
 import click
 
+from textknn.cli.utf8 import print_paths_as_given, refuse_other_encodings
 from textknn.errors import InputError
 from textknn.no_pandas import hide_pandas
 
@@ -45,7 +46,9 @@ class Commands(click.Group):
     def get_command(self, ctx: click.Context, cmd_name: str) -> click.Command | None:
         if cmd_name not in COMMANDS:
             return None
-        return getattr(importlib.import_module(f"textknn.cli.{COMMANDS[cmd_name]}"), cmd_name)
+        command = getattr(importlib.import_module(f"textknn.cli.{COMMANDS[cmd_name]}"), cmd_name)
+        refuse_other_encodings(command)
+        return command
 
 
 @click.group(cls=Commands, context_settings={"max_content_width": 100})
@@ -59,6 +62,7 @@ def main() -> None:
     gc.set_threshold(200_000, 50, 100)
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
     hide_pandas()
+    print_paths_as_given()
     log = logging.getLogger("textknn")
     log.addHandler(logging.StreamHandler())
     log.setLevel(logging.INFO)
