@@ -3,8 +3,6 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 
-import pyarrow as pa
-
 from textknn.encoder import VECTOR
 from textknn.knn.inspection import nearest_others
 from textknn.settings.training import AnswerSettings
@@ -37,16 +35,6 @@ class Advice:
     classes: list[Likely]
     # The most similar of the other labelled texts.
     neighbours: list[Neighbour]
-
-
-def prepare(db: Database, corpus: Corpus) -> None:
-    """Load the live model and the compiled code, which the first advice would have to wait for.
-
-    An encoder is too large to load before it is known to be needed.
-    """
-    live = champions.live_model(db, corpus)
-    if live and not live[1].encoder:
-        live[1].answer(pa.array(["文本"]), AnswerSettings(explain=True))
 
 
 def advice(

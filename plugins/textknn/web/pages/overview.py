@@ -1,22 +1,19 @@
 """Overview: what is wrong with a corpus, its champion, drift, and the last runs."""
 
-from contextlib import suppress
-
 from fastapi import APIRouter, BackgroundTasks, Request
 from fastapi.responses import HTMLResponse
 
-from textknn.errors import InputError
 from textknn.health.answering import answering
 from textknn.health.description import describe
 from textknn.installation.run_states import ask_this_airflow
-from textknn.store import advice
 from textknn.store import overview as stored
-from textknn.store.corpora import Corpus, lookup
+from textknn.store.corpora import lookup
 from textknn.store.database import Database, connect
 from textknn.store.waiting import Wanted, labels_wanted
 from textknn.web.access import User
 from textknn.web.drift import class_mix, movers
 from textknn.web.visit import Page, PageNumber, Reader, Visible, Visit, html, open_visit
+from textknn.web.warm_up import warm_up
 
 CHAMPIONS = 60
 DAYS = 30
@@ -55,7 +52,8 @@ def overview(visit: Reader, afterwards: BackgroundTasks, page: PageNumber = 1) -
         how_it_answers = answering(db, health)
         wanted = _labels_wanted(db, visit)
     if corpus:
-        afterwards.add_task(_warm_up, corpus)
+        # Most of the other pages need the model.
+        afterwards.add_task(warm_up, corpus)
     return visit.show(
         "overview.html",
         corpora=corpora,
@@ -69,12 +67,6 @@ def overview(visit: Reader, afterwards: BackgroundTasks, page: PageNumber = 1) -
         movers=movers(answers),
         runs=Page.of_rows(health.runs, page, RUNS),
     )
-
-
-def _warm_up(corpus: Corpus) -> None:
-    """Load the model while the user reads this page, since most of the others need it."""
-    with suppress(InputError, OSError), connect() as db:  # A page that needs it reports these.
-        advice.prepare(db, corpus)
 
 
 def _labels_wanted(db: Database, visit: Visit) -> Wanted | None:

@@ -1,7 +1,6 @@
 """Try it: one pasted text, with its segmentation, its answer and the neighbours behind that."""
 
 import re
-from contextlib import suppress
 from typing import Annotated, Any
 
 import pyarrow as pa
@@ -22,6 +21,7 @@ from textknn.web.pages.labelling import is_from_script
 from textknn.web.passages import passages
 from textknn.web.rows import MACRO_VALUES
 from textknn.web.visit import Reader, Visit
+from textknn.web.warm_up import warm_up
 
 MOST_CHARACTERS = 100_000
 # A text that is too long comes back in its form, up to this size. A character can take 12 bytes.
@@ -38,7 +38,7 @@ def blank(visit: Reader, afterwards: BackgroundTasks) -> HTMLResponse:
     """The page before a text is pasted."""
     if visit.champion is None:
         return visit.show("untrained.html", tab="try")
-    afterwards.add_task(_warm_up, visit.corpus)
+    afterwards.add_task(warm_up, visit.corpus, with_encoder=True)
     return _show(visit, "")
 
 
@@ -70,12 +70,6 @@ def _show(
     values = {"text": text, "answer": answer, "problem": problem, **MACRO_VALUES}
     status = 400 if problem else 200
     return visit.show("try_it.html", status, is_from_script=is_from_script(visit), **values)
-
-
-def _warm_up(corpus: Corpus) -> None:
-    """Load the model and the compiled code while the user is still pasting."""
-    with suppress(InputError):  # The real request reports it.
-        explain(corpus, "文本")
 
 
 def explain(corpus: Corpus, text: str) -> dict[str, Any]:
