@@ -28,7 +28,8 @@ _LOOK = {
     "js": [],
     "css": [],
 }
-_MOST_DATE_LABELS = 6
+# More would run into one another on a phone, in Chinese.
+_MOST_DATE_LABELS = 4
 # An axis of percentages takes the smallest of these steps that covers it in so many intervals.
 _PERCENT_STEPS = (1, 2, 5, 10, 25)
 _INTERVALS = 4
