@@ -9,6 +9,7 @@ from typing import NamedTuple
 import click
 import numpy as np
 from cutoff_examples import Examples, all_examples
+from harness import corpora_argument
 from sklearn.linear_model import LogisticRegression
 
 from textknn.newwords import cutoff
@@ -107,7 +108,7 @@ def write(names: list[str], weights: np.ndarray) -> None:
 
 
 @click.command(help=__doc__)
-@click.argument("corpora", type=click.Path(exists=True, file_okay=False, path_type=Path))
+@corpora_argument
 @click.argument("gold", type=click.Path(exists=True, dir_okay=False, path_type=Path))
 @click.option("--check", "checking", is_flag=True, help="Leave each domain out, and write nothing.")
 @click.option("--without", multiple=True, metavar="DOMAIN", help="Fit without this domain.")

@@ -1,4 +1,4 @@
-"""What the classification benchmarks share: splits, whole-process timing and scoring."""
+"""What the benchmarks share: splits, whole-process timing and scoring."""
 
 import argparse
 import json
@@ -13,6 +13,7 @@ from collections.abc import Sequence
 from pathlib import Path
 from typing import Any, NamedTuple
 
+import click
 from sklearn.metrics import accuracy_score, f1_score
 from sklearn.preprocessing import MultiLabelBinarizer
 
@@ -24,6 +25,10 @@ import resource, subprocess, sys
 subprocess.run(sys.argv[2:], check=True)
 open(sys.argv[1], "w").write(str(resource.getrusage(resource.RUSAGE_CHILDREN).ru_maxrss))
 """
+
+corpora_argument = click.argument(
+    "corpora", type=click.Path(exists=True, file_okay=False, path_type=Path)
+)
 
 
 class Cost(NamedTuple):

@@ -19,7 +19,7 @@ from unittest.mock import patch
 
 import click
 import numpy as np
-from harness import SPLITS, TEXTKNN, measure, read_rows
+from harness import SPLITS, TEXTKNN, corpora_argument, measure, read_rows
 from sklearn.exceptions import ConvergenceWarning
 from sklearn.neural_network import MLPClassifier
 
@@ -33,10 +33,6 @@ from textknn.text.jieba_data import jieba_entries
 SHORT_CHINESE = re.compile(f"{CHINESE}{{2,4}}")
 HIDDEN_IN = ("sogou/test.jsonl", "fudan/test.jsonl", "titles/train.jsonl")
 GROWN = ("lihkg/train.jsonl", "duee/train.jsonl", "titles/train.jsonl", "sogou/test.jsonl")
-
-corpora_argument = click.argument(
-    "corpora", type=click.Path(exists=True, file_okay=False, path_type=Path)
-)
 
 
 @click.group(help=__doc__)

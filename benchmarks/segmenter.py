@@ -11,6 +11,7 @@ from pathlib import Path
 import click
 import jieba
 import numpy as np
+from harness import corpora_argument
 
 from textknn.text.codes import decode_strings
 from textknn.text.segmenter import Segmenter
@@ -57,7 +58,7 @@ def compare(texts: list[str], words: dict[str, int | None]) -> str:
 
 
 @click.command(help=__doc__)
-@click.argument("corpora", type=click.Path(exists=True, file_okay=False, path_type=Path))
+@corpora_argument
 def main(corpora: Path) -> None:
     files = [corpora / "sogou" / f"{split}.jsonl" for split in ("train", "test")]
     texts = [json.loads(line)["text"] for file in files for line in file.read_bytes().splitlines()]

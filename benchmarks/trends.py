@@ -14,7 +14,7 @@ from typing import NamedTuple
 
 import click
 import pyarrow as pa
-from harness import TEXTKNN, measure, read_rows
+from harness import TEXTKNN, corpora_argument, measure, read_rows
 
 import textknn
 
@@ -154,10 +154,6 @@ def copies(year: Year) -> bool:
 
 
 CHECKS: list[Callable[[Year], bool]] = [shuffled, planted, outbreak, stock_phrase, copies]
-
-corpora_argument = click.argument(
-    "corpora", type=click.Path(exists=True, file_okay=False, path_type=Path)
-)
 
 
 @click.group(help=__doc__)
