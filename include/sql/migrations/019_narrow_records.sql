@@ -147,3 +147,23 @@ SELECT
     unnest(text_hashes) AS text_hash, unnest(labels) COLLATE "C" AS label, unnest(dates) AS date,
     unnest(files) COLLATE "C" AS file, unnest(positions) + unnest(row_offsets) AS "row"
 FROM file_contents;
+
+-- The records that a day sees, each with a date. One that has none has the day on which its text
+-- first came under its id. Few have another version, so only those are grouped.
+CREATE FUNCTION dated_records(corpus integer, today date)
+RETURNS TABLE (text_hash bigint, date date) LANGUAGE sql STABLE PARALLEL SAFE AS $$
+    SELECT r.text_hash, coalesce(r.date, least(i.day, other.day))
+    FROM textknn.records r
+    JOIN textknn.ingests i ON i.id = r.ingest_id
+    LEFT JOIN (
+        SELECT v.id, v.text_hash, min(came.day) AS day
+        FROM textknn.records v
+        JOIN textknn.ingests came ON came.id = v.ingest_id
+        WHERE v.corpus_id = corpus AND (v.day > today OR v.until <= today) AND v.date IS NULL
+            AND NOT v.withdrawn
+        GROUP BY v.id, v.text_hash
+    ) other ON other.text_hash = r.text_hash AND other.id = r.id
+    WHERE r.corpus_id = corpus AND r.day <= today AND today < r.until
+        AND coalesce(r.date, least(i.day, other.day)) <= today
+        AND r.text_hash NOT IN (SELECT text_hash FROM textknn.lost_texts WHERE corpus_id = corpus)
+$$;
