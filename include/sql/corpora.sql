@@ -40,4 +40,5 @@ DELETE FROM corrections WHERE corpus_id = %(corpus)s;
 DELETE FROM records WHERE corpus_id = %(corpus)s;
 DELETE FROM texts WHERE corpus_id = %(corpus)s;
 DELETE FROM backlog_texts WHERE corpus_id = %(corpus)s;
+DELETE FROM pending_checks WHERE corpus_id = %(corpus)s;
 DELETE FROM corpora WHERE id = %(corpus)s;

@@ -150,20 +150,31 @@ GROUP BY source_file;
 -- The first row of each text that the lake lacks, as bits in words of 64 positions.
 -- A text that was lost has a row in `texts` already, so it cannot join a backlog.
 WITH firsts AS (
-    SELECT text_hash, min(position) AS position, count(label) = 0 AS is_unlabelled FROM incoming
-    WHERE text_hash IS NOT NULL AND problem IS NULL
+    SELECT text_hash, min(position) AS position, count(label) = 0 AS is_unlabelled
+    FROM (
+        SELECT text_hash, position, label FROM incoming
+        WHERE text_hash IS NOT NULL AND problem IS NULL
+        UNION ALL
+        -- Grouped, since a join would be planned with no idea of how many these are.
+        SELECT text_hash, -1, NULL FROM backlog_places
+        WHERE corpus_id = %(corpus)s
+            AND bucket = ANY(ARRAY(SELECT DISTINCT bucket_of(text_hash) FROM incoming))
+    ) staged_or_stored
     GROUP BY text_hash
+    HAVING min(position) >= 0
 )
 SELECT
     position / 64 AS word, bit_or(bit) AS new,
-    coalesce(bit_or(bit) FILTER (WHERE is_unlabelled AND t.text_hash IS NULL), 0) AS unlabelled
+    coalesce(bit_or(bit) FILTER (WHERE is_unlabelled AND NOT is_lost), 0) AS unlabelled
 FROM firsts f
-CROSS JOIN LATERAL (SELECT 1::bigint << (position %% 64)::integer) bits (bit)
-LEFT JOIN texts t ON t.corpus_id = %(corpus)s AND t.text_hash = f.text_hash
-WHERE t.text_file_id IS NULL AND NOT EXISTS (
-    SELECT FROM backlog_places
-    WHERE corpus_id = %(corpus)s AND text_hash = f.text_hash
-        AND bucket = ANY(ARRAY(SELECT DISTINCT bucket_of(text_hash) FROM incoming))
+CROSS JOIN LATERAL (
+    SELECT
+        1::bigint << (position %% 64)::integer,
+        text_hash IN (SELECT text_hash FROM lost_texts WHERE corpus_id = %(corpus)s)
+) marks (bit, is_lost)
+WHERE NOT EXISTS (
+    SELECT FROM texts
+    WHERE corpus_id = %(corpus)s AND text_hash = f.text_hash AND text_file_id IS NOT NULL
 )
 GROUP BY 1;
 

@@ -1,24 +1,3 @@
--- name: has_unanswered
--- Counted, because EXISTS is planned for an early hit, and most days there is none.
-SELECT count(*) > 0 FROM unanswered_texts WHERE corpus_id = %(corpus)s;
-
--- name: has_outgrown_answers
-SELECT EXISTS (
-    SELECT FROM outgrown_answers JOIN unlabelled_records USING (corpus_id, text_hash)
-    WHERE corpus_id = %(corpus)s
-);
-
--- name: texts_to_classify
-SELECT text_hash, text_file_id FROM text_places
-WHERE corpus_id = %(corpus)s AND text_file_id IS NOT NULL AND text_hash IN (
-    SELECT text_hash FROM unanswered_texts WHERE corpus_id = %(corpus)s
-    UNION
-    SELECT r.text_hash FROM unlabelled_records r
-    JOIN ingests i ON i.id = r.ingest_id
-    WHERE %(relabel)s AND r.corpus_id = %(corpus)s
-        AND coalesce(r.date, i.day) >= coalesce(%(since)s::date, '-infinity')
-);
-
 -- name: batch_by_key
 SELECT id AS batch, texts, run_id AS model_version FROM batches
 WHERE corpus_id = %(corpus)s AND key = %(key)s
@@ -26,45 +5,70 @@ ORDER BY id DESC
 LIMIT 1;
 
 -- name: create_answers
-CREATE TEMPORARY TABLE answers (
+CREATE %(kind)s TABLE %(answers)s (
     text_hash bigint,
-    label text,
     confidence double precision,
+    unknown_share double precision,
+    label text,
     confidences double precision[],
     reason text,
-    unknown_share double precision,
     explanation jsonb
-) ON COMMIT DROP;
+) WITH (autovacuum_enabled = false);
+
+-- name: answer_tables
+SELECT quote_ident(tablename) FROM pg_tables
+WHERE schemaname = 'textknn' AND starts_with(tablename, %(prefix)s);
+
+-- name: drop_answer_table
+DROP TABLE %(answers)s;
 
 -- name: add_batch
-ANALYZE answers;
-INSERT INTO batches (corpus_id, run_id, key, texts)
-SELECT %(corpus)s, %(run)s, %(key)s, count(*) FROM answers
+INSERT INTO batches (corpus_id, run_id, key, texts) VALUES (%(corpus)s, %(run)s, %(key)s, %(texts)s)
 RETURNING id AS batch, texts, run_id AS model_version;
 
--- name: store_answers
--- Triggers bring `drift_sums` up to date. An answer that replaces another keeps its day.
+-- name: analyze_answers
+SET LOCAL default_statistics_target TO 10;
+ANALYZE %(answers)s (text_hash), due_texts;
+SET LOCAL default_statistics_target TO DEFAULT;
+
+-- name: nth_least_confidence
+SELECT confidence FROM %(answers)s ORDER BY confidence OFFSET %(nth)s - 1 LIMIT 1;
+
+-- name: store_first_answers
+-- Triggers bring `drift_sums` up to date. With no ON CONFLICT, this takes half as long.
 INSERT INTO predictions (
     corpus_id, text_hash, batch_id, day, label, confidence, confidences, reason, unknown_share,
-    explanation
+    explanation, is_for_review
 )
-SELECT
-    %(corpus)s, text_hash, %(batch)s, dated.day, label, confidence, confidences, reason, unknown_share,
-    explanation
-FROM answers
-LEFT JOIN (
-    SELECT r.text_hash, max(coalesce(r.date, i.day)) AS day
-    FROM unlabelled_records r JOIN ingests i ON i.id = r.ingest_id
-    WHERE r.corpus_id = %(corpus)s AND r.text_hash IN (SELECT text_hash FROM answers)
-    GROUP BY r.text_hash
-) dated USING (text_hash)
+SELECT DISTINCT ON (text_hash)
+    %(corpus)s, text_hash, %(batch)s, day, label, confidence, confidences, reason, unknown_share,
+    explanation, (confidence > %(review_up_to)s::float8) IS NOT TRUE
+FROM %(answers)s
+JOIN due_texts USING (text_hash)
+WHERE NOT has_answer
+ORDER BY text_hash;
+
+-- name: store_later_answers
+-- An answer that replaces another keeps its day. The other may have been dropped meanwhile.
+INSERT INTO predictions (
+    corpus_id, text_hash, batch_id, day, label, confidence, confidences, reason, unknown_share,
+    explanation, is_for_review
+)
+SELECT DISTINCT ON (text_hash)
+    %(corpus)s, text_hash, %(batch)s, day, label, confidence, confidences, reason, unknown_share,
+    explanation, (confidence > %(review_up_to)s::float8) IS NOT TRUE
+FROM %(answers)s
+JOIN due_texts USING (text_hash)
+WHERE has_answer
 ORDER BY text_hash
 ON CONFLICT (corpus_id, text_hash) DO UPDATE SET
     batch_id = excluded.batch_id, label = excluded.label, confidence = excluded.confidence,
     confidences = excluded.confidences, reason = excluded.reason,
-    unknown_share = excluded.unknown_share, explanation = excluded.explanation;
+    unknown_share = excluded.unknown_share, explanation = excluded.explanation,
+    is_for_review = excluded.is_for_review;
 
-ANALYZE (SKIP_LOCKED) predictions (corpus_id, text_hash, confidence);
+-- name: analyze_predictions
+ANALYZE (SKIP_LOCKED) predictions;
 
 -- name: texts_answered_with
 SELECT text_hash FROM named_predictions p

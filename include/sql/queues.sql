@@ -53,9 +53,9 @@ SELECT text_hash FROM predictions p
 CROSS JOIN LATERAL (
     SELECT FROM unlabelled_records WHERE corpus_id = p.corpus_id AND text_hash = p.text_hash LIMIT 1
 ) r
-WHERE corpus_id = %(corpus)s AND confidence IS NOT NULL
+WHERE corpus_id = %(corpus)s AND is_for_review AND confidence IS NOT NULL
     AND text_hash NOT IN (SELECT text_hash FROM lost_texts WHERE corpus_id = %(corpus)s)
-ORDER BY round(confidence * 1000), confidence, text_hash
+ORDER BY confidence, text_hash
 LIMIT %(limit)s;
 
 -- name: queued_hashes

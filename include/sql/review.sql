@@ -18,15 +18,19 @@ LIMIT %(limit)s OFFSET %(offset)s;
 SELECT
     CASE WHEN %(answered)s THEN 'unsure' ELSE 'unanswered' END AS kind, r.id, p.text_hash,
     nullif(array_to_string(p.labels, chr(31)), '') AS label, p.confidence, p.reason
-FROM named_predictions p
-CROSS JOIN LATERAL (
-    SELECT min(id) AS id FROM unlabelled_records
-    WHERE corpus_id = p.corpus_id AND text_hash = p.text_hash
+FROM (
+    SELECT corpus_id, text_hash, confidence, id FROM predictions stored
+    CROSS JOIN LATERAL (
+        SELECT min(id) AS id FROM unlabelled_records
+        WHERE corpus_id = stored.corpus_id AND text_hash = stored.text_hash
+    ) unlabelled
+    WHERE corpus_id = %(corpus)s AND is_for_review AND (confidence IS NOT NULL) = %(answered)s
+        AND id IS NOT NULL
+    ORDER BY confidence, text_hash
+    LIMIT %(limit)s OFFSET %(offset)s
 ) r
-WHERE p.corpus_id = %(corpus)s AND r.id IS NOT NULL
-    AND (round(p.stored_confidence * 1000) IS NOT NULL) = %(answered)s
-ORDER BY round(p.stored_confidence * 1000), p.stored_confidence, p.text_hash
-LIMIT %(limit)s OFFSET %(offset)s;
+JOIN named_predictions p USING (corpus_id, text_hash)
+ORDER BY r.confidence, r.text_hash;
 
 -- name: suspect_labels
 -- A merge ends the doubt between its classes. A text's set may come from several records.

@@ -23,15 +23,15 @@ SELECT corpus_id, text_hash, text_file_id FROM texts
 UNION ALL
 SELECT corpus_id, text_hash, text_file_id FROM backlog_places;
 
--- `IS TRUE` makes the planner hash the array, whose length it cannot tell.
+-- The planner cannot tell the lengths of arrays, and would compare each hash with each other.
 CREATE FUNCTION places_of(corpus integer, hashes bigint[])
 RETURNS TABLE (text_hash bigint, text_file_id bigint)
-LANGUAGE sql STABLE SET search_path = textknn AS $$
+LANGUAGE sql STABLE SET search_path = textknn SET enable_nestloop = off AS $$
     SELECT text_hash, text_file_id FROM texts WHERE corpus_id = corpus AND text_hash = ANY(hashes)
     UNION ALL
     SELECT text_hash, text_file_id FROM backlog_places
     WHERE corpus_id = corpus AND bucket = ANY(ARRAY(SELECT DISTINCT bucket_of(unnest(hashes))))
-        AND (text_hash IN (SELECT unnest(hashes))) IS TRUE
+        AND text_hash IN (SELECT unnest(hashes))
 $$;
 
 -- Moves those of some texts that are in a backlog to `texts`, with the excerpts that are given.

@@ -133,9 +133,10 @@ LANGUAGE sql SET search_path = textknn AS $$
     ON CONFLICT DO NOTHING
 $$;
 
--- The answers by confidence. Those that round alike share an entry, and are sorted when read.
+-- Review starts with the least confident answers, and never gets through a batch of millions.
+ALTER TABLE predictions ADD COLUMN is_for_review boolean NOT NULL DEFAULT true;
 DROP INDEX predictions_corpus_id_confidence_text_hash_idx;
-CREATE INDEX ON predictions (corpus_id, round(confidence * 1000));
+CREATE INDEX ON predictions (corpus_id, confidence, text_hash) WHERE is_for_review;
 
 -- A row's number less its position is the same all through most files, and so takes no room.
 ALTER TABLE file_contents RENAME COLUMN rows TO row_offsets;

@@ -9,9 +9,10 @@ from textknn.engine import open_engine
 from textknn.errors import InputError, Skip
 from textknn.pipeline.classification import classify_texts
 from textknn.settings.corpus import CorpusSettings, load_corpus
-from textknn.store import champions, lake, outcomes, predictions, texts
+from textknn.store import champions, due_texts, lake, outcomes, predictions, texts
 from textknn.store.corpora import Corpus, lock, lookup
 from textknn.store.database import Database, connect
+from textknn.store.due_texts import DueTexts
 
 
 def run(
@@ -32,9 +33,7 @@ def run(
     try:
         if stored is None:
             raise Skip("nothing has been ingested")
-        with connect() as db:
-            batch = _store_batch(db, stored, settings, key, relabel, first_day)
-            outcomes.succeeded(db, stored, "classify")
+        batch = _classify(stored, settings, key, relabel, first_day)
     except Skip as nothing_to_do:
         if relabel:
             raise InputError(f"Nothing was relabelled: {nothing_to_do}.") from None
@@ -45,34 +44,38 @@ def run(
     return asdict(batch)
 
 
-def _store_batch(
-    db: Database,
-    corpus: Corpus,
-    settings: CorpusSettings,
-    key: str | None,
-    relabel: bool,
-    since: date | None,
+def _classify(
+    corpus: Corpus, settings: CorpusSettings, key: str | None, relabel: bool, since: date | None
 ) -> predictions.Batch:
-    """Classify the texts that want an answer, and store the answers. Raises Skip if none does."""
-    lock(db, corpus, "answers")
-    if champions.champion_id(db, corpus) is None:
-        raise Skip("there is no champion yet")
-    wanted = predictions.texts_to_classify(db, corpus, relabel, since)
-    if not wanted.num_rows:
-        if batch := predictions.batch_by_key(db, corpus, key):
+    """Classify the texts that are due, and store the answers. Raises Skip if none is."""
+    with connect() as db:
+        lock(db, corpus, "answers")
+        if champions.champion_id(db, corpus) is None:
+            raise Skip("there is no champion yet")
+        due = due_texts.find(db, corpus, relabel, since)
+        if due.size:
+            batch: predictions.Batch | None = _store_batch(db, corpus, settings, key, due)
+        else:
+            batch = predictions.batch_by_key(db, corpus, key)
+        due_texts.settle(db, due.checks)
+        if batch:
+            outcomes.succeeded(db, corpus, "classify")
             return batch
-        if since:
-            raise Skip(f"no unlabelled record is dated {since} or later")
-        raise Skip(
-            "no record is unlabelled" if relabel else "every unlabelled record has its answer"
-        )
+    if since:
+        raise Skip(f"no unlabelled record is dated {since} or later")
+    raise Skip("no record is unlabelled" if relabel else "every unlabelled record has its answer")
+
+
+def _store_batch(
+    db: Database, corpus: Corpus, settings: CorpusSettings, key: str | None, due: DueTexts
+) -> predictions.Batch:
     live = champions.live_model(db, corpus)
     assert live is not None
     run_id, model = live
     answering = champions.live_answer_settings(db, run_id, settings)
-    folders = texts.folders_by_id(db, corpus, wanted["text_file_id"].unique().to_pylist())
+    folders = due_texts.folders(db, corpus, due)
     with lake.reading(), open_engine(settings.engine) as engine:
-        dataset = texts.dataset(engine, folders, wanted.select(["text_hash"]))
+        dataset = texts.dataset(engine, folders, due_texts.hashes(db, due))
         dataset = stored_vectors.for_answering(engine, corpus, dataset, model)
         answers = classify_texts(dataset, model, answering)
-        return predictions.store_batch(db, corpus, run_id, key, answers.batches())
+        return predictions.store_batch(db, corpus, run_id, key, due, answers)

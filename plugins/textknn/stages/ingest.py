@@ -11,7 +11,7 @@ from textknn.errors import InputError
 from textknn.ingestion import publishing, sources
 from textknn.ingestion.arrivals import Arrivals
 from textknn.settings.corpus import CorpusSettings, load_corpus
-from textknn.store import files, ingests, outcomes, predictions
+from textknn.store import due_texts, files, ingests, outcomes
 from textknn.store.corpora import Corpus, find, register
 from textknn.store.database import Database, connect
 
@@ -40,7 +40,7 @@ def run(corpus: str, moment: str | None = None) -> dict[str, Any]:
             # The failure below is their alert.
             files.mark_alerted(db, stored, outcome.held)
         last_arrival = ingests.last_arrival(db, stored)
-        unanswered = predictions.has_unanswered(db, stored)
+        unanswered = due_texts.exist(db, stored)
         held_now = _unalerted(db, stored)
     # Raised only now, so that the holds are stored and someone can accept the files.
     if causes:

@@ -6,7 +6,7 @@ from textknn.languages import sentence
 from textknn.promotion.comparison import contest
 from textknn.promotion.gate import Outcome, Verdict, wilson_interval
 from textknn.stages.attempt import Attempt, stage
-from textknn.store import champions, decisions, predictions, runs
+from textknn.store import champions, decisions, due_texts, runs
 from textknn.store.corpora import find, lock
 from textknn.store.database import Database, connect
 from textknn.store.runs import Run, load_run
@@ -33,7 +33,7 @@ def run(attempt: Attempt) -> None:
             "champion": after,
             "changed": after != before,
             "reason": verdict.reason,
-            "outgrown_answers": predictions.has_outgrown_answers(db, corpus),
+            "outgrown_answers": due_texts.has_outgrown_answers(db, corpus),
         }
         runs.finish(db, challenger.id, verdict.reason, result)
 

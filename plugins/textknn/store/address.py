@@ -1,5 +1,6 @@
 """Which Postgres this installation uses."""
 
+import ipaddress
 import os
 import re
 import sys
@@ -44,6 +45,14 @@ def for_libpq(url: str, origin: str) -> str:
             "the password percent-encoded, as in %40 for @."
         )
     return url
+
+
+def is_this_machine(host: str) -> bool:
+    """Whether libpq's host is a socket or a loopback address, which only this machine can use."""
+    try:
+        return ipaddress.ip_address(host).is_loopback
+    except ValueError:
+        return host == "localhost" or host.startswith(("/", "@"))
 
 
 def _is_well_formed(url: str) -> bool:

@@ -4,17 +4,20 @@ import functools
 import io
 import json
 import re
-from collections.abc import Callable, Iterator
+import socket
+from collections.abc import Callable, Iterable, Iterator
 from contextlib import closing, contextmanager
+from dataclasses import dataclass, field
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, NamedTuple, TypeVar
 
 import psycopg2
 from psycopg2 import errors, sql
+from psycopg2.extensions import make_dsn
 from psycopg2.extras import RealDictCursor
 
 from textknn.errors import InputError
-from textknn.store.address import database_url
+from textknn.store.address import database_url, is_this_machine
 
 if TYPE_CHECKING:
     import pyarrow as pa
@@ -25,6 +28,10 @@ PACKAGE = Path(__file__).resolve().parents[1]
 # A wheel carries the SQL inside the package. A checkout has it in include/.
 SQL = PACKAGE / "sql" if (PACKAGE / "sql").is_dir() else PACKAGE.parents[1] / "include" / "sql"
 COPY_ROWS = 100_000
+# Fewer new rows than this leave the planner's statistics good enough.
+ROWS_WORTH_ANALYZING = 5000
+# How long a worker waits for a connection.
+WORKER_TIMEOUT_SECONDS = 5
 
 
 @functools.cache
@@ -43,6 +50,31 @@ class Window(NamedTuple):
     offset: int = 0
 
 
+@dataclass(frozen=True)
+class Route:
+    """The way to the database that a driver is connected to, for its workers."""
+
+    # As libpq takes it, password included.
+    dsn: str = field(repr=False)
+    # The driver's machine, if it reached the database by loopback or a local socket.
+    only_from: str | None
+
+    @property
+    def leads_from_here(self) -> bool:
+        return self.only_from in (None, socket.gethostname())
+
+    @contextmanager
+    def connect(self) -> Iterator["Database"]:
+        """A transaction. Unlike the function `connect`, this needs no settings."""
+        connection = psycopg2.connect(
+            self.dsn, connect_timeout=WORKER_TIMEOUT_SECONDS, cursor_factory=RealDictCursor
+        )
+        with closing(connection), connection, connection.cursor() as cursor:
+            database = Database(cursor)
+            database.execute("begin")
+            yield database
+
+
 class Database:
     """One transaction. Each method takes a query's name, then its parameters.
 
@@ -57,6 +89,13 @@ class Database:
         """If this transaction commits, call `function(db, *arguments)` in a new one, once."""
         if (function, arguments) not in self.follow_ups:
             self.follow_ups.append((function, arguments))
+
+    def route(self) -> Route:
+        info = self._cursor.connection.info
+        # Of several hosts, only the one that this transaction is on will do.
+        chosen = {"host": info.host, "port": info.port, "password": info.password}
+        only_from = socket.gethostname() if is_this_machine(info.host) else None
+        return Route(make_dsn(**info.dsn_parameters | chosen), only_from)
 
     def execute(self, query: str, /, **parameters: Any) -> int:
         """How many rows the query's last statement touched. A dict is sent as JSON."""
@@ -123,6 +162,11 @@ class Database:
             )
             data.seek(0)
             self._cursor.copy_expert(statement, data, size=1 << 20)
+
+
+def array_literal(numbers: Iterable[int]) -> str:
+    """An array as Postgres reads it. A long list takes the driver and the parser far longer."""
+    return "{" + ",".join(map(str, numbers)) + "}"
 
 
 def array_literals(lists: "pa.Array | pa.ChunkedArray") -> "pa.Array | pa.ChunkedArray":

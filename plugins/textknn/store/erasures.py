@@ -1,5 +1,6 @@
 """The Postgres side of erasing: what has been erased, and removing its traces."""
 
+from textknn.store import answer_staging
 from textknn.store.corpora import Corpus
 from textknn.store.database import Database
 from textknn.store.runs import Run
@@ -35,6 +36,7 @@ def erase_records(db: Database, corpus: Corpus, ids: list[str], hashes: list[int
 
     From now on ingest sets aside these texts, and any text that comes under one of `ids`.
     """
+    answer_staging.drop_tables(db, corpus)
     db.execute("erase_traces", corpus=corpus.id, hashes=hashes)
     erased = db.column("erase_records", corpus=corpus.id, ids=ids, hashes=hashes)
     db.execute("note_erased_texts", corpus=corpus.id, hashes=hashes)

@@ -4,7 +4,7 @@ from textknn import filesystem
 from textknn.errors import InputError
 from textknn.languages import sentence
 from textknn.settings.corpus import corpus_file
-from textknn.store import corpora, ownership, retention, sweeping, text_folders
+from textknn.store import answer_staging, corpora, ownership, retention, sweeping, text_folders
 from textknn.store.corpora import Corpus
 from textknn.store.database import Database, connect
 
@@ -30,6 +30,7 @@ def purge(name: str) -> None:
                 db, corpus, sentence("the corpus was purged during the run")
             )
             db.execute("delete_run_rows", runs=db.column("run_ids", corpus=corpus.id))
+            answer_staging.drop_tables(db, corpus)
             db.execute("remove_corpus", corpus=corpus.id)
     with connect() as db:
         if not sweeping.delete_purged(db, name) and not known:

@@ -15,10 +15,7 @@ from dataclasses import dataclass, fields
 from typing import NamedTuple
 
 from textknn.store.corpora import Corpus, lock
-from textknn.store.database import Database
-
-# Fewer new records than this leave the planner's statistics good enough.
-ROWS_WORTH_ANALYZING = 5000
+from textknn.store.database import ROWS_WORTH_ANALYZING, Database
 
 
 @dataclass

@@ -12,7 +12,7 @@ from textknn.errors import InputError
 from textknn.languages import sentence
 from textknn.store import naming, word_search
 from textknn.store.corpora import Corpus
-from textknn.store.database import Database, Window
+from textknn.store.database import Database, Window, array_literal
 from textknn.store.lake import HASHES
 
 MOST_WORDS = 10
@@ -102,7 +102,7 @@ class _Query:
     def first(self, count: int, texts: np.ndarray | None) -> pa.Table:
         """At least `count` records if there are so many, of those with these texts or with any."""
         if texts is not None and len(texts) <= FEW_TEXTS:
-            return self.run(count, few=_literal(texts))
+            return self.run(count, few=array_literal(texts.tolist()))
         hits = _having(self._among_newest(max(NEWEST_RECORDS, 2 * count)), texts)
         if hits.num_rows >= count:
             return hits
@@ -115,9 +115,10 @@ class _Query:
         newest = self.db.table("newest_records", NEWEST, limit=records, **self.conditions)
         if not newest.num_rows:
             return HITS.empty_table()
+        hashes = newest["text_hash"].to_numpy().tolist()
         return self.run(
             records,
-            few=_literal(newest["text_hash"].to_numpy()) if records <= FEW_TEXTS else None,
+            few=array_literal(hashes) if records <= FEW_TEXTS else None,
             from_day=newest["day"][-1].as_py(),
             from_version=newest["version"][-1].as_py(),
         )
@@ -155,8 +156,3 @@ def _having(hits: pa.Table, texts: np.ndarray | None) -> pa.Table:
         return hits
     shared = pc.filter(texts, pc.is_in(texts, hits["text_hash"]))
     return hits.filter(pc.is_in(hits["text_hash"], shared))
-
-
-def _literal(hashes: np.ndarray) -> str:
-    """An array as Postgres reads it. A long list takes the driver and the parser far longer."""
-    return "{" + ",".join(map(str, hashes.tolist())) + "}"

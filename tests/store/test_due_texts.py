@@ -1,0 +1,97 @@
+"""Looking only where something has changed finds all that a pass over every record would."""
+
+import random
+from contextlib import suppress
+
+import pytest
+from tests.fixtures.lake import cli
+from tests.fixtures.records import CLASSES, labelled, unlabelled
+
+from textknn.errors import Skip
+from textknn.store import due_texts, review
+
+pytestmark = pytest.mark.postgres
+
+STEPS = 14
+# By the public view alone: a live record that neither a person nor a model has labelled.
+UNANSWERED = """
+SELECT count(*) FROM live_records
+WHERE id NOT IN (SELECT id FROM results WHERE label IS NOT NULL OR reason <> 'its class is retired')
+"""
+
+
+def some_text(corpus, chance):
+    return chance.choice(corpus.sql("SELECT text_hash FROM live_records ORDER BY id"))[0]
+
+
+def add_records(corpus, chance, name):
+    corpus.add(f"{name}.jsonl", unlabelled(name, 3))
+
+
+def change_a_text(corpus, chance, name):
+    corpus.add(f"{name}.jsonl", [unlabelled(name, 1)[0] | {"id": f"u-{chance.randrange(6)}"}])
+
+
+def label_late(corpus, chance, name):
+    corpus.add(f"{name}.jsonl", [{"id": f"u-{chance.randrange(6)}", "label": CLASSES[2]}])
+
+
+def withdraw_a_file(corpus, chance, name):
+    label_late(corpus, chance, name)
+    assert cli("files", "withdraw", "--corpus", corpus.name, f"{name}.jsonl").exit_code == 0
+
+
+def correct_a_new_record_and_undo(corpus, chance, name):
+    add_records(corpus, chance, name)
+    hashes = corpus.call(review.hashes_of, [f"{name}-{number}" for number in range(3)]).values()
+    corpus.call(review.correct, dict.fromkeys(hashes, CLASSES[0]), "ann")
+    classify(corpus)
+    corpus.call(review.undo, list(hashes))
+
+
+def drop_an_answer(corpus, chance, name):
+    corpus.sql(f"DELETE FROM predictions WHERE text_hash = {some_text(corpus, chance)}")
+
+
+def retire_a_class(corpus, chance, name):
+    cli("classes", "retire", "--corpus", corpus.name, CLASSES[2])
+
+
+EVENTS = [
+    add_records,
+    change_a_text,
+    label_late,
+    withdraw_a_file,
+    correct_a_new_record_and_undo,
+    drop_an_answer,
+    retire_a_class,
+]
+
+
+def classify(corpus):
+    with suppress(Skip):
+        corpus.classify()
+
+
+@pytest.mark.parametrize("seed", range(2))
+def test_no_event_leaves_a_record_without_an_answer(tickets, seed):
+    chance = random.Random(seed)
+    tickets.add("first.jsonl", labelled("a") + unlabelled("u", 6))
+    tickets.retrain()
+    classify(tickets)
+    for step, event in enumerate(chance.sample(EVENTS * 2, STEPS)):
+        event(tickets, chance, f"step{step}")
+        assert tickets.call(due_texts.exist) == (tickets.value(UNANSWERED) > 0), event.__name__
+        classify(tickets)
+        assert tickets.value(UNANSWERED) == 0, event.__name__
+        assert tickets.value("SELECT count(*) FROM pending_checks") == 0
+
+
+def test_new_records_are_found_without_a_pass_over_the_others(tickets):
+    tickets.add("first.jsonl", labelled("a") + unlabelled("u", 6))
+    tickets.retrain()
+    tickets.classify()
+    # Only a pass over all records could notice that these have lost their answers.
+    tickets.sql("DELETE FROM predictions; DELETE FROM pending_checks")
+    tickets.add("new.jsonl", unlabelled("new", 2))
+    assert tickets.classify()["texts"] == 2
