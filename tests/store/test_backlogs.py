@@ -91,7 +91,7 @@ def test_a_backlog_is_answered_searched_shown_queued_and_corrected(tickets, hash
 def test_an_erased_text_of_a_backlog_is_nowhere_and_stays_out(tickets, hashes):
     row = BACKLOG[3]
     erase(tickets.name, [row["id"]])
-    assert places_holding(tickets, row["text"]) == []
+    assert places_holding(tickets, row["text"]) == set()
     assert tickets.call(texts.keep_excerpts, [hashes[row["id"]]]) == {}
     tickets.add("again.jsonl", [row | {"id": "again"}, *unlabelled("new", 30)])
     assert checked()["texts"] == len(LABELLED + BACKLOG) - 1 + 30

@@ -12,7 +12,6 @@ from textknn.store import due_texts, review
 
 pytestmark = pytest.mark.postgres
 
-STEPS = 14
 # By the public view alone: a live record that neither a person nor a model has labelled.
 UNANSWERED = """
 SELECT count(*) FROM live_records
@@ -64,7 +63,6 @@ EVENTS = [
     withdraw_a_file,
     correct_a_new_record_and_undo,
     drop_an_answer,
-    retire_a_class,
 ]
 
 
@@ -79,7 +77,9 @@ def test_no_event_leaves_a_record_without_an_answer(tickets, seed):
     tickets.add("first.jsonl", labelled("a") + unlabelled("u", 6))
     tickets.retrain()
     classify(tickets)
-    for step, event in enumerate(chance.sample(EVENTS * 2, STEPS)):
+    events = [*EVENTS, *EVENTS, retire_a_class]
+    chance.shuffle(events)
+    for step, event in enumerate(events):
         event(tickets, chance, f"step{step}")
         assert tickets.call(due_texts.exist) == (tickets.value(UNANSWERED) > 0), event.__name__
         classify(tickets)

@@ -32,11 +32,11 @@ BEGIN
         INSERT INTO pending_checks (corpus_id)
         SELECT DISTINCT corpus_id FROM changed WHERE text_file_id IS NULL;
     WHEN 'reigns' THEN
-        -- These two are all that lets a new champion replace answers.
+        -- A new champion replaces answers only after a change of classes, or after first labels.
         INSERT INTO pending_checks (corpus_id)
         SELECT corpus_id FROM changed
         WHERE corpus_id IN (SELECT corpus_id FROM class_changes)
-            OR corpus_id IN (SELECT corpus_id FROM provisional_batches);
+            OR corpus_id IN (SELECT corpus_id FROM runs WHERE first_labels > 0);
     ELSE
         INSERT INTO pending_checks (corpus_id) SELECT DISTINCT corpus_id FROM changed;
     END CASE;
