@@ -1,18 +1,11 @@
--- name: dated_records
--- The records that a day sees. One with no date has the day on which its text first came.
-WITH dated AS (
-    SELECT text_hash, date FROM records
-    WHERE corpus_id = %(corpus)s AND date IS NOT NULL AND day <= %(day)s AND %(day)s < until
-    UNION ALL
-    SELECT r.text_hash, min(i.day) FROM records r JOIN ingests i ON i.id = r.ingest_id
-    WHERE r.corpus_id = %(corpus)s AND r.date IS NULL AND NOT r.withdrawn
-    GROUP BY r.id, r.text_hash
-    HAVING bool_or(r.day <= %(day)s AND %(day)s < r.until)
-)
+-- name: records_by_date
+SELECT date, count(*) AS records FROM dated_records(%(corpus)s, %(day)s) GROUP BY date;
+
+-- name: compared_records
 SELECT d.text_hash, d.date, t.text_file_id
-FROM dated d
+FROM dated_records(%(corpus)s, %(day)s) d
 JOIN text_places t ON t.corpus_id = %(corpus)s AND t.text_hash = d.text_hash
-WHERE d.date <= %(day)s AND t.text_file_id IS NOT NULL;
+WHERE d.date BETWEEN %(baseline)s AND %(until)s;
 
 -- name: set_why_no_trends
 UPDATE corpora SET why_no_trends = %(reason)s

@@ -9,7 +9,6 @@ from textknn.errors import Skip
 from textknn.languages import sentence
 from textknn.pipeline.trends import Trends, find_trends
 from textknn.rising.periods import NothingToCompare, choose_period
-from textknn.rising.sample import compared
 from textknn.settings.corpus import CorpusSettings, load_corpus
 from textknn.settings.trends import TrendSettings
 from textknn.store import lake, trends
@@ -54,14 +53,13 @@ def _search(db: Database, corpus: Corpus, settings: CorpusSettings, day: date) -
     """
     if not settings.trends:
         raise NothingToCompare(sentence("Rising words are turned off for this corpus."))
-    records = trends.record_dates(db, corpus, day)
-    days = {row["values"]: row["counts"] for row in records["date"].value_counts().to_pylist()}
+    days = trends.records_by_date(db, corpus, day)
     period = choose_period(days, None, settings.trend_days, settings.baseline_days)
     wanted = TrendSettings(
         until=period.until, days=period.days, baseline_days=settings.baseline_days
     )
     with lake.reading(), LocalEngine() as engine:
-        return find_trends(trends.dataset(db, corpus, engine, compared(records, period)), wanted)
+        return find_trends(trends.dataset(db, corpus, engine, day, period), wanted)
 
 
 def _store(db: Database, corpus: Corpus, day: date, found: Trends) -> None:

@@ -45,13 +45,17 @@ class RisingWord:
     examples: list[dict[str, Any]]
 
 
-def record_dates(db: Database, corpus: Corpus, day: date) -> pa.Table:
-    """The records up to a day, in RECORD_DATES. One with no date has that of its arrival."""
-    return db.table("dated_records", RECORD_DATES, corpus=corpus.id, day=day)
+def records_by_date(db: Database, corpus: Corpus, day: date) -> dict[date, int]:
+    """How many records each date has, up to a day. One with no date has that of its arrival."""
+    rows = db.rows("records_by_date", corpus=corpus.id, day=day)
+    return {row["date"]: row["records"] for row in rows}
 
 
-def dataset(db: Database, corpus: Corpus, engine: Engine, records: pa.Table) -> Dataset:
-    """Some rows of `record_dates` with their texts, in DATED. They have no ids and no labels."""
+def dataset(db: Database, corpus: Corpus, engine: Engine, day: date, period: Period) -> Dataset:
+    """A day's records of a period and of the time before, in DATED, with no ids and no labels."""
+    records = db.table(
+        "compared_records", RECORD_DATES, corpus=corpus.id, day=day, **asdict(period)
+    )
     folders = texts.folders_by_id(db, corpus, records["text_file_id"].unique().to_pylist())
     dates = records.select(["text_hash", "date"]).sort_by("text_hash").combine_chunks()
     return engine.read(folders, BODIES).map(_with_dates, DATED, dates)
