@@ -26,16 +26,24 @@ LIMIT %(limit)s;
 -- those of all its records. Otherwise records that disagree leave it without one.
 -- A first label is a correction that overrules neither the source nor a held-out miss.
 -- A text that nobody has labelled is left out if its hash is above `last_hash`.
-WITH sourced AS (
+WITH visible AS NOT MATERIALIZED (
+    SELECT text_hash, id, label, source_label FROM named_records
+    WHERE corpus_id = %(corpus)s AND day <= %(day)s AND until > %(day)s
+), wanted AS MATERIALIZED (
+    -- In three parts, so that each can use an index.
+    SELECT * FROM visible WHERE source_label IS NOT NULL
+    UNION ALL
+    SELECT * FROM visible WHERE source_label IS NULL AND text_hash <= %(last_hash)s
+    UNION ALL
+    SELECT * FROM visible
+    WHERE source_label IS NULL AND text_hash > %(last_hash)s
+        AND text_hash IN (SELECT text_hash FROM corrections WHERE corpus_id = %(corpus)s)
+), sourced AS (
     SELECT
         text_hash, coalesce(min(id) FILTER (WHERE label IS NOT NULL), min(id)) AS id,
         min(label) AS label, coalesce(min(label) <> max(label), false) AS differs,
         label_union(label) FILTER (WHERE %(several)s) AS united
-    FROM named_records
-    WHERE corpus_id = %(corpus)s AND day <= %(day)s AND until > %(day)s AND (
-        source_label IS NOT NULL OR text_hash <= %(last_hash)s
-        OR text_hash IN (SELECT text_hash FROM corrections WHERE corpus_id = %(corpus)s)
-    )
+    FROM wanted
     GROUP BY text_hash
 ), corrected AS (
     SELECT text_hash, k.id, k.label, stored.missed_label
