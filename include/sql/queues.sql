@@ -43,7 +43,7 @@ ORDER BY text_hash, corrected DESC, label;
 -- name: unlabelled_by_hash
 -- The order of hashes is as good as random, and the same each time.
 SELECT DISTINCT text_hash FROM unlabelled_records
-WHERE corpus_id = %(corpus)s
+WHERE corpus_id = %(corpus)s AND text_hash <= %(last_hash)s
     AND text_hash NOT IN (SELECT text_hash FROM lost_texts WHERE corpus_id = %(corpus)s)
 ORDER BY text_hash
 LIMIT %(limit)s;
@@ -57,6 +57,11 @@ WHERE corpus_id = %(corpus)s AND is_for_review AND confidence IS NOT NULL
     AND text_hash NOT IN (SELECT text_hash FROM lost_texts WHERE corpus_id = %(corpus)s)
 ORDER BY confidence, text_hash
 LIMIT %(limit)s;
+
+-- name: texts_whole_in_excerpts
+SELECT text_hash, excerpt FROM texts
+WHERE corpus_id = %(corpus)s AND text_hash = ANY(%(hashes)s::bigint[])
+    AND length(excerpt) < %(excerpt_characters)s;
 
 -- name: queued_hashes
 SELECT text_hash FROM queued_texts WHERE corpus_id = %(corpus)s ORDER BY text_hash;

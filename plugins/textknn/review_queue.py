@@ -10,11 +10,11 @@ import pyarrow.compute as pc
 
 from textknn.features.rows import chunks
 from textknn.pipeline import ordering
-from textknn.store import queues, texts
+from textknn.store import picking, queues, texts
 from textknn.store.corpora import Corpus, try_to_lock
 from textknn.store.database import Database, connect
 from textknn.store.waiting import first_labels_score
-from textknn.text.near_duplicates import in_fifth
+from textknn.text.near_duplicates import in_fifth, signatures
 
 # After so many saves, the pages have the sample ordered again, and drawn again.
 SAVES_TO_REORDER, SAVES_TO_REDRAW = 20, 500
@@ -66,10 +66,10 @@ def _drawn(db: Database, corpus: Corpus, labelled: pa.Table) -> np.ndarray:
         candidates = candidates[~np.isin(candidates, known)]
         if not len(candidates):
             return candidates
-        hashes = np.concatenate([known, candidates])
-        by_hash = np.sort(hashes)
-        stored = texts.stored_signatures(db, corpus, by_hash).take(by_hash.searchsorted(hashes))
-        sample = candidates[ordering.sampled(stored, len(known))]
+        # Most of them will be candidates next time too, and the lake need not be read again.
+        texts.keep_excerpts(db, corpus, candidates[: ordering.CANDIDATES].tolist())
+        keys = _signatures(db, corpus, np.concatenate([known, candidates]))
+        sample = candidates[ordering.sampled(keys, len(known))]
         if is_all or 2 * len(sample) >= ordering.SAMPLE_TEXTS:
             return sample
         size *= WIDENING
@@ -77,11 +77,25 @@ def _drawn(db: Database, corpus: Corpus, labelled: pa.Table) -> np.ndarray:
 
 def _candidates(db: Database, corpus: Corpus, size: int, labels: int) -> np.ndarray:
     """Unlabelled texts, by hash. Once labels are many, the least confident come before those."""
-    by_hash = queues.unlabelled_sample(db, corpus, size)
     if labels <= ordering.MOST_LABELLED:
-        return by_hash
+        return queues.unlabelled_sample(db, corpus, size)
     unsure = queues.least_confident(db, corpus, size)
+    if len(unsure) == size:
+        return unsure
+    by_hash = queues.unlabelled_sample(db, corpus, size)
     return np.concatenate([unsure, by_hash[~np.isin(by_hash, unsure)]])[:size]
+
+
+def _signatures(db: Database, corpus: Corpus, hashes: np.ndarray) -> pa.ChunkedArray:
+    """The near-duplicate keys of some texts, in their order.
+
+    Those of short texts are made anew, which is quicker than finding them all over a large lake.
+    """
+    short = queues.short_texts(db, corpus, hashes)
+    others = np.setdiff1d(hashes, short["text_hash"].to_numpy())
+    keys = pa.chunked_array([signatures(short["text"]), picking.signatures(db, corpus, others)])
+    found = pa.array(np.concatenate([short["text_hash"].to_numpy(), others]))
+    return keys.take(pc.index_in(hashes, found))
 
 
 def _ordered(

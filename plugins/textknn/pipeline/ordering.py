@@ -50,7 +50,7 @@ DOUBT_POWER, WORTH_POWER = 2, 0.5
 REPEATED_SHARE = 0.7
 
 
-def sampled(signatures: pa.Array, labelled: int) -> np.ndarray:
+def sampled(signatures: pa.Array | pa.ChunkedArray, labelled: int) -> np.ndarray:
     """Which candidates make the sample: the first that are no near-duplicate of an earlier text.
 
     The `labelled` texts' signatures come first, and the result counts from the one after them.

@@ -10,7 +10,7 @@ from textknn.knn.saved import load_model
 from textknn.pipeline.classification import classify_texts
 from textknn.settings.site import EngineName
 from textknn.settings.training import AnswerSettings
-from textknn.store import evaluation, naming, texts
+from textknn.store import evaluation, naming, picking
 from textknn.store.database import Database
 from textknn.store.runs import Run
 
@@ -60,7 +60,7 @@ def _classified(db: Database, run: Run, wanted: pa.Table, engine: EngineName) ->
     if changed:
         model = model.renamed(changed)
     with open_engine(engine) as opened:
-        dataset = texts.dataset(opened, texts.folders(db, run.corpus), wanted)
+        dataset = picking.dataset(db, run.corpus, opened, wanted)
         dataset = stored_vectors.for_answering(opened, run.corpus, dataset, model)
         answers = classify_texts(dataset, model, AnswerSettings()).collect()
     return pa.table([answers["text_hash"], whole_labels(answers)], schema=ANSWERS)

@@ -8,7 +8,7 @@ from typing import Any
 from textknn.engine import open_engine
 from textknn.engine.base import Dataset, Engine
 from textknn.errors import Skip
-from textknn.store import corpora, lake, ownership, runs, sweeping, texts
+from textknn.store import corpora, lake, ownership, picking, runs, sweeping
 from textknn.store.database import Database, connect
 from textknn.store.runs import Role, Run, load_run, new_path
 
@@ -30,10 +30,10 @@ class Attempt:
 
     def texts(self, engine: Engine, *roles: Role, labels: bool = False) -> Dataset:
         """The run's texts in some roles with their hashes, and with `labels` their ids too."""
-        with connect() as db:
-            folders = texts.folders(db, self.run.corpus)
         members = self.run.members(*roles)
-        return texts.dataset(engine, folders, members if labels else members.select(["text_hash"]))
+        wanted = members if labels else members.select(["text_hash"])
+        with connect() as db:
+            return picking.dataset(db, self.run.corpus, engine, wanted)
 
     def folder(self, name: str | None = None) -> str:
         """A new lake location, which the run has once the stage commits.

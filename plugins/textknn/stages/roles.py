@@ -7,7 +7,7 @@ import pyarrow.compute as pc
 from textknn.knn.label_sets import classes_in
 from textknn.pipeline.self_training import pays
 from textknn.settings.corpus import CorpusSettings
-from textknn.store import opening, runs, texts
+from textknn.store import opening, picking, runs
 from textknn.store.corpora import Corpus
 from textknn.store.database import Database
 from textknn.store.waiting import FEWEST_CLASSES, first_labels_score
@@ -18,14 +18,14 @@ def members(db: Database, corpus: Corpus, visible: pa.Table, settings: CorpusSet
     """The visible texts in runs.MEMBERS, each with its role."""
     labelled = np.asarray(pc.is_valid(visible["label"]))
     hashes = visible["text_hash"].to_numpy()
-    signatures = texts.stored_signatures(db, corpus, hashes[labelled])
+    signatures = picking.signatures(db, corpus, hashes[labelled])
     is_held_out = np.zeros(visible.num_rows, bool)
     is_held_out[labelled] = _held_out(visible.filter(labelled), signatures)
 
     is_near_held_out = is_held_out
     if not labelled.all() and (settings.discover or learns_from_unlabelled(visible, settings)):
         # The split is made without the unlabelled texts, so that their arrival never moves it.
-        group = groups(texts.stored_signatures(db, corpus, hashes))
+        group = groups(picking.signatures(db, corpus, hashes))
         is_near_held_out = np.isin(group, group[is_held_out])
 
     # The first that holds decides.

@@ -73,7 +73,7 @@ def read_table(folder: str, schema: pa.Schema) -> pa.Table:
     return pa.concat_tables([empty(schema), *batches(folder, schema)]).combine_chunks()
 
 
-def rows_of_texts(folder: str, schema: pa.Schema, hashes: Sequence[int]) -> pa.Table:
+def rows_of_texts(folder: str, schema: pa.Schema, hashes: Sequence[int] | np.ndarray) -> pa.Table:
     """The rows of some texts. In a folder that is sorted by hash, little else is read."""
     with reading():
         found = read_having(folder, schema, "text_hash", np.sort(np.array(hashes, np.int64)))

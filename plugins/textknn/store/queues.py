@@ -6,15 +6,20 @@ from dataclasses import dataclass
 import numpy as np
 import pyarrow as pa
 
+from textknn.store import text_folders
 from textknn.store.corpora import Corpus
 from textknn.store.database import Database
 from textknn.store.lake import HASHES
+from textknn.store.text_folders import BODIES
 from textknn.store.texts import EXCERPT_CHARACTERS
+from textknn.text.hashing import last_hash
 
 LABELLED = pa.schema({"text_hash": pa.int64(), "label": pa.string(), "corrected": pa.bool_()})
 # The confidence is that of the text's stored answer, if it has one.
 EXCERPTS = pa.schema({"text_hash": pa.int64(), "text": pa.string(), "confidence": pa.float64()})
 LOCK = "textknn queue"
+# A range of hashes is this many times as wide as is likely to be needed.
+SPARE_RANGE = 1.5
 
 
 @dataclass(frozen=True)
@@ -62,9 +67,19 @@ def labelled(db: Database, corpus: Corpus) -> pa.Table:
 
 
 def unlabelled_sample(db: Database, corpus: Corpus, size: int) -> np.ndarray:
-    """The unlabelled texts with the least hashes, sorted."""
-    table = db.table("unlabelled_by_hash", HASHES, corpus=corpus.id, limit=size)
-    return table["text_hash"].to_numpy()
+    """The unlabelled texts with the least hashes, sorted.
+
+    They are sought in a range of hashes that widens, since Postgres would sort all that it finds.
+    """
+    stored = sum(folder.texts for folder in text_folders.named(db, corpus))
+    share = SPARE_RANGE * size / max(stored, 1)
+    while True:
+        table = db.table(
+            "unlabelled_by_hash", HASHES, corpus=corpus.id, last_hash=last_hash(share), limit=size
+        )
+        if table.num_rows == size or share >= 1:
+            return table["text_hash"].to_numpy()
+        share *= SPARE_RANGE * size / max(table.num_rows, 1)
 
 
 def least_confident(db: Database, corpus: Corpus, size: int) -> np.ndarray:
@@ -76,6 +91,17 @@ def least_confident(db: Database, corpus: Corpus, size: int) -> np.ndarray:
 def queued(db: Database, corpus: Corpus) -> np.ndarray:
     """The stored sample, sorted by hash. Some of it may have been labelled since."""
     return db.table("queued_hashes", HASHES, corpus=corpus.id)["text_hash"].to_numpy()
+
+
+def short_texts(db: Database, corpus: Corpus, hashes: np.ndarray) -> pa.Table:
+    """Those of some texts that Postgres has whole, in BODIES."""
+    return db.table(
+        "texts_whole_in_excerpts",
+        BODIES,
+        corpus=corpus.id,
+        hashes=hashes.tolist(),
+        excerpt_characters=EXCERPT_CHARACTERS,
+    )
 
 
 def unread(db: Database, corpus: Corpus, hashes: np.ndarray) -> list[int]:

@@ -6,12 +6,12 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from textknn.engine.base import Dataset, Engine, empty
+from textknn.engine.base import Dataset, Engine
 from textknn.store import lake, ownership, text_folders
 from textknn.store.corpora import Corpus
 from textknn.store.database import Database
 from textknn.store.lake import LakeDamage
-from textknn.store.text_folders import BODIES, SIGNED, STORED, TextFolder
+from textknn.store.text_folders import BODIES, STORED, TextFolder
 from textknn.threads import in_threads
 
 EXCERPT_CHARACTERS = 300
@@ -90,10 +90,10 @@ def dataset(engine: Engine, locations: Sequence[str], wanted: pa.Table) -> Datas
     """The rows of `wanted` with a `text` column added. Only `wanted` is broadcast."""
     schema = wanted.schema.append(BODIES.field("text"))
     wanted = wanted.sort_by("text_hash").combine_chunks()
-    return engine.read(locations, BODIES).map(_joined, schema, wanted)
+    return engine.read(locations, BODIES).map(joined, schema, wanted)
 
 
-def _joined(batch: pa.Table, wanted: pa.Table) -> pa.Table:
+def joined(batch: pa.Table, wanted: pa.Table) -> pa.Table:
     """The rows of `wanted`, sorted by hash, whose texts are in the batch, with those texts."""
     at = positions(batch["text_hash"].to_numpy(), wanted["text_hash"].to_numpy())
     return wanted.take(at[at >= 0]).append_column("text", batch["text"].filter(at >= 0))
@@ -128,18 +128,6 @@ def fetch_few(db: Database, corpus: Corpus, hashes: Sequence[int]) -> pa.Table:
     table = pa.table([list(whole), list(whole.values())], schema=BODIES)
     longer = list(set(hashes) - whole.keys())
     return pa.concat_tables([table, fetch(db, corpus, longer)]) if longer else table
-
-
-def stored_signatures(db: Database, corpus: Corpus, hashes: np.ndarray) -> pa.Array:
-    """The near-duplicate keys of sorted hashes, in their order."""
-    found = [empty(SIGNED)]
-    for folder in text_folders.named(db, corpus):
-        table = text_folders.read(corpus, folder, SIGNED)
-        found.append(table.filter(positions(table["text_hash"].to_numpy(), hashes) >= 0))
-    table = pa.concat_tables(found).sort_by("text_hash")
-    if table.num_rows != len(hashes):
-        raise LakeDamage(corpus.location("texts"), "lacks texts that it should hold")
-    return table["signature"].combine_chunks()
 
 
 def remove(db: Database, corpus: Corpus, hashes: Sequence[int]) -> None:
