@@ -18,20 +18,16 @@ from sklearn.utils.multiclass import type_of_target
 from sklearn.utils.validation import check_is_fitted, column_or_1d
 
 from textknn.api.classifier import Classifier
-from textknn.api.texts import cleaned_texts
+from textknn.api.texts import in_cleaned_parts
 from textknn.api.training import train
-from textknn.engine.base import split
 from textknn.errors import InputError
 from textknn.knn.answers import whole_labels
 from textknn.labels import classes_of
 from textknn.readers.cells import as_text, column_of
 from textknn.settings.training import AnswerSettings, TrainSettings
-from textknn.threads import CORES, in_threads
 
 Result = TypeVar("Result")
 
-# Fewer texts than this are not worth a thread of their own.
-LEAST_TEXTS_FOR_A_THREAD = 200
 DEFAULTS = {
     **{name: setting.default for name, setting in TrainSettings.model_fields.items()},
     "dictionary": None,
@@ -137,12 +133,7 @@ class TextClassifier(ClassifierMixin, BaseEstimator, Parameters):
 
     def _in_parts(self, X: Any, function: Callable[[pa.Array], Result]) -> Iterator[Result]:
         """The function's result for each part of the cleaned texts, in order, on all cores."""
-        texts, drop_lines = pa.table({"text": _texts(X)}), self.classifier_.model.drop_lines
-        count = min(CORES, max(1, texts.num_rows // LEAST_TEXTS_FOR_A_THREAD))
-        return in_threads(
-            lambda part: function(cleaned_texts(part.columns, drop_lines).texts),
-            split(texts, count),
-        )
+        return in_cleaned_parts(function, _texts(X), self.classifier_.model.drop_lines)
 
 
 def _is_missing(value: Any) -> bool:

@@ -8,8 +8,6 @@ import threading
 
 import httpx
 import pytest
-from hypothesis import given
-from hypothesis import strategies as st
 from tests.fixtures.hotline import TEST_TEXTS
 from tests.fixtures.hotline_kinds import SETS_TEXTS, of_levels, of_sets
 
@@ -80,16 +78,31 @@ def test_waiting_requests_share_one_call_and_a_failure_is_only_its_own(model):
         def ask(text):
             return asyncio.create_task(answerer.answer([text], served, served.settings))
 
-        first = ask(HELD)
+        first = [ask(HELD), ask(HELD)]
         await until_called(model)
         others = list(map(ask, [TEST_TEXTS[0], FAILING, TEST_TEXTS[1]]))
         await asyncio.sleep(0)
         model.released.set()
-        return await asyncio.gather(first, *others, return_exceptions=True)
+        return await asyncio.gather(*first, *others, return_exceptions=True)
 
     outcomes = asyncio.run(ask_while_the_model_is_busy())
-    assert [len(call) for call in model.calls[:2]] == [1, 3]
-    assert list(map(type, outcomes)) == [list, list, KeyError, list]
+    assert [len(call) for call in model.calls[:2]] == [2, 3]
+    assert list(map(type, outcomes)) == [list, list, list, KeyError, list]
+
+
+def test_even_a_lone_request_leaves_the_loop_free_while_an_encoder_works(model):
+    model.encoder = "slow"
+
+    async def ask_for_health_meanwhile():
+        client = client_of(model)
+        held = start(client, [HELD])
+        await until_called(model)
+        health = await client.get("/health")
+        assert not held.done()
+        model.released.set()
+        return health.status_code, (await held).status_code
+
+    assert asyncio.run(ask_for_health_meanwhile()) == (200, 200)
 
 
 def test_a_failure_gets_500_and_its_text_is_neither_sent_nor_logged(model, caplog, monkeypatch):
@@ -169,11 +182,3 @@ def test_a_change_that_came_during_a_load_and_was_undone_is_not_kept(classifier)
     follower.refresh()
     follower.refresh()
     assert (follower.current.version, source.loads) == ("plain", 2)
-
-
-@given(st.integers(1, 5000), st.integers(0, 8 << 20))
-def test_parts_hold_every_text_in_order(count, characters):
-    texts = list(map(str, range(count)))
-    parts = answering._parts(texts, characters)
-    assert [text for part in parts for text in part] == texts
-    assert all(0 < len(part) <= answering.PART_TEXTS for part in parts)

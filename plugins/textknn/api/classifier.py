@@ -2,8 +2,10 @@
 
 import functools
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, fields
+from itertools import repeat
 from pathlib import Path
+from types import NoneType
 from typing import Any, overload
 
 import pyarrow as pa
@@ -11,6 +13,7 @@ import pyarrow as pa
 from textknn.api.evaluation import Evaluation, Scoring
 from textknn.api.frames import classify_frame
 from textknn.api.sources import name_of, read
+from textknn.api.texts import in_cleaned_parts
 from textknn.engine import open_engine
 from textknn.errors import InputError
 from textknn.filesystem import local_path
@@ -18,6 +21,7 @@ from textknn.knn.model import Model
 from textknn.knn.saved import check_replaceable, load_model, save_model
 from textknn.languages import ENGLISH, Language, speaking
 from textknn.pipeline.classification import classify_records
+from textknn.readers.cells import column_of
 from textknn.readers.recipe import Recipe
 from textknn.settings.reading import ReadSettings
 from textknn.settings.site import SiteSettings
@@ -46,14 +50,15 @@ class Prediction:
     """The chance that each of `labels` is right."""
 
     @classmethod
-    def of(cls, answer: dict[str, Any]) -> "Prediction":
-        """From a row of a model's answers."""
-        given = answer["label"] is not None
-        lists: dict[str, Any] = {
-            "labels": [answer["label"]] if given else [],
-            "confidences": [answer["confidence"]] if given else [],
-        }
-        return cls(**lists | answer)
+    def each_of(cls, answers: pa.Table) -> list["Prediction"]:
+        """One for each row of a model's answers."""
+        columns = {name: answers[name].to_pylist() for name in answers.column_names}
+        if "labels" not in columns:
+            given = list(zip(columns["label"], columns["confidence"], strict=True))
+            columns["labels"] = [[] if label is None else [label] for label, _ in given]
+            columns["confidences"] = [[] if label is None else [chance] for label, chance in given]
+        in_order = (columns.get(field.name, repeat(field.default)) for field in fields(cls))
+        return list(map(cls, *in_order))
 
 
 class Classifier:
@@ -86,12 +91,27 @@ class Classifier:
             if "drop_lines" in settings:
                 drop_lines = self.read_settings(settings).drop_lines
             cleaned = clean(pa.array([texts.encode(errors="replace")], pa.string()), drop_lines)
-            (row,) = self.model.answer(cleaned, AnswerSettings.parse(settings)).to_pylist()
-            return Prediction.of(row)
+            return Prediction.each_of(self.model.answer(cleaned, AnswerSettings.parse(settings)))[0]
         if isinstance(texts, Sequence) and not texts:
             return []
-        pairs = self._answers(texts, settings, keep_columns=True)
-        return [Prediction.of(row) for _, answers in pairs for row in answers.to_pylist()]
+        if self._needs_no_reader(texts, settings):
+            answer = functools.partial(self.model.answer, settings=AnswerSettings.parse(settings))
+            tables = in_cleaned_parts(answer, column_of(texts), self.model.drop_lines)
+        else:
+            tables = (answers for _, answers in self._answers(texts, settings, keep_columns=True))
+        return [each for answers in tables for each in Prediction.each_of(answers)]
+
+    def _needs_no_reader(self, source: Any, settings: dict[str, Any]) -> bool:
+        """Whether a source is only texts, for which finding columns would take longer than answers.
+
+        A model with an encoder goes by way of an engine all the same, which logs its progress.
+        """
+        return (
+            isinstance(source, list | tuple)
+            and set(map(type, source)) <= {str, NoneType}
+            and settings.keys() <= AnswerSettings.model_fields.keys()
+            and not self.model.encoder
+        )
 
     @overload
     def classify(self, source: Any, out: str | Path, **settings: Any) -> int: ...

@@ -1,32 +1,31 @@
-"""Running the model for many requests at once, away from the event loop.
+"""Running the model for many requests at once, without holding up the event loop.
 
 A call to the model costs about as much for one short text as for twenty. So small requests that
 arrive while the model is busy are answered together, by its next call. A large request is cut into
 parts for other threads, so that it uses every core and no small request waits behind it.
+
+A small request that is alone is answered on the loop itself. That takes about a millisecond, to
+which two changes of thread would add a good part. An encoder takes too long for that.
 """
 
 import asyncio
-import math
 from collections import defaultdict
 from collections.abc import Sequence
 from concurrent.futures import ThreadPoolExecutor
+from functools import partial
 from typing import NamedTuple
 
 import orjson
 import pyarrow as pa
 
 from textknn.api.classifier import Prediction
-from textknn.api.texts import answer_texts
+from textknn.api.texts import answer_texts, parts_of
 from textknn.serving.sources import Served
 from textknn.settings.training import AnswerSettings
 from textknn.threads import CORES
 
 # A request is small if it is within both of these.
 SMALL_TEXTS, SMALL_CHARACTERS = 16, 10_000
-# A part of a large request is about this size at most.
-PART_TEXTS, PART_CHARACTERS = 1000, 500_000
-# A part with fewer texts is not worth a core of its own.
-LEAST_PART_TEXTS = 100
 
 Texts = Sequence[str | None]
 
@@ -55,7 +54,7 @@ class Answerer:
         loop = asyncio.get_running_loop()
         running = [
             loop.run_in_executor(self._large_threads, _predictions, part, served, settings)
-            for part in _parts(texts, characters)
+            for part in parts_of(pa.array(texts, pa.string()))
         ]
         return [answer for part in await asyncio.gather(*running) for answer in part]
 
@@ -75,9 +74,11 @@ class Answerer:
         while self._waiting:
             served, settings = next(iter(self._waiting))
             requests = self._waiting.pop((served, settings))
-            outcomes = await loop.run_in_executor(
-                self._small_thread, _together, [r.texts for r in requests], served, settings
-            )
+            work = partial(_together, [request.texts for request in requests], served, settings)
+            if len(requests) == 1 and not served.model.encoder:
+                outcomes = work()
+            else:
+                outcomes = await loop.run_in_executor(self._small_thread, work)
             for request, outcome in zip(requests, outcomes, strict=True):
                 if request.answers.cancelled():
                     continue
@@ -93,7 +94,7 @@ def _together(
     """Each request's answers, or its failure. One request's failure is never another's."""
     texts = [text for request in requests for text in request]
     try:
-        answers = iter(_predictions(texts, served, settings))
+        answers = iter(_predictions(pa.array(texts, pa.string()), served, settings))
     except Exception as error:
         if len(requests) == 1:
             return [error]
@@ -101,19 +102,8 @@ def _together(
     return [[next(answers) for _ in request] for request in requests]
 
 
-def _parts(texts: Texts, characters: int) -> list[Texts]:
-    """The texts in order, cut into parts with equally many."""
-    count = max(
-        math.ceil(len(texts) / PART_TEXTS),
-        math.ceil(characters / PART_CHARACTERS),
-        min(CORES, len(texts) // LEAST_PART_TEXTS),
-    )
-    size = math.ceil(len(texts) / count)
-    return [texts[start : start + size] for start in range(0, len(texts), size)]
-
-
-def _predictions(texts: Texts, served: Served, settings: AnswerSettings) -> list[bytes]:
+def _predictions(texts: pa.Array, served: Served, settings: AnswerSettings) -> list[bytes]:
     """One call to the model."""
     model = served.model
-    answers = answer_texts([pa.array(texts, pa.string())], model, model.drop_lines, settings)
-    return [orjson.dumps(Prediction.of(row)) for row in answers.to_pylist()]
+    answers = answer_texts([texts], model, model.drop_lines, settings)
+    return list(map(orjson.dumps, Prediction.each_of(answers)))

@@ -6,20 +6,16 @@ import time
 from collections.abc import Iterator
 from contextlib import contextmanager
 
-import pyarrow as pa
-
-from textknn.api.texts import answer_texts
+from textknn.api.texts import warm_up
 from textknn.errors import InputError
 from textknn.serving.failures import without_message
 from textknn.serving.sources import Served, Source
-from textknn.settings.training import AnswerSettings
 
 log = logging.getLogger(__name__)
 
 POLL_SECONDS = 1.0
 # With no successful look at the source for this long, the model may be out of date.
 STALE_SECONDS = 10.0
-WARM_UP_TERMS = 20
 UNKNOWN = object()
 
 
@@ -48,7 +44,7 @@ class Follower:
         if stamp != self._stamp:
             served = self._source.load()
             if served:
-                _warm_up(served)
+                warm_up(served.model)
                 log.info("Answering with version %s", served.version)
             else:
                 log.warning("There is no champion. Requests get status 503 until there is one.")
@@ -91,13 +87,3 @@ class Follower:
             else:
                 log.info("The model is up to date again.")
         self._last_problem = problem
-
-
-def _warm_up(served: Served) -> None:
-    """A first answer loads the kernels and builds the tries. Known terms take it all the way."""
-    model = served.model
-    if model.encoder:
-        model.encoder.load()
-    count = min(WARM_UP_TERMS, model.vocabulary.size)
-    text = "，".join(model.vocabulary.terms.text(term) for term in range(count))
-    answer_texts([pa.array([text])], model, model.drop_lines, AnswerSettings(explain=True))

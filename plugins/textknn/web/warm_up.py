@@ -2,16 +2,11 @@
 
 from contextlib import suppress
 
-import pyarrow as pa
-
+from textknn.api import texts
 from textknn.errors import InputError
-from textknn.settings.training import AnswerSettings
 from textknn.store import champions
 from textknn.store.corpora import Corpus
 from textknn.store.database import connect
-from textknn.text.cleaning import clean
-
-ANY_TEXT = "文本"
 
 
 def warm_up(corpus: Corpus, with_encoder: bool = False) -> None:
@@ -27,5 +22,4 @@ def warm_up(corpus: Corpus, with_encoder: bool = False) -> None:
             return
         _, model = live
         if with_encoder or not model.encoder:
-            model.answer(clean(pa.array([ANY_TEXT])), AnswerSettings(explain=True))
-            model.analyzer.segmenter.cut(ANY_TEXT)
+            texts.warm_up(model)
