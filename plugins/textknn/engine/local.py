@@ -10,6 +10,7 @@ import pyarrow as pa
 
 from textknn.engine.base import BatchFunction, Dataset, Engine, empty, sliced, split
 from textknn.spool import MemoryBudget, Spool
+from textknn.text.hash_table import first_positions
 from textknn.threads import CORES, in_threads
 
 # For all the datasets that one engine loads or caches.
@@ -18,7 +19,6 @@ MEMORY_BYTES = 1 << 30
 MERGE_BYTES = 96 << 20
 # A smaller batch is not worth a thread of its own.
 MIN_BATCH_BYTES = 128 << 10
-_ROW = "row of the group"
 
 Source = Callable[[], Iterable[pa.Table]]
 Step = Callable[[pa.Table], pa.Table]
@@ -47,9 +47,9 @@ class LocalDataset(Dataset):
         return self.map(lambda batch: batch, pa.schema(map(self.schema.field, columns)))
 
     def sum_by(self, *keys: str, fingerprint: str | None = None) -> Dataset:
-        summed = functools.partial(
-            _summed, keys=keys, compared=[fingerprint] if fingerprint else keys
-        )
+        summed = functools.partial(_summed, keys=keys)
+        if fingerprint:
+            summed = functools.partial(_summed_by_hash, keys=keys, fingerprint=fingerprint)
         return LocalDataset(self.engine, self.schema, lambda: sliced([self._sums(summed)]))
 
     def _sums(self, summed: Callable[[list[pa.Table]], pa.Table]) -> pa.Table:
@@ -86,18 +86,30 @@ class LocalDataset(Dataset):
         write_batches(self.batches(), self.schema, folder)
 
 
-def _summed(tables: list[pa.Table], keys: Sequence[str], compared: Sequence[str]) -> pa.Table:
+def _summed(tables: list[pa.Table], keys: Sequence[str]) -> pa.Table:
     """One row for each distinct key in the tables, with the sums of the other columns."""
     table = pa.concat_tables(tables)
     values = [name for name in table.column_names if name not in keys]
-    numbered = table.select([*compared, *values]).append_column(_ROW, [np.arange(len(table))])
     # Arrow's threads each build a table of their own and merge them, which doubles the work.
-    groups = numbered.group_by(list(compared), use_threads=False)
-    sums = groups.aggregate([(_ROW, "min"), *((value, "sum") for value in values)])
-    result = table.select(keys).take(sums[f"{_ROW}_min"])
-    for value in values:
-        result = result.append_column(value, sums[f"{value}_sum"])
-    return result.select(table.column_names)
+    sums = table.group_by(list(keys), use_threads=False).aggregate([(v, "sum") for v in values])
+    names = [name if name in keys else f"{name}_sum" for name in table.column_names]
+    return sums.select(names).rename_columns(table.column_names)
+
+
+def _summed_by_hash(tables: list[pa.Table], keys: Sequence[str], fingerprint: str) -> pa.Table:
+    """`_summed` where one column of int64 tells the keys apart, which is several times faster."""
+    table = pa.concat_tables(tables)
+    firsts = first_positions(table[fingerprint].to_numpy())
+    is_first = firsts == np.arange(len(firsts))
+    columns = {}
+    for name in table.column_names:
+        if name in keys:
+            columns[name] = table[name].filter(is_first)
+        else:
+            sums = np.zeros(len(firsts), np.int64)
+            np.add.at(sums, firsts, table[name].to_numpy())
+            columns[name] = sums[is_first]
+    return pa.table(columns, schema=table.schema)
 
 
 def _sliced_for_all_cores(batches: Iterable[pa.Table]) -> Iterator[pa.Table]:

@@ -44,7 +44,8 @@ class Classes(NamedTuple):
 
 def count_classes(matrix: Dataset) -> Classes:
     """Raises InputError unless there is something to learn."""
-    counted = matrix.select("label", "counts").map(_sizes, _SIZES).sum_by("label").collect()
+    sizes_by_batch = matrix.select("label", "counts").map(_sizes, _SIZES)
+    counted = _by_label(*sizes_by_batch.collect().columns)
     rows = sorted(zip(*counted.to_pydict().values(), strict=True))
     if not rows:
         raise InputError("There are no labelled texts to train on.")
@@ -63,5 +64,12 @@ def count_classes(matrix: Dataset) -> Classes:
 
 
 def _sizes(batch: pa.Table) -> pa.Table:
-    entries = np.diff(batch["counts"].chunk(0).offsets.to_numpy()).astype(np.int64)
-    return pa.table([batch["label"], np.ones_like(entries), entries], schema=_SIZES)
+    entries = np.diff(batch["counts"].chunk(0).offsets.to_numpy())
+    return _by_label(batch["label"], np.ones_like(entries), entries)
+
+
+def _by_label(labels: pa.ChunkedArray, *counts: np.ndarray | pa.ChunkedArray) -> pa.Table:
+    """The sums of texts and entries in _SIZES. There are too few labels for `sum_by` to pay."""
+    numbered = labels.combine_chunks().dictionary_encode()
+    sums = [np.bincount(numbered.indices, column).astype(np.int64) for column in counts]
+    return pa.table([numbered.dictionary, *sums], schema=_SIZES)

@@ -80,6 +80,27 @@ def _fill(table: np.ndarray, keys: np.ndarray) -> None:
         table[slot]["position"] = position
 
 
+def first_positions(keys: np.ndarray) -> np.ndarray:
+    """For each key, the position at which it first occurs."""
+    return _first_positions(np.zeros(int(len(keys) / MAX_LOAD) + 1, POSITIONS), keys)
+
+
+@kernel
+def _first_positions(table: np.ndarray, keys: np.ndarray) -> np.ndarray:
+    """`first_positions`, by way of an empty table. The key 0 can have no slot."""
+    firsts, first_zero = np.empty(len(keys), np.int32), len(keys)
+    for at, key in enumerate(keys):
+        prefetch(table, home_slot(table, keys[min(at + AHEAD, len(keys) - 1)]))
+        if not key:
+            firsts[at] = first_zero = min(first_zero, at)
+            continue
+        slot = table[slot_of(table, key)]
+        if not slot["key"]:
+            slot["key"], slot["position"] = key, at
+        firsts[at] = slot["position"]
+    return firsts
+
+
 @kernel
 def look_up(table: np.ndarray, keys: np.ndarray) -> np.ndarray:
     """Each key's position among those that `key_table` was given, or -1."""
