@@ -6,7 +6,12 @@ from typing import NamedTuple
 import numpy as np
 import pyarrow as pa
 
-from textknn.compiled import AHEAD, kernel, prefetch
+from textknn.compiled import AHEAD, inner, kernel, prefetch
+from textknn.threads import in_threads
+
+ENTRIES_IN_A_CACHE_LINE = 16
+# The processor fetches the rest of a longer row by itself, once it is being read.
+MOST_ENTRIES_FETCHED = 256
 
 
 class Rows(NamedTuple):
@@ -59,7 +64,10 @@ class Rows(NamedTuple):
 
     def transposed(self, width: int) -> "Rows":
         """The columns of the result are in ascending order."""
-        return _transposed(self, width)
+        ends = np.zeros(width + 2, np.int64)
+        rows, values = np.empty_like(self.columns), np.empty_like(self.values)
+        _transpose(self, ends, rows, values)
+        return Rows(ends[:-1], rows, values)
 
     def dot(self, weights: np.ndarray) -> np.ndarray:
         """The product with a dense float32 matrix."""
@@ -93,10 +101,14 @@ class Rows(NamedTuple):
         """The parts one below another, and then their rows in `order`."""
         lengths = np.concatenate([np.empty(0, np.int64), *(np.diff(p.offsets) for p in parts)])
         order = np.arange(len(lengths)) if order is None else order
-        stack, places, start = blank_rows(lengths[order]), np.argsort(order), 0
-        for part in parts:
-            _copy(part, np.arange(part.height), stack, places[start:])
-            start += part.height
+        stack, places = blank_rows(lengths[order]), np.argsort(order)
+        starts = np.cumsum([0, *(part.height for part in parts)])
+
+        def copy(number: int) -> None:
+            part = parts[number]
+            _copy(part, np.arange(part.height), stack, places[starts[number] :])
+
+        list(in_threads(copy, range(len(parts))))
         return stack
 
 
@@ -112,6 +124,16 @@ def blank_rows(lengths: np.ndarray) -> Rows:
     """
     offsets = np.append(0, np.cumsum(lengths))
     return Rows(offsets, np.empty(offsets[-1], np.int32), np.empty(offsets[-1], np.float32))
+
+
+@inner
+def fetch_row(matrix: Rows, row: int) -> None:
+    """Start loading a row from memory."""
+    start = matrix.offsets[row]
+    stop = min(matrix.offsets[row + 1], start + MOST_ENTRIES_FETCHED)
+    for at in range(start, stop, ENTRIES_IN_A_CACHE_LINE):
+        prefetch(matrix.columns, at)
+        prefetch(matrix.values, at)
 
 
 @kernel
@@ -143,22 +165,25 @@ def _renumber(source: Rows, numbers: np.ndarray, target: Rows) -> int:
 
 
 @kernel
-def _transposed(matrix: Rows, width: int) -> Rows:
-    """The transpose, by a counting sort of the entries on their columns."""
+def _transpose(matrix: Rows, ends: np.ndarray, rows: np.ndarray, new_values: np.ndarray) -> None:
+    """Fill the transpose's arrays, by a counting sort of the entries on their columns.
+
+    `ends[c + 1]` starts at column c's first place, and moves to its end as the column fills.
+    """
     offsets, columns, values = matrix
-    # `ends[c + 1]` starts at column c's first place, and moves to its end as the column fills.
-    ends = np.zeros(width + 2, np.int64)
     for column in columns:
-        ends[column + 2] += 1
-    for column in range(width):
-        ends[column + 2] += ends[column + 1]
-    rows, new_values = np.empty(len(columns), np.int32), np.empty(len(columns), np.float32)
+        ends[np.uint32(column + 2)] += 1
+    for column in range(2, len(ends)):
+        ends[column] += ends[column - 1]
     for row in range(len(offsets) - 1):
-        for at in range(offsets[row], offsets[row + 1]):
-            place = ends[columns[at] + 1]
+        for at in range(np.uint64(offsets[row]), np.uint64(offsets[row + 1])):
+            coming = ends[np.uint32(columns[min(np.int64(at) + AHEAD, len(columns) - 1)] + 1)]
+            prefetch(rows, coming)
+            prefetch(new_values, coming)
+            end = np.uint32(columns[at] + 1)
+            place = np.uint64(ends[end])
             rows[place], new_values[place] = row, values[at]
-            ends[columns[at] + 1] += 1
-    return Rows(ends[:-1], rows, new_values)
+            ends[end] += 1
 
 
 @kernel

@@ -8,7 +8,7 @@ lean toward or away from the class are cheap to use (after Wang and Manning's NB
 import numpy as np
 
 from textknn.compiled import AHEAD, inner, kernel, prefetch
-from textknn.features.rows import Rows, blank_rows
+from textknn.features.rows import Rows, blank_rows, fetch_row
 from textknn.knn.label_sets import singletons
 
 EPOCHS = 3
@@ -124,7 +124,8 @@ def _descend(
     duals = np.zeros((len(offsets) - 1, classes), np.float32)
     signs = np.empty(classes, np.int8)  # Each class's y, or 0 if it is skipped.
     decisions, direction = np.empty(classes, np.float32), np.empty(width, np.float32)
-    for row in order:
+    for step, row in enumerate(order):
+        _fetch_coming(rows, own_classes, skipped, order[step:], duals, coefficients)
         terms = all_terms[offsets[row] : offsets[row + 1]]
         values = all_values[offsets[row] : offsets[row + 1]]
         for label in range(classes):
@@ -134,9 +135,7 @@ def _descend(
         for other in range(skipped.offsets[row], skipped.offsets[row + 1]):
             signs[skipped.columns[other]] = 0
         for at in range(len(terms)):
-            coming = np.int64(terms[min(at + AHEAD, len(terms) - 1)]) * classes
-            prefetch(coefficients, coming)
-            prefetch(coefficients, coming + classes - 1)
+            _fetch_term(coefficients, terms[min(at + AHEAD, len(terms) - 1)])
             term, value = np.uint32(terms[at]), values[at]
             for label in range(classes):
                 decisions[label] += value * coefficients[term, label]
@@ -158,3 +157,37 @@ def _descend(
             for at in range(len(terms)):
                 coefficients[np.uint32(terms[at]), label] += change * direction[at]
     return biases
+
+
+@inner
+def _fetch_coming(
+    rows: Rows,
+    own_classes: Rows,
+    skipped: Rows,
+    order: np.ndarray,
+    duals: np.ndarray,
+    coefficients: np.ndarray,
+) -> None:
+    """Start loading what the steps after `order[0]` read, since shuffled rows lie far apart.
+
+    A row's offsets lead to its terms, and those to their coefficients, each a step later.
+    """
+    if len(order) <= 3:
+        return
+    prefetch(rows.offsets, order[3])
+    prefetch(own_classes.offsets, order[3])
+    prefetch(skipped.offsets, order[3])
+    prefetch(duals, order[3] * duals.shape[1])
+    fetch_row(rows, order[2])
+    fetch_row(own_classes, order[2])
+    start, stop = rows.offsets[order[1]], rows.offsets[order[1] + 1]
+    for at in range(start, min(stop, start + AHEAD)):
+        _fetch_term(coefficients, rows.columns[at])
+
+
+@inner
+def _fetch_term(coefficients: np.ndarray, term: int) -> None:
+    """Start loading a term's coefficients, which may lie across two cache lines."""
+    classes = coefficients.shape[1]
+    prefetch(coefficients, np.int64(term) * classes)
+    prefetch(coefficients, np.int64(term) * classes + classes - 1)
