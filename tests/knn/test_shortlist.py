@@ -120,6 +120,52 @@ def test_an_index_is_sent_to_workers_without_its_tables(classifier):
     assert len(pickle.dumps(index)) == len(before)
 
 
+@given(seeds)
+def test_tables_that_are_taken_over_find_what_new_ones_do(seed):
+    random = np.random.default_rng(seed)
+    train, added, queries = (random_dense(seed + n, 30, 8) for n in range(3))
+    first, second = (
+        Index.of(examples(rows, np.zeros(30, int), np.arange(30) + start), 8)
+        for rows, start in ((train, 0), (added, 30))
+    )
+    stored = replace(first, shortlisting=replace(SHORTLISTING, champions=3))
+    for _ in range(6):
+        index = stored.hiding(random.integers(0, 30, random.integers(3)))
+        index = index.extended(second) if random.integers(2) else index
+        found, anew = (
+            each.search(to_rows(queries), 3, quick=True).numbers.tolist()
+            for each in (index, pickle.loads(pickle.dumps(index)))
+        )
+        assert found == anew
+
+
+def test_a_new_corrected_text_leaves_the_models_own_tables_alone(classifier):
+    texts = pa.array(TEST_TEXTS[:1])
+    added = pa.table(
+        {"text_hash": text_hashes(texts), "id": ["1"], "label": ["类3"], "text": texts}
+    )
+    before, after = classifier.model.voter.index, classifier.model.overlaid(added, []).voter.index
+    assert after._tables[0] is before._tables[0]
+
+
+def test_a_thorough_search_follows_only_a_quick_one(classifier, monkeypatch):
+    model = classifier.model
+    mixed = [first + last for first, last in zip(TEST_TEXTS[:50], TEST_TEXTS[::-1], strict=False)]
+    rows = Queries.of(pa.array(TEST_TEXTS + mixed), model.analyzer, model.vocabulary).weighted
+    votes = model.voter.votes(rows, 10)
+    expected = model.voter.index.search(votes.vectors, 10, votes.scores.bonus).numbers
+    heights, search = [], Index.search
+
+    def counted(index, queries, *rest):
+        heights.append(queries.height)
+        return search(index, queries, *rest)
+
+    monkeypatch.setattr(Index, "search", counted)
+    assert model.voter.thorough(votes).found.numbers.tolist() == expected.tolist()
+    assert heights == [votes.is_quick.sum()]
+    assert 0 < heights[0] < rows.height
+
+
 def test_past_its_limit_the_index_favours_small_classes(classifier, monkeypatch):
     monkeypatch.setattr("textknn.knn.subset.MOST_INDEXED", 1000)
     bounded = textknn.train(TRAIN, partitions=7)

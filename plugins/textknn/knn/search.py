@@ -7,7 +7,7 @@ the lower text hash, so the result of an exact search does not depend on the sha
 import itertools
 import threading
 from collections.abc import Iterator
-from dataclasses import dataclass, fields, replace
+from dataclasses import dataclass, field, fields, replace
 from functools import cached_property
 from typing import Any
 
@@ -17,7 +17,7 @@ import pyarrow as pa
 from textknn.features.rows import Rows, chunks
 from textknn.knn.examples import Examples
 from textknn.knn.scoring import Documents, Neighbours, document_weights, search_shard
-from textknn.knn.shortlist import Effort, Shortlisting, Tables
+from textknn.knn.shortlist import Arranged, Effort, Shortlisting, Tables
 from textknn.text.hashing import BLANK
 
 __all__ = ["SHARD_ROWS", "Index", "Neighbours"]
@@ -44,6 +44,8 @@ class Index:
     """Scores are rounded to a multiple of 1 / precision."""
     shortlisting: Shortlisting | None = None
     """Set if the search is approximate."""
+    arranged: dict[int, Arranged] = field(default_factory=dict, repr=False)
+    """By shard, the tables that were last built. The indexes made from this one share it."""
 
     @classmethod
     def of(cls, examples: Examples, width: int, shard_rows: int = SHARD_ROWS) -> "Index":
@@ -79,6 +81,7 @@ class Index:
             np.append(self.alive, other.alive),
             self.precision,
             self.shortlisting,
+            self.arranged,
         )
 
     def hiding(self, hashes: np.ndarray) -> "Index":
@@ -92,15 +95,17 @@ class Index:
         ids = zip(self.ids.to_pylist(), self.alive.tolist(), strict=True)
         return replace(
             self,
-            shards=[self._alive_in(shard, span) for shard, span in self.spans()],
+            shards=[shard.only(self.alive[span]) for shard, span in self.spans()],
             hashes=np.where(self.alive, self.hashes, BLANK),
             ids=pa.array([name if alive else "" for name, alive in ids], self.ids.type),
+            arranged={},
         )
 
     def without(self, hashes: np.ndarray) -> "Index":
         """With the vectors of these texts emptied. Every document keeps its number."""
         kept = ~np.isin(self.hashes, hashes)
-        return replace(self, shards=[shard.only(kept[span]) for shard, span in self.spans()])
+        shards = [shard.only(kept[span]) for shard, span in self.spans()]
+        return replace(self, shards=shards, arranged={})
 
     def spans(self) -> Iterator[tuple[Rows, slice]]:
         """Each shard, with the documents that it holds."""
@@ -117,16 +122,11 @@ class Index:
 
     @cached_property
     def _tables(self) -> list[Tables]:
-        """They leave out the hidden documents, which would take the places of champions."""
         assert self.shortlisting is not None
-        return [
-            Tables.of(self._alive_in(shard, span), span.stop - span.start, self.shortlisting)
-            for shard, span in self.spans()
-        ]
-
-    def _alive_in(self, shard: Rows, span: slice) -> Rows:
-        """A shard without its hidden documents."""
-        return shard if self.alive[span].all() else shard.only(self.alive[span])
+        for number, (shard, span) in enumerate(self.spans()):
+            last = self.arranged.get(number)
+            self.arranged[number] = Arranged.of(shard, self.alive[span], self.shortlisting, last)
+        return [self.arranged[number].tables for number in range(len(self.shards))]
 
     def prepare(self) -> None:
         """Build now what the first approximate search would have to."""
@@ -136,15 +136,16 @@ class Index:
 
     def __getstate__(self) -> dict[str, Any]:
         """Without the tables, which are larger than the index, and which a thread may be adding."""
-        return {field.name: getattr(self, field.name) for field in fields(self)}
+        return {part.name: getattr(self, part.name) for part in fields(self)} | {"arranged": {}}
 
     def search(
         self, queries: Rows, k: int, bonus: np.ndarray | None = None, quick: bool = False
     ) -> Neighbours:
         """The k best documents that share a term with each query. `bonus` is query by class.
 
-        A `quick` search, where it is approximate, finds only a few: any near copy, and the nearest
-        of the class with the greatest bonus.
+        A `quick` search, where it is approximate, finds only a few: the nearest of the class with
+        the greatest bonus, and the document that shares most of the query's telling terms. That is
+        usually the query's near copy, if it has one.
         """
         found = Neighbours.none(queries.height, min(k, self.size))
         if bonus is None:

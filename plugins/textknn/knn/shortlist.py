@@ -11,13 +11,12 @@ from typing import NamedTuple, Self
 import numpy as np
 
 from textknn.compiled import inner, kernel, prefetch
-from textknn.features.rows import Rows
+from textknn.features.rows import Rows, fetch_row
 from textknn.features.weighting import heaviest
 from textknn.knn.scoring import Documents, Neighbours, insert, rounded
 
 # An exact search of this many texts is as fast as a quick one.
 MOST_SEARCHED_EXACTLY = 5000
-ENTRIES_IN_A_CACHE_LINE = 16
 # Over the terms that are read: a document's dot product with the query, and how telling those are
 # that it has.
 SUMS = np.dtype([("product", np.float32), ("overlap", np.float32)])
@@ -82,12 +81,12 @@ class Tables(NamedTuple):
     """A row for each document."""
 
     @classmethod
-    def of(cls, postings: Rows, size: int, rules: Shortlisting) -> Self:
-        """From the whole lists of `size` documents."""
+    def of(cls, postings: Rows, vectors: Rows, rules: Shortlisting) -> Self:
+        """From the whole lists of the documents that may be found."""
         lengths = np.diff(postings.offsets).astype(np.float32)
         rarities = (lengths > 0) * np.maximum(lengths, 1) ** np.float32(-rules.rarity_power)
-        champions = heaviest(postings, np.ones(size, np.float32), rules.champions)
-        return cls(champions, rarities, postings.transposed(size))
+        champions = heaviest(postings, np.ones(vectors.height, np.float32), rules.champions)
+        return cls(champions, rarities, vectors)
 
     def search(
         self,
@@ -103,6 +102,30 @@ class Tables(NamedTuple):
         shortlists = Neighbours.none(queries.height, effort.documents)
         _shortlist(telling, bonus, self, first, documents, shortlists)
         _compare(queries, bonus, self, first, documents, shortlists.numbers, found)
+
+
+class Arranged(NamedTuple):
+    """A shard's tables, with all that they were made from."""
+
+    shard: Rows
+    alive: np.ndarray
+    rules: Shortlisting
+    tables: Tables
+
+    @classmethod
+    def of(cls, shard: Rows, alive: np.ndarray, rules: Shortlisting, last: Self | None) -> Self:
+        """Whatever still holds of `last` is kept, so that a correction costs little.
+
+        Hidden documents are left out of the lists, where they would take the places of champions.
+        """
+        if last is None or last.shard is not shard:
+            vectors = shard.transposed(len(alive))
+        elif last.rules == rules and np.array_equal(last.alive, alive):
+            return last
+        else:
+            vectors = last.tables.vectors
+        postings = shard if alive.all() else shard.only(alive)
+        return cls(shard, alive, rules, Tables.of(postings, vectors, rules))
 
 
 @kernel
@@ -209,7 +232,4 @@ def _fetch(vectors: Rows, shortlist: np.ndarray, first: int) -> None:
     """Start loading the vectors of a shortlist's documents from memory."""
     for number in shortlist:
         if number >= 0:
-            start, stop = vectors.offsets[number - first], vectors.offsets[number - first + 1]
-            for at in range(start, stop, ENTRIES_IN_A_CACHE_LINE):
-                prefetch(vectors.columns, at)
-                prefetch(vectors.values, at)
+            fetch_row(vectors, number - first)

@@ -22,6 +22,8 @@ class Votes(NamedTuple):
     shares: np.ndarray
     """Each class's share of the vote."""
     scores: ClassScores | None
+    is_quick: np.ndarray | None = None
+    """Whether each query had only a quick search. None if all had a thorough one."""
 
     @property
     def winners(self) -> np.ndarray:
@@ -35,7 +37,8 @@ class Votes(NamedTuple):
         """The votes on some of the queries."""
         scores = self.scores and ClassScores(*(table[queries] for table in self.scores))
         found = self.found.take(queries)
-        return Votes(self.vectors.take(queries), found, self.shares[queries], scores)
+        is_quick = None if self.is_quick is None else self.is_quick[queries]
+        return Votes(self.vectors.take(queries), found, self.shares[queries], scores, is_quick)
 
 
 @dataclass(frozen=True)
@@ -65,6 +68,7 @@ class Voter:
         is_quick = rules is not None and self.sets is None
         found = self.index.search(vectors, k, bonus, quick=is_quick)
         shares = self.shares(found)
+        is_settled = np.ones(weighted.height, bool) if is_quick else None
         if rules and scores and is_quick:
             # A quick search settles a query whose class is clear, unless a neighbour disputes it.
             agreement = shares[np.arange(len(shares)), scores.decisions.argmax(axis=1)]
@@ -73,15 +77,17 @@ class Voter:
                 again = self.index.search(vectors.take(others), k, bonus[others])
                 found.put(others, again)
                 shares[others] = self.shares(again)
-        return Votes(vectors, found, shares, scores)
+        return Votes(vectors, found, shares, scores, is_settled)
 
     def thorough(self, votes: Votes) -> Votes:
         """With all k neighbours to show, also of the queries that a quick search settled."""
-        if self.index.shortlisting is None:
+        if votes.is_quick is None or not votes.is_quick.any():
             return votes
-        queries, k = votes.found.numbers.shape
-        found = self.index.search(votes.vectors, k, self.bonus(votes.scores, queries))
-        return votes._replace(found=found)
+        (queries, k), settled = votes.found.numbers.shape, np.flatnonzero(votes.is_quick)
+        bonus = self.bonus(votes.scores, queries)[settled]
+        found = Neighbours(*map(np.copy, votes.found))
+        found.put(settled, self.index.search(votes.vectors.take(settled), k, bonus))
+        return votes._replace(found=found, is_quick=None)
 
     def bonus(self, scores: ClassScores | None, queries: int) -> np.ndarray:
         """What is added to a neighbour's similarity, by query and by the neighbour's label."""
