@@ -42,4 +42,5 @@ def test_a_documents_vector_can_be_read_back(seed, shard_rows):
     train = random_dense(seed, 10, 8)
     index = Index.of(examples(train, [0] * 10), 8, shard_rows)
     assert (to_dense(index.vectors(np.array([1, 4, 9])), 8) == train[[1, 4, 9]]).all()
-    assert (index.weights(7, np.arange(8, dtype=np.int32)) == train[7]).all()
+    documents, every_term = np.array([7, 0, 7]), to_rows(np.ones((3, 8)))
+    assert (index.weights(documents, every_term).reshape(3, 8) == train[documents]).all()

@@ -133,10 +133,8 @@ def nearest_others(model: "Model", texts: pa.Table) -> list[list[dict[str, Any]]
     )
     votes = Votes(vectors, others, voter.shares(others), None)
     hidden = personal_terms(bodies, weighted, model.analyzer, model.vocabulary)
-    return [
-        explanation.neighbours(votes, at, hidden.get(at), voter, model.vocabulary, model.naming)
-        for at in range(texts.num_rows)
-    ]
+    every = np.ones(texts.num_rows, bool)
+    return explanation.neighbours(votes, every, hidden, voter, model.vocabulary, model.naming)
 
 
 def _neighbours_shares(

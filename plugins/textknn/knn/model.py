@@ -184,15 +184,15 @@ class Model:
             *choice.lists,
         ]
         if settings.explain:
-            top_classes: list[Any] = [[]] * len(texts)
-            neighbours: list[Any] = [[]] * len(texts)
-            hidden = personal_terms(texts, queries.weighted, self.analyzer, self.vocabulary)
             rankings = verdicts.ranked(explanation.TOP_CLASSES)
-            for at in np.flatnonzero(answered).tolist():
-                top_classes[at] = explanation.top_classes(rankings[at], self.classes)
-                neighbours[at] = explanation.neighbours(
-                    wide, at, hidden.get(at), self.voter, self.vocabulary, self.naming
-                )
+            top_classes = [
+                explanation.top_classes(ranking, self.classes) if is_answered else []
+                for ranking, is_answered in zip(rankings, answered, strict=True)
+            ]
+            hidden = personal_terms(texts, queries.weighted, self.analyzer, self.vocabulary)
+            neighbours = explanation.neighbours(
+                wide, answered, hidden, self.voter, self.vocabulary, self.naming
+            )
             columns += [top_classes, neighbours]
         return pa.record_batch(columns, schema=answer_schema(settings, self.kind))
 

@@ -166,18 +166,23 @@ def insert(
 
 
 @kernel
-def document_weights(shard: Rows, document: int, terms: np.ndarray) -> np.ndarray:
-    """A document's weight for each term, or 0, by binary search in the term's postings."""
+def fill_weights(
+    shard: Rows, documents: np.ndarray, terms: Rows, rows: np.ndarray, weights: np.ndarray
+) -> None:
+    """For each entry of these rows of `terms`, set the weight that it has in the row's document.
+
+    It is found by binary search in the term's postings, and is left alone if there is none.
+    """
     offsets, posted_documents, posted_weights = shard
-    weights = np.zeros(len(terms), np.float32)
-    for at, term in enumerate(terms):
-        low, high = offsets[term], offsets[term + 1]
-        while high - low > 1:
-            middle = (low + high) // 2
-            if posted_documents[middle] <= document:
-                low = middle
-            else:
-                high = middle
-        if low < high and posted_documents[low] == document:
-            weights[at] = posted_weights[low]
-    return weights
+    for row in rows:
+        document = documents[row]
+        for at in range(terms.offsets[row], terms.offsets[row + 1]):
+            low, high = offsets[terms.columns[at]], offsets[terms.columns[at] + 1]
+            while high - low > 1:
+                middle = (low + high) // 2
+                if posted_documents[middle] <= document:
+                    low = middle
+                else:
+                    high = middle
+            if low < high and posted_documents[low] == document:
+                weights[at] = posted_weights[low]

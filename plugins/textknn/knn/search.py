@@ -16,7 +16,7 @@ import pyarrow as pa
 
 from textknn.features.rows import Rows, chunks
 from textknn.knn.examples import Examples
-from textknn.knn.scoring import Documents, Neighbours, document_weights, search_shard
+from textknn.knn.scoring import Documents, Neighbours, fill_weights, search_shard
 from textknn.knn.shortlist import Arranged, Effort, Shortlisting, Tables
 from textknn.text.hashing import BLANK
 
@@ -162,10 +162,13 @@ class Index:
             tables.search(queries, bonus, effort, first, documents, found)
         return found
 
-    def weights(self, document: int, terms: np.ndarray) -> np.ndarray:
-        """A document's weight for each of these terms."""
-        shard = int(np.searchsorted(self.shard_starts, document, "right")) - 1
-        return document_weights(self.shards[shard], document - self.shard_starts[shard], terms)
+    def weights(self, documents: np.ndarray, terms: Rows) -> np.ndarray:
+        """For each entry of `terms`, the weight that it has in the document of its row."""
+        weights = np.zeros(len(terms.columns), np.float32)
+        for shard, span in self.spans():
+            rows = np.flatnonzero((documents >= span.start) & (documents < span.stop))
+            fill_weights(shard, documents.astype(np.int64) - span.start, terms, rows, weights)
+        return weights
 
     def vectors(self, documents: np.ndarray) -> Rows:
         """The rows of documents, whose numbers are in ascending order."""
