@@ -56,14 +56,21 @@ CORES = usable_cores()
 
 def in_threads(function: Callable[[Item], Result], items: Iterable[Item]) -> Iterator[Result]:
     """Like `map`, in order, reading only a few items ahead so that memory stays bounded."""
-    with ThreadPoolExecutor(CORES) as pool:
-        running: deque[Future[Result]] = deque()
+    pool, may_wait = ThreadPoolExecutor(CORES), True
+    running: deque[Future[Result]] = deque()
+    try:
         for item in items:
             running.append(pool.submit(function, item))
             if len(running) > CORES + 1:
                 yield running.popleft().result()
         while running:
             yield running.popleft().result()
+    except GeneratorExit:
+        # The garbage collector may be closing this in a thread that the pool's threads wait for.
+        may_wait = False
+        raise
+    finally:
+        pool.shutdown(wait=may_wait, cancel_futures=True)
 
 
 def in_background(function: Callable[[], Result]) -> Future[Result]:
