@@ -300,10 +300,9 @@ JOIN file_versions v ON v.id = n.file_version
 ORDER BY n.id, version, position;
 
 -- name: analyze_records
--- The planner would otherwise go by the tables' size before this load.
+-- The planner would otherwise go by the table's size before this load.
 SET LOCAL default_statistics_target TO DEFAULT;
-ANALYZE (SKIP_LOCKED) records (corpus_id, id, text_hash, until, label),
-    texts (corpus_id, text_hash), backlog_texts (corpus_id, bucket);
+ANALYZE (SKIP_LOCKED) records (corpus_id, id, text_hash, until, label);
 
 -- name: link_versions
 -- Each version of an id lasts until the next, by day and then by arrival. One that came with a

@@ -9,6 +9,10 @@ SELECT id, path FROM text_files WHERE corpus_id = %(corpus)s;
 INSERT INTO text_files (corpus_id, path, texts) VALUES (%(corpus)s, %(path)s, %(texts)s)
 RETURNING id;
 
+-- name: analyze_texts
+SET LOCAL default_statistics_target TO DEFAULT;
+ANALYZE (SKIP_LOCKED) texts (corpus_id, text_hash, text_file_id), backlog_texts (corpus_id, bucket);
+
 -- name: take_from_backlog
 SELECT take_from_backlog(%(corpus)s, %(hashes)s::bigint[], %(excerpts)s::text[]);
 

@@ -135,8 +135,8 @@ def test_an_upgrade_finds_the_answers_that_labels_have_followed(released):
         "), ended AS ("
         f"  UPDATE records SET until = day WHERE id = '{labelled_later}' RETURNING *"
         ") INSERT INTO records"
-        "  (corpus_id, id, own_id, text_hash, label, day, file_version, file, ingest_id)"
-        f"  SELECT corpus_id, id, own_id, text_hash, '{second}', day, file_version, file,"
+        "  (corpus_id, id, own_id, text_hash, label, day, source_file, file, ingest_id)"
+        f"  SELECT corpus_id, id, own_id, text_hash, '{second}', day, source_file, file,"
         "  (TABLE later) FROM ended"
     )
     command("status")

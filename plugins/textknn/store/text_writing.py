@@ -13,7 +13,7 @@ import pyarrow.compute as pc
 from textknn.engine.base import gathered
 from textknn.store import ownership, text_folders, texts
 from textknn.store.corpora import Corpus
-from textknn.store.database import Database, array_literals
+from textknn.store.database import ROWS_WORTH_ANALYZING, Database, array_literals
 from textknn.store.text_folders import BODIES, PLACES, STORED
 from textknn.text.near_duplicates import signatures
 from textknn.text.personal import mask
@@ -84,6 +84,8 @@ def index(db: Database, corpus: Corpus, folders: Iterable[pa.Table]) -> int:
     if count:
         _list_backlog(db, corpus, backlog)
         ownership.record_change(db, corpus)
+    if count >= ROWS_WORTH_ANALYZING:
+        db.execute("analyze_texts")
     return count
 
 
