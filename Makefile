@@ -15,6 +15,8 @@ install = { index="$(INDEX)"; [ -z "$$index" ] || export UV_DEFAULT_INDEX="$${UV
 # A file's tests share servers, so each file stays in one worker. WORKERS=0 runs them in turn.
 PYTEST := $(BIN)/pytest -n $(WORKERS) --dist loadfile --no-loadscope-reorder
 
+QUICK := $(addprefix tests/,readers text newwords features knn api writers)
+
 .PHONY: demo install install-encoder test test-quick test-slow lint lock
 
 # The shell reads SOURCE and CORPUS from the environment, so any path is safe. make passes on those
@@ -31,8 +33,9 @@ install-encoder: .venv/.encoder  ## Also the libraries that --encoder needs
 test: .venv/.dev  ## Everything but the slow suites, with real Spark, Postgres and Airflow tasks
 	$(PYTEST) -m "not slow"
 
-test-quick: .venv/.dev  ## What needs no service
-	$(BIN)/pytest -n auto --maxprocesses 4 --dist loadfile -m "not (slow or spark or postgres or airflow or corpora)"
+test-quick: .venv/.dev  ## From reading to answers, with no service, in under a minute
+	$(BIN)/pytest -n auto --maxprocesses 4 --dist loadfile $(QUICK) \
+		-m "not (slow or spark or postgres or airflow or corpora)"
 
 test-slow: .venv/.dev .venv/.encoder  ## The scheduler, faults, HDFS, a cluster, a browser and encoders
 	$(PYTEST) -m slow
