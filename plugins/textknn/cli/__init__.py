@@ -61,6 +61,8 @@ def main() -> None:
     # A short process has little garbage, and OpenBLAS's idle threads would spin beside ours.
     gc.set_threshold(200_000, 50, 100)
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
+    # Looking for plugins reads the metadata of every installed package.
+    os.environ.setdefault("PYDANTIC_DISABLE_PLUGINS", "__all__")
     hide_pandas()
     print_paths_as_given()
     log = logging.getLogger("textknn")
