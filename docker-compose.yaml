@@ -11,7 +11,7 @@ x-health: &health
 # Only airflow-init builds the image, because builds of one tag in parallel collide. The services
 # that share it start after airflow-init, and never ask a registry for it.
 x-image: &image
-  image: textknn:0.1.0
+  image: textknn:0.2.0.dev0
   pull_policy: never
   restart: unless-stopped
 
