@@ -37,7 +37,8 @@ class Spool:
     def __init__(self, budget: MemoryBudget | None = None) -> None:
         self._budget = budget or MemoryBudget(MEMORY_BYTES)
         self._in_memory: deque[pa.Table] = deque()
-        self._spilled_sizes: list[int] = []
+        # Where each spilled batch starts in the file, and where the last one ends.
+        self._offsets = [0]
         self._file: IO[bytes] | None = None
         self._cleanup = ExitStack()
 
@@ -60,6 +61,14 @@ class Spool:
             error.filename = tempfile.gettempdir()
             raise
 
+    def __len__(self) -> int:
+        return len(self._in_memory) + len(self._offsets) - 1
+
+    def __getitem__(self, number: int) -> pa.Table:
+        if number < len(self._in_memory):
+            return self._in_memory[number]
+        return self._read(number - len(self._in_memory))
+
     def __iter__(self) -> Iterator[pa.Table]:
         yield from self._in_memory
         yield from self._spilled()
@@ -73,17 +82,16 @@ class Spool:
     def _spill(self, batch: pa.Table) -> None:
         if self._file is None:
             self._file = self._cleanup.enter_context(tempfile.TemporaryFile())  # noqa: SIM115
-        start = self._file.tell()
         with pa.ipc.new_stream(self._file, batch.schema) as writer:
             writer.write_table(batch)
         self._file.flush()
-        self._spilled_sizes.append(self._file.tell() - start)
+        self._offsets.append(self._file.tell())
 
     def _spilled(self) -> Iterator[pa.Table]:
-        if self._file is None:
-            return
-        start = 0
-        for size in self._spilled_sizes:
-            # pread leaves the file's position alone, so passes can overlap.
-            yield pa.ipc.open_stream(os.pread(self._file.fileno(), size, start)).read_all()
-            start += size
+        return map(self._read, range(len(self._offsets) - 1))
+
+    def _read(self, number: int) -> pa.Table:
+        assert self._file is not None
+        start, stop = self._offsets[number : number + 2]
+        # pread leaves the file's position alone, so passes can overlap.
+        return pa.ipc.open_stream(os.pread(self._file.fileno(), stop - start, start)).read_all()

@@ -23,7 +23,7 @@ from tests.readers.samples import (
 )
 
 from textknn.errors import InputError
-from textknn.readers.formats import chunk, json_records
+from textknn.readers.formats import chunk, json_records, spans
 from textknn.readers.sources import list_files
 
 
@@ -109,6 +109,7 @@ def test_chunk_edges_change_nothing(tmp_path, monkeypatch, name):
     whole = records(source, "row", "text", "label")
     monkeypatch.setattr(chunk, "CHUNK_BYTES", 300)
     monkeypatch.setattr(json_records, "CHUNK_BYTES", 300)
+    monkeypatch.setattr(spans, "CHUNK_BYTES", 300)
     assert len(list(reading(source))) > 5
     assert records(source, "row", "text", "label") == whole
 

@@ -6,11 +6,22 @@ from typing import Any, NamedTuple
 import pyarrow as pa
 
 from textknn.engine.base import BatchFunction
+from textknn.engine.exchange import Exchange
+from textknn.errors import InputError
+from textknn.filesystem import DamagedFile
 
 # Each row is a whole batch, serialised.
 PACKED = pa.schema({"batch": pa.binary()})
 # A row's number, by which results are put back in order.
 POSITION = pa.field("_position", pa.int64())
+# What a job's frame holds, as `SparkSession.range` names it.
+TASK_NUMBERS = pa.schema({"id": pa.int64()})
+
+
+class Ended(NamedTuple):
+    """What follows a task's last result, with any error that another attempt would meet too."""
+
+    error: Exception | None = None
 
 
 class Step(NamedTuple):
@@ -19,6 +30,27 @@ class Step(NamedTuple):
     function: BatchFunction
     columns: list[str]
     broadcast: Any
+
+
+def run_tasks(
+    work: Any, results: Exchange, numbers: Iterable[pa.RecordBatch]
+) -> Iterator[pa.RecordBatch]:
+    """Run the numbered tasks of a broadcast function, and post all that it yields."""
+    function, tasks = work.value
+    for batch in numbers:
+        for task in batch["id"].to_pylist():
+            for number, result in enumerate(_with_end(function, tasks[task])):
+                results.post(f"{task}-{number}", result)
+        yield batch
+
+
+def _with_end(function: Any, task: Any) -> Iterator[Any]:
+    try:
+        yield from function(task)
+    except (InputError, DamagedFile) as error:
+        yield Ended(error)
+    else:
+        yield Ended()
 
 
 def run_steps(

@@ -45,6 +45,10 @@ def stamps(settings: CorpusSettings) -> dict[str, str]:
     return _stamps(_listing(settings))
 
 
+def size_in(stamp: str) -> int:
+    return int(stamp.partition(" ")[0])
+
+
 def marks(settings: CorpusSettings, file_stamps: Mapping[str, str]) -> dict[str, str]:
     """Each stamp with the reading settings, so that a change to them reads the file again."""
     digest = reading_digest(settings)

@@ -6,7 +6,7 @@ from operator import attrgetter
 from typing import Any
 
 from textknn.errors import InputError
-from textknn.ingestion import publishing, sources
+from textknn.ingestion import publishing, sources, workers
 from textknn.languages import sentence
 from textknn.settings.corpus import CorpusSettings
 from textknn.store import files, naming, records
@@ -135,7 +135,9 @@ def _accept_held(
         delivery = publishing.delivery_of(
             db, corpus, source, stamps, dict.fromkeys(stamps, reading)
         )
-        outcome = publishing.publish(db, corpus, settings, delivery, settings.day())
+        # A command starts no Spark, whose cores the tasks' shared driver may hold.
+        with workers.Threads() as crew:
+            outcome = publishing.publish(db, corpus, settings, delivery, crew, settings.day())
     if outcome.held:
         name, reason = next(iter(outcome.held.items()))
         raise InputError(

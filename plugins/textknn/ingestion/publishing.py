@@ -8,8 +8,8 @@ from textknn.ingestion import arrivals, recipes
 from textknn.ingestion.audit import harmful_files
 from textknn.ingestion.sources import Source
 from textknn.ingestion.staging import Accepted, Delivery, stage
+from textknn.ingestion.workers import Crew
 from textknn.settings.corpus import CorpusSettings
-from textknn.spool import Spool
 from textknn.store import files, ingests, masking, predecessors, records, sweeping, text_writing
 from textknn.store.corpora import Corpus, lock
 from textknn.store.database import Database
@@ -62,6 +62,7 @@ def publish(
     corpus: Corpus,
     settings: CorpusSettings,
     delivery: Delivery,
+    crew: Crew,
     day: date,
     gone: Collection[str] = (),
 ) -> Outcome:
@@ -70,11 +71,12 @@ def publish(
     `gone` names the files that the source had before, and has no longer.
     """
     source = settings.source
-    with Spool() as spool:
-        staged = stage(db, corpus, settings, delivery, spool)
-        held = harmful_files(db, corpus, settings, delivery, staged, gone)
-        staged.rows.discard(held)
-        text_writing.store(db, corpus, map(staged.rows.new_texts().of, spool.drain()))
+    staged = stage(db, corpus, settings, delivery, crew)
+    held = harmful_files(db, corpus, settings, delivery, staged, gone)
+    staged.rows.discard(held)
+    # The lake is written while Postgres works on the records. Neither counts until the commit.
+    destination = text_writing.Destination.of(db, corpus)
+    written = staged.texts.start_writing(staged.rows.new_texts(), destination)
     ingest = ingests.add(db, corpus, source, day, files=len(delivery.stamps), held=len(held))
     going_in = {name: stamp for name, stamp in delivery.stamps.items() if name not in held}
     files.end_holds(db, files.versions(db, corpus, "held", source=source, names=going_in))
@@ -100,6 +102,7 @@ def publish(
         files.add_versions(db, corpus, ingest, source, "moved", dict.fromkeys(moved))
         files.forget_seen(db, corpus, source, moved)
 
+    text_writing.index(db, corpus, written)
     if going_in and files.has_texts(db, corpus):
         recipes.store(db, corpus, settings, staged.recipe)
     return Outcome(ingests.close(db, corpus, ingest, changes), reread | new, held)

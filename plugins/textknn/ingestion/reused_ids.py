@@ -120,12 +120,7 @@ class _StagedExcerpts:
 
     @functools.cached_property
     def _by_hash(self) -> pa.Table:
-        found = (batch.filter(texts.among(batch, self._wanted)) for batch in self._staged.texts)
-        parts = (
-            pa.table({"hash": part["text_hash"], "excerpt": texts.excerpts_of(part["text"])})
-            for part in found
-        )
-        return pa.concat_tables(parts).sort_by("hash").combine_chunks()
+        return self._staged.texts.excerpts(self._wanted).sort_by("hash").combine_chunks()
 
     def of(self, hashes: Collection[int]) -> dict[int, str]:
         """The excerpts of those of the texts that are staged."""

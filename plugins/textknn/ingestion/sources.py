@@ -8,6 +8,7 @@ from typing import Any, Protocol
 from textknn.ingestion import arrivals
 from textknn.ingestion.arrivals import Arrivals
 from textknn.readers.formats.frames import NamedTables
+from textknn.readers.pieces import work_in
 from textknn.settings.corpus import CorpusSettings, corpus_file
 from textknn.settings.databases import is_database, with_password
 from textknn.store import files, increments, source_tables
@@ -31,6 +32,9 @@ class Source(Protocol):
 
     def stamps(self, names: Collection[str]) -> dict[str, str]:
         """The stamp of each of these files that is still there. It changes when the file does."""
+
+    def bytes_to_read(self, stamps: Mapping[str, str]) -> int | None:
+        """The work in the files with these stamps. None if only this process can read them."""
 
     def contents(self) -> Any:
         """What a Reading takes as its source."""
@@ -61,6 +65,9 @@ class Files:
     def stamps(self, names: Collection[str]) -> dict[str, str]:
         present = arrivals.stamps(self._settings)
         return {name: present[name] for name in names if name in present}
+
+    def bytes_to_read(self, stamps: Mapping[str, str]) -> int:
+        return work_in(list(map(arrivals.size_in, stamps.values())))
 
     def contents(self) -> str:
         return self.location
@@ -101,6 +108,9 @@ class Rows:
     def stamps(self, names: Collection[str]) -> dict[str, str]:
         parts = self._parts()
         return {name: self._stamp(parts[name]) or EMPTY_STAMP for name in names if name in parts}
+
+    def bytes_to_read(self, stamps: Mapping[str, str]) -> None:
+        """The rows must all come from one snapshot, which is this process's."""
 
     def contents(self) -> NamedTables:
         read = self._table.batches

@@ -8,12 +8,14 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from textknn.ingestion import recipes, sources
+from textknn.ingestion.staged_texts import StagedTexts
+from textknn.ingestion.workers import Crew, Executors
 from textknn.labels import classes_of
+from textknn.readers.pieces import Workers
 from textknn.readers.reading import Reading
 from textknn.readers.recipe import Recipe
 from textknn.settings.corpus import CorpusSettings
 from textknn.settings.reading import ReadSettings
-from textknn.spool import Spool
 from textknn.store import erasures, files, review
 from textknn.store.corpora import Corpus
 from textknn.store.database import Database
@@ -21,7 +23,6 @@ from textknn.store.incoming import ERASED, Incoming
 
 # Postgres cannot index much more.
 MAX_NAME_BYTES = 1000
-TEXT_COLUMNS = ["position", "text_hash", "text"]
 
 # The reading settings that were given for each accepted file, by name.
 Accepted = Mapping[str, Mapping[str, Any]]
@@ -41,8 +42,7 @@ class Delivery:
 @dataclass(frozen=True)
 class Staged:
     rows: Incoming
-    # The usable texts, in TEXT_COLUMNS.
-    texts: Spool
+    texts: StagedTexts
     # Why the readers refused each of some files. Their rows may be among the others.
     refused: dict[str, str]
     recipe: Recipe
@@ -51,10 +51,12 @@ class Staged:
 
 
 def stage(
-    db: Database, corpus: Corpus, settings: CorpusSettings, delivery: Delivery, texts: Spool
+    db: Database, corpus: Corpus, settings: CorpusSettings, delivery: Delivery, crew: Crew
 ) -> Staged:
-    """Read the files' rows into Postgres's temporary table, and their texts into `texts`."""
-    rows = Incoming(db, corpus)
+    """Read the files' rows into Postgres's temporary table, and leave their texts with `crew`."""
+    rows, texts = Incoming(db, corpus), StagedTexts(crew)
+    # Without workers, a Reading uses this process's threads.
+    workers = crew if isinstance(crew, Executors) else None
     refused: dict[str, str] = {}
     erased = pa.array(erasures.erased_hashes(db, corpus), pa.int64())
     blocked = pa.array(rows.blocked_ids(delivery.reread.values()), pa.string())
@@ -64,13 +66,14 @@ def stage(
     # If the recipe is to be settled again, the files that are in already settle it.
     new = [name for name in delivery.stamps if name not in delivery.reread]
     for names in filter(None, (list(delivery.reread), new)):
-        reading = _reading(delivery.source, settings, recipe, names, delivery.accepted, classes)
+        reading = _reading(
+            delivery.source, settings, recipe, names, delivery.accepted, classes, workers
+        )
         for records in reading:
             problems = _problems(records, erased, blocked)
             added = rows.add(records.drop_columns("problem").append_column("problem", problems))
             usable = pc.and_(pc.is_null(problems), pc.is_valid(records["text_hash"]))
-            placed = records.append_column("position", [added])
-            texts.append(placed.select(TEXT_COLUMNS).filter(usable))
+            texts.add(records, added, usable.to_numpy())
         recipe = reading.recipe
         refused |= reading.refused
     now = delivery.source.stamps(delivery.stamps)
@@ -101,6 +104,7 @@ def _reading(
     names: Collection[str],
     accepted: Accepted,
     classes: Collection[str],
+    workers: Workers | None = None,
 ) -> Reading:
     """A reading of the named files, in which an accepted one has the flags given for it."""
     common = settings.part(ReadSettings)
@@ -117,6 +121,7 @@ def _reading(
         by_file=True,
         accepted=own_settings,
         classes=classes,
+        workers=workers,
     )
 
 

@@ -23,7 +23,7 @@ FORMULA_START = "[\\s\u3000\xa0]*[=+\\-@＝＋－＠]|[\t\r]"
 JSON_OBJECT = re.compile(r'\[*\{["}]|\[\[')
 # How Label Studio writes several classes in one cell. Python would write it with single quotes.
 CHOICES = re.compile(r"""\{\s*["']choices["']\s*:\s*(\[.*\])\s*\}""", re.DOTALL)
-_NOT_A_VALUE = pa.array(["", "#N/A", "#NAME?", "#REF!", "#VALUE!", "#DIV/0!", "NaN", "NULL", r"\N"])
+_NOT_A_VALUE = ["", "#N/A", "#NAME?", "#REF!", "#VALUE!", "#DIV/0!", "NaN", "NULL", r"\N"]
 
 
 def cell_text(value: Any) -> str | None:
@@ -123,7 +123,7 @@ def as_name(column: pa.Array | pa.ChunkedArray) -> pa.StringArray:
         encoded.dictionary, r"[\x00-\x08\x0e-\x1f\x{200b}\x{feff}]", ""
     )
     names = without_guard(pc.utf8_trim_whitespace(names))
-    return pc.if_else(pc.is_in(names, _NOT_A_VALUE), None, names).take(encoded.indices)
+    return pc.if_else(pc.is_in(names, pa.array(_NOT_A_VALUE)), None, names).take(encoded.indices)
 
 
 def without_guard(texts: pa.StringArray) -> pa.StringArray:

@@ -20,10 +20,11 @@ from textknn.readers.fitting import misfit
 from textknn.readers.formats.chunk import Chunk, Options
 from textknn.readers.formats.delimited import SEPARATORS, read_delimited
 from textknn.readers.formats.documents import Document, read_document
-from textknn.readers.formats.frames import read_parquet
 from textknn.readers.formats.json_records import read_json
+from textknn.readers.formats.parquet import read_parquet
 from textknn.readers.formats.plain import form_of, read_fasttext, read_lines
 from textknn.readers.formats.sheets import is_workbook, read_workbook
+from textknn.readers.formats.spans import WHOLE, Span
 from textknn.readers.formats.text_file import START_BYTES, TextFile
 from textknn.readers.formats.web_tables import is_web_page, read_web_table
 from textknn.readers.labels import as_level
@@ -36,6 +37,7 @@ from textknn.readers.layout import (
     suffix_of,
 )
 from textknn.readers.limits import MAX_ARCHIVE_DEPTH, Allowance
+from textknn.readers.pieces import pinned
 from textknn.readers.recipe import Place, Recipe, TextForm
 from textknn.readers.shapes import mostly
 from textknn.readers.sources import SourceFile, class_lists
@@ -72,9 +74,17 @@ class Folder:
         place: Place = "text files in archives" if self.archives else "text files"
         return Layout.of(self.files, self.options.settings, place, self.recipe.text_form(place))
 
-    def read(self, file: SourceFile, shared: Allowance | None = None) -> Iterator[Chunk | Document]:
+    def portable(self) -> "Folder":
+        """The folder for another process, with its layout in place of its long list of files."""
+        folder = replace(self, files=[], class_lists=list(map(pinned, self.class_lists)))
+        vars(folder)["layout"] = self.layout
+        return folder
+
+    def read(
+        self, file: SourceFile, span: Span = WHOLE, shared: Allowance | None = None
+    ) -> Iterator[Chunk | Document]:
         """`shared` is what is left for the archive that the file is in."""
-        if file in self.class_lists:
+        if any(file.name == each.name for each in self.class_lists):
             return
         allowance, inside = shared or Allowance(file.size), (*self.archives, file.name)
         path = "/".join(inside)
@@ -90,8 +100,8 @@ class Folder:
                 lists = class_lists(members)
                 archive = replace(self, files=members, class_lists=lists, archives=inside)
                 for member in members:
-                    yield from archive.read(member, allowance)
-            elif (chunks := self._table(stream, file.name, allowance)) is not None:
+                    yield from archive.read(member, shared=allowance)
+            elif (chunks := self._table(stream, file.name, span, allowance)) is not None:
                 yield from (self._placed(chunk, file.name, path) for chunk in chunks)
             else:
                 document = read_document(stream, path, self.options.settings.encoding)
@@ -157,22 +167,24 @@ class Folder:
             by_folder[posixpath.dirname(file.name)] = _numbered(text)
         return by_folder
 
-    def _table(self, stream: IO[bytes], name: str, allowance: Allowance) -> Iterator[Chunk] | None:
+    def _table(
+        self, stream: IO[bytes], name: str, span: Span, allowance: Allowance
+    ) -> Iterator[Chunk] | None:
         """The file's rows, or None if it is one document."""
         suffix, options = suffix_of(name), self.options
         if suffix in suffixes.PARQUET:
-            return read_parquet(stream)
+            return read_parquet(stream, span)
         # Systems export text or a web page as .xls, and people rename a workbook.
         is_named_as_table = suffix in suffixes.WORKBOOKS + suffixes.DELIMITED + suffixes.JSON
         if not is_named_as_table and self._is_plainly_a_document(stream, name):
             return None
         if is_workbook(stream, is_named_as_table):
-            return read_workbook(stream, options, allowance)
+            return iter(()) if span.start else read_workbook(stream, options, allowance)
         text = TextFile(stream, options.settings.encoding)
         if not is_named_as_table:
             chunks = self._plain_table(text, name)
         elif suffix in suffixes.JSON:
-            chunks = read_json(text, expects_lines=suffix != ".json")
+            chunks = read_json(text, expects_lines=suffix != ".json", span=span)
         elif suffix in suffixes.WORKBOOKS and is_web_page(text):
             chunks = read_web_table(text, options)
         elif suffix in (*suffixes.DELIMITED, ".xls", ".et") or not text.first_lines:

@@ -2,7 +2,7 @@
 
 import logging
 from collections import defaultdict
-from collections.abc import Collection, Iterator
+from collections.abc import Collection, Iterable, Iterator
 from contextlib import suppress
 from dataclasses import dataclass, replace
 
@@ -23,6 +23,9 @@ from textknn.settings.reading import ReadSettings
 
 log = logging.getLogger(__name__)
 
+# The columns of one listed file's tables, by each table's path and the names in it.
+Chosen = dict[tuple[str, ...], Columns]
+
 
 @dataclass(frozen=True)
 class Purpose:
@@ -34,6 +37,7 @@ class Purpose:
     by_file: bool
     keep_columns: bool
     classes: Collection[str]
+    late_labels: bool = True
 
     @property
     def must_fit(self) -> bool:
@@ -50,6 +54,14 @@ class Mapper:
         self._folders: dict[ReadSettings | None, Folder] = {}
         self._applied: set[str] = set()
         self._unlabelled_names: list[str] = []
+        self._is_quiet = False
+
+    def portable(self, accepted: Iterable[ReadSettings]) -> "Mapper":
+        """A mapper for another process, which knows the listing and none of the files before."""
+        mapper = Mapper(self._settings, self._purpose, refused=())
+        mapper._folders = {own: self.folder(own).portable() for own in {None, *accepted}}
+        mapper._is_quiet = True
+        return mapper
 
     def recipe(self) -> Recipe:
         """The recipe that was given, with the forms of the files read since and not refused."""
@@ -77,14 +89,14 @@ class Mapper:
     def _lacks_labels(self, file: SourceFile) -> bool:
         """Ingest also takes unlabelled exports, so there the table must hold nothing but texts."""
         with suppress(InputError):  # The read itself will report it.
-            for chunk in self._folder(None).read(file):
+            for chunk in self.folder(None).read(file):
                 if isinstance(chunk, Chunk):
                     shapes = shapes_of(flattened(chunk.table))
                     has_labels = choose_columns(shapes, self._settings, "needed").has_labels
                     return not has_labels and (self._purpose.need == "needed" or len(shapes) == 1)
         return False
 
-    def _folder(self, own: ReadSettings | None) -> Folder:
+    def folder(self, own: ReadSettings | None) -> Folder:
         """The source's files, to be read by an accepted file's `own` settings or the source's."""
         if own not in self._folders:
             purpose = self._purpose
@@ -94,28 +106,33 @@ class Mapper:
             self._folders[own] = Folder(*self._listing, options, recipe, is_accepted=bool(own))
         return self._folders[own]
 
-    def table(
-        self, chunks: Iterator[Chunk], own: ReadSettings | None, late_labels: bool
-    ) -> Iterator[Chunk]:
+    def table(self, chunks: Iterator[Chunk], own: ReadSettings | None) -> Iterator[Chunk]:
         """The chunks of a table that is in no file, with their columns chosen."""
-        chosen: dict[tuple[str, ...], Columns] = {}
+        chosen = Chosen()
         for chunk in chunks:
             with errors_naming(chunk.file):
-                self._mapped(chunk, chosen, own, late_labels)
+                self._choose(chunk, chosen, own)
             yield chunk
 
-    def read(
-        self, file: SourceFile, own: ReadSettings | None, late_labels: bool
-    ) -> Iterator[Chunk | Document]:
+    def read(self, file: SourceFile, own: ReadSettings | None) -> Iterator[Chunk | Document]:
         """A listed file's documents and mapped chunks. An accepted file has its `own` settings."""
-        chosen: dict[tuple[str, ...], Columns] = {}
-        for item in self._folder(own).read(file):
+        return self.mapped(file, self.folder(own).read(file), Chosen(), own)
+
+    def mapped(
+        self,
+        file: SourceFile,
+        items: Iterable[Chunk | Document],
+        chosen: Chosen,
+        own: ReadSettings | None,
+    ) -> Iterator[Chunk | Document]:
+        """Some of a file's items, mapped. `chosen` comes from those before them, and grows."""
+        for item in items:
             item.source_file = file.name
             if item.text_form:
                 self._note_text(item, item.text_form, is_accepted=bool(own))
             if isinstance(item, Chunk) and not item.text_form:
                 with errors_naming(item.file):
-                    self._mapped(item, chosen, own, late_labels)
+                    self._choose(item, chosen, own)
             yield item
 
     def _note_text(self, item: Chunk | Document, form: TextForm, is_accepted: bool) -> None:
@@ -132,22 +149,16 @@ class Mapper:
         else:
             self._announce(item.file, f"{DESCRIPTIONS[form.kind]} (see --text-files)")
 
-    def _mapped(
-        self,
-        chunk: Chunk,
-        chosen: dict[tuple[str, ...], Columns],
-        own: ReadSettings | None,
-        late_labels: bool,
-    ) -> Chunk:
+    def _choose(self, chunk: Chunk, chosen: Chosen, own: ReadSettings | None) -> None:
         """A table's columns are chosen from its first rows, and again only if its keys change."""
         table = flattened(chunk.table)
         key = (chunk.file, *table.column_names)
         if key not in chosen:
-            shapes = shapes_of(table)
+            chunk.shapes = shapes = chunk.shapes or shapes_of(table)
             chosen[key] = columns = self._columns(chunk, shapes, own)
             if self._purpose.must_fit and not own:
                 fitting.check_label(columns, shapes, self.recipe(), self._purpose.classes)
-            if not columns.text and not late_labels:
+            if not columns.text and not self._purpose.late_labels:
                 raise InputError(
                     sentence(
                         "it has ids and labels, but no text. %(reason)s. Choose with "
@@ -162,7 +173,6 @@ class Mapper:
             note = ", with the class names listed beside it" if has_list else ""
             self._announce(chunk.file, f"{columns}{note}")
         chunk.columns = chosen[key]
-        return chunk
 
     def _columns(self, chunk: Chunk, shapes: Shapes, own: ReadSettings | None) -> Columns:
         """A table's columns: as late labels, by the recipe, or by a guess that joins the recipe."""
@@ -213,7 +223,7 @@ class Mapper:
             log.warning(message, chunk.file or "The table")
 
     def _announce(self, file: str, mapping: str) -> None:
-        if mapping not in self.announced:
+        if mapping not in self.announced and not self._is_quiet:
             self.announced[mapping] = file
             log.info("%s: %s", file or "Columns", mapping)
 

@@ -3,9 +3,12 @@
 import itertools
 import logging
 import os
-from collections.abc import Collection, Iterator, Mapping
+from collections import ChainMap
+from collections.abc import Callable, Collection, Iterator, Mapping
 from contextlib import contextmanager
-from typing import Any
+from dataclasses import replace
+from functools import partial
+from typing import Any, NamedTuple
 
 import pyarrow as pa
 
@@ -22,16 +25,27 @@ from textknn.readers.labelling import Labeller
 from textknn.readers.labels import Origin
 from textknn.readers.limits import check_class_count
 from textknn.readers.mapping import Mapper, Purpose
+from textknn.readers.piece_reading import ConvertedChunk, PieceReader
+from textknn.readers.pieces import Workers
 from textknn.readers.recipe import Recipe
 from textknn.readers.records import EMPTY, Converted, convert
+from textknn.readers.shared_reading import SharedRead
 from textknn.readers.sources import SourceFile, listing_of
 from textknn.settings.reading import ReadSettings
 from textknn.threads import in_threads
 
 log = logging.getLogger(__name__)
 
+
+class Fault(NamedTuple):
+    """It keeps its place among the chunks, however far ahead threads or workers have read."""
+
+    file: str
+    error: InputError
+
+
 # A chunk that knows its columns, with the settings that it is read by.
-Mapped = tuple[Chunk, ReadSettings]
+Mapped = tuple[Chunk | Fault, ReadSettings]
 
 
 class Reading:
@@ -51,6 +65,7 @@ class Reading:
         Batches gain `source_file`, and a row may be a late label, with no text and no problem.
     accepted: the files that need not fit and may be textknn's own, each with its settings.
     classes: those already known, whose spelling a label takes: 1.0 for 1.
+    workers: they read a source's files, and keep the texts. `kept_texts` says where a batch's are.
     """
 
     def __init__(
@@ -68,9 +83,11 @@ class Reading:
         by_file: bool = False,
         accepted: Mapping[str, ReadSettings] | None = None,
         classes: Collection[str] = (),
+        workers: Workers | None = None,
     ) -> None:
         self.source, self.settings = source, settings or ReadSettings()
-        self._strict, self._zone = strict or by_file, zone
+        self._strict, self._workers = strict or by_file, workers
+        self._convert = partial(_records, zone=zone, keep_columns=keep_columns, strict=self._strict)
         self._only, self._accepted = None if only is None else set(only), accepted or {}
         need: LabelNeed = "needed" if labelled else "stored" if self._strict else "optional"
         self._purpose = Purpose(need, recipe or Recipe(), lenient, by_file, keep_columns, classes)
@@ -80,7 +97,10 @@ class Reading:
         self.account = Account()
         # Why each of some files was not read: the cause and the remedy.
         self.refused: dict[str, str] = {}
-        self._mapper = Mapper(self.settings, self._purpose, self.refused.keys())
+        # The mapper runs ahead, and knows of its own faults before they are in `refused`.
+        self._faults: dict[str, str] = {}
+        unfit = ChainMap(self.refused, self._faults).keys()
+        self._mapper = Mapper(self.settings, self._purpose, unfit)
         self._labeller = Labeller(self.settings, self._purpose, self.refused.keys(), self._refusing)
 
     @property
@@ -121,18 +141,23 @@ class Reading:
 
     def unchecked(self, late_labels: bool = True) -> Iterator[pa.Table]:
         """The batches, whether or not the source as a whole is fit to use."""
+        self._purpose = replace(self._purpose, late_labels=late_labels)
         self._start()
-        for records in self._labeller.labelled(self._written(late_labels)):
+        for records in self._labeller.labelled(self._written()):
             self.account.add(records)
             yield records
 
-    def _written(self, late_labels: bool) -> Iterator[tuple[Origin, pa.Table]]:
+    def _written(self) -> Iterator[tuple[Origin, pa.Table]]:
         """Batches whose labels are still as they are written, each with where it is from."""
         has_warned = False
-        for chunk, settings, converted in in_threads(self._converted, self._chunks(late_labels)):
-            if converted is None or chunk.source_file in self.refused:
+        for outcome in in_threads(self._converted, self._chunks()):
+            if isinstance(outcome, Fault):
+                with self._refusing(outcome.file):
+                    raise outcome.error
                 continue
-            records, damaged, unread_dates = converted
+            chunk, settings, (records, damaged, unread_dates) = outcome
+            if chunk.source_file in self.refused:
+                continue
             if unread_dates and not has_warned:
                 log.warning("Rows are left undated: %s", _date_problem(unread_dates))
                 has_warned = True
@@ -154,49 +179,65 @@ class Reading:
             class_names=chunk.class_names,
         )
 
-    def _chunks(self, late_labels: bool) -> Iterator[Mapped]:
+    def _chunks(self) -> Iterator[Mapped]:
         if isinstance(self.source, NamedTables):
-            return self._chunks_of_tables(self.source, late_labels)
+            return self._chunks_of_tables(self.source)
         if self.settings.table or self.settings.query:
             raise InputError("--table and --query apply only to a postgresql:// source")
         if isinstance(self.source, str | os.PathLike):
-            return self._chunks_of_files(late_labels)
-        chunks = self._mapper.table(read_objects(self.source), None, late_labels)
+            return self._chunks_of_files()
+        chunks = self._mapper.table(read_objects(self.source), None)
         return ((chunk, self.settings) for chunk in chunks)
 
-    def _chunks_of_tables(self, source: NamedTables, late_labels: bool) -> Iterator[Mapped]:
+    def _chunks_of_tables(self, source: NamedTables) -> Iterator[Mapped]:
         for name in source.tables:
             if self._only is None or name in self._only:
                 own = self._accepted.get(name)
-                with self._refusing(name):
-                    for chunk in self._mapper.table(source.read(name), own, late_labels):
-                        yield chunk, own or self.settings
+                for chunk in self._up_to_a_fault(name, self._mapper.table(source.read(name), own)):
+                    yield chunk, own or self.settings
 
-    def _chunks_of_files(self, late_labels: bool) -> Iterator[Mapped]:
+    def _chunks_of_files(self) -> Iterator[Mapped]:
         files, class_lists = listing_of(os.fspath(self.source), self.settings)
         chosen = [file for file in files if self._only is None or file.name in self._only]
         # A form is settled from the files that are read, and not from those that still wait.
         is_settling = self._purpose.by_file and not self._purpose.recipe.is_settled
         self._mapper.look_at(chosen if is_settling else files, class_lists)
-
-        def read(file: SourceFile) -> Iterator[Chunk | Document]:
-            with self._refusing(file.name):
-                yield from self._mapper.read(file, self._accepted.get(file.name), late_labels)
-
+        read = self._file_reader(chosen)
         for own, run in itertools.groupby(chosen, lambda file: self._accepted.get(file.name)):
-            for chunk in gathered(itertools.chain.from_iterable(map(read, run))):
+            items = (item for file in run for item in self._up_to_a_fault(file.name, read(file)))
+            for chunk in gathered(items):
                 yield chunk, own or self.settings
 
-    def _converted(self, mapped: Mapped) -> tuple[Chunk, ReadSettings, Converted | None]:
+    def _up_to_a_fault(self, file: str, items: Iterator[Any]) -> Iterator[Any]:
+        try:
+            yield from items
+        except InputError as error:
+            if not self._purpose.by_file:
+                raise
+            self._faults[file] = str(error)
+            yield Fault(file, error)
+
+    def _file_reader(
+        self, files: list[SourceFile]
+    ) -> Callable[[SourceFile], Iterator[Chunk | Document]]:
+        """What gives the items of each of the files in turn, with or without workers."""
+        mapper, accepted, workers = self._mapper, self._accepted, self._workers
+        if workers is None:
+            return lambda file: mapper.read(file, accepted.get(file.name))
+        portable = mapper.portable(accepted.values())
+        reader = PieceReader(portable, self.settings, accepted, self._convert, workers.keep)
+        return SharedRead(files, mapper, reader, workers).read
+
+    def _converted(self, mapped: Mapped) -> tuple[Chunk, ReadSettings, Converted] | Fault:
         chunk, settings = mapped
-        assert chunk.columns is not None
-        with self._refusing(chunk.source_file), errors_naming(chunk.file):
-            keep_columns = self._purpose.keep_columns
-            converted = convert(chunk, chunk.columns, settings, self._zone, keep_columns)
-            if self._strict and any(map(is_ambiguous, converted.unread_dates)):
-                raise InputError(_date_problem(converted.unread_dates))
-            return chunk, settings, converted
-        return chunk, settings, None
+        if isinstance(chunk, Fault):
+            return chunk
+        if isinstance(chunk, ConvertedChunk):
+            return chunk, settings, chunk.converted
+        try:
+            return chunk, settings, self._convert(chunk, settings)
+        except InputError as error:
+            return Fault(chunk.source_file, error)
 
     @contextmanager
     def _refusing(self, file: str) -> Iterator[None]:
@@ -216,6 +257,17 @@ def released_recipe(source: str, settings: ReadSettings, names: Collection[str])
     for _ in reading if names else ():
         pass
     return reading.recipe
+
+
+def _records(
+    chunk: Chunk, settings: ReadSettings, zone: str | None, keep_columns: bool, strict: bool
+) -> Converted:
+    assert chunk.columns is not None
+    with errors_naming(chunk.file):
+        converted = convert(chunk, chunk.columns, settings, zone, keep_columns)
+        if strict and any(map(is_ambiguous, converted.unread_dates)):
+            raise InputError(_date_problem(converted.unread_dates))
+    return converted
 
 
 def _date_problem(values: list[str]) -> str:

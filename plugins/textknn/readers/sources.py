@@ -41,6 +41,8 @@ class SourceFile(NamedTuple):
     size: int
     mtime: float
     open: Callable[[], AbstractContextManager[IO[bytes]]]
+    # Its path or URL. A file in an archive has none.
+    location: str = ""
 
 
 def list_files(source: str | Path, settings: ReadSettings | None = None) -> list[SourceFile]:
@@ -66,7 +68,7 @@ def listing_of(
 
     def file_at(path: str, found: filesystem.Entry) -> SourceFile:
         opener = partial(filesystem.open_file, path, "rb")
-        return SourceFile(found.name, found.size, found.mtime, opener)
+        return SourceFile(found.name, found.size, found.mtime, opener, path)
 
     def is_left_out(folder: str) -> bool:
         return bool(_IGNORED_FOLDER.fullmatch(folder)) or _matches(folder, settings.exclude)

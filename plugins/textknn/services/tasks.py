@@ -49,6 +49,16 @@ def _call(name: str, *args: Any) -> Any:
     return importlib.import_module(module).run(*args)
 
 
+def _ingest(*args: Any) -> dict[str, Any]:
+    """Only ingest can tell whether it needs Spark, and most deliveries are too small to."""
+    from textknn.stages import ingest as stage
+
+    try:
+        return stage.run(*args, may_start_spark=not SiteSettings.load().spark_drivers)
+    except stage.NeedsSpark:
+        return spark_driver.call(f"{stage.__name__}:run", *args)
+
+
 def _engine(subject: str | int) -> str:
     """The engine that a stage will open. Its `subject` is a corpus's name or a run's id."""
     if isinstance(subject, str):
@@ -93,10 +103,10 @@ def _overrides(corpus: str) -> dict[str, Any]:
 @stage_task
 def ingest(corpus: str) -> dict[str, Any]:
     context = get_current_context()
-    if corpus_and_kind(context["dag"].dag_id) == (corpus, "retrain"):
-        # This is a retraining's first task, so a bad value in the form should stop it here.
-        _overrides(corpus)
-    counts = _call("ingest", corpus, _moment())
+    # As a retraining's first task, it stops at a bad value in the form.
+    is_retraining = corpus_and_kind(context["dag"].dag_id) == (corpus, "retrain")
+    overrides = _overrides(corpus) if is_retraining else {}
+    counts = _ingest(corpus, _moment(), overrides.get("engine"))
     if counts["held_now"]:
         alerts.notify_of_held_files(corpus, context)
     alerts.notify_of_accuracy_fall(corpus, context)

@@ -75,6 +75,9 @@ class SiteSettings(Settings):
     spark_idle_seconds: int = Field(
         180, ge=1, description="How long a shared Spark session waits for another task."
     )
+    spark_ingest_megabytes: int = Field(
+        32, ge=0, description="The least that an ingest must have to read, to read it on Spark."
+    )
     report_language: Language = Field(
         ENGLISH, description="Language of the reports that retrainings and `evaluate` write."
     )

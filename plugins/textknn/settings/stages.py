@@ -6,6 +6,7 @@ from typing import NamedTuple
 class Stage(NamedTuple):
     # What `textknn run` prints when the stage starts, if anything.
     progress: str | None = None
+    # Whether it always does. Ingest uses Spark only when it has much to read.
     uses_engine: bool = False
 
 

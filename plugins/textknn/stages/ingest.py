@@ -8,7 +8,7 @@ from datetime import date, datetime, timedelta
 from typing import Any
 
 from textknn.errors import InputError
-from textknn.ingestion import publishing, sources
+from textknn.ingestion import publishing, sources, workers
 from textknn.ingestion.arrivals import Arrivals
 from textknn.settings.corpus import CorpusSettings, load_corpus
 from textknn.store import due_texts, files, ingests, outcomes
@@ -23,18 +23,27 @@ Alert = dict[str, str | None]
 NAMED_FILES = 10
 
 
-def run(corpus: str, moment: str | None = None) -> dict[str, Any]:
-    """The account of what was read.
+class NeedsSpark(Exception):
+    """There is enough to read for Spark, which this process may not start. Nothing was stored."""
+
+
+def run(
+    corpus: str, moment: str | None = None, engine: str | None = None, may_start_spark: bool = True
+) -> dict[str, Any]:
+    """The account of what was read. `engine` overrides the corpus's.
 
     Raises InputError if an expected export is missing, or if a new corpus has nothing usable.
     """
     settings = load_corpus(corpus)
+    if engine:
+        settings = settings.model_copy(update={"engine": engine})
     now = settings.moment(moment)
     with connect() as db:
         stored = register(db, corpus)
     with connect() as db:
         # A run's logical date may be in the future, where no record must be put.
-        arrivals, outcome = _take_in(db, stored, settings, min(now.date(), settings.day()))
+        day = min(now.date(), settings.day())
+        arrivals, outcome = _take_in(db, stored, settings, day, may_start_spark)
         causes = "" if files.has_texts(db, stored) else _causes(db, stored, outcome)
         if causes:
             # The failure below is their alert.
@@ -55,7 +64,7 @@ def run(corpus: str, moment: str | None = None) -> dict[str, Any]:
 
 
 def _take_in(
-    db: Database, corpus: Corpus, settings: CorpusSettings, day: date
+    db: Database, corpus: Corpus, settings: CorpusSettings, day: date, may_start_spark: bool
 ) -> tuple[Arrivals, publishing.Outcome]:
     """Publish or hold the files that are new or changed."""
     publishing.prepare(db, corpus, settings)
@@ -67,7 +76,11 @@ def _take_in(
         if not delivery.stamps:
             return arrivals, publishing.Outcome(ingests.Account(), published={}, held={})
         gone = seen.keys() - arrivals.listed
-        return arrivals, publishing.publish(db, corpus, settings, delivery, day, gone)
+        on_spark = workers.is_for_spark(settings.engine, source, delivery.stamps)
+        if on_spark and not may_start_spark:
+            raise NeedsSpark
+        with workers.Executors(corpus) if on_spark else workers.Threads() as crew:
+            return arrivals, publishing.publish(db, corpus, settings, delivery, crew, day, gone)
 
 
 @contextmanager

@@ -19,6 +19,8 @@ from textknn.store.corpora import Corpus
 from textknn.store.database import Database
 
 REPORT_NAME = re.compile(r"(\d+)\.html")
+# Where an ingest on Spark keeps its texts until they are stored. It holds the `records` lock.
+STAGING_FOLDER = "staged"
 
 
 def sweep(db: Database, corpus: Corpus) -> None:
@@ -31,11 +33,12 @@ def sweep(db: Database, corpus: Corpus) -> None:
 
 
 def sweep_texts(db: Database, corpus: Corpus) -> None:
-    """Delete the text folders that Postgres does not name. The caller holds the `records` lock.
+    """Delete the texts that Postgres does not name. The caller holds the `records` lock.
 
     While a named folder is lost or cut short, an unnamed one may have the last copy of its texts.
     """
     ownership.confirm(db, corpus)
+    filesystem.delete(corpus.location(STAGING_FOLDER))
     text_folders.check_present(db, corpus)
     unnamed = text_folders.unnamed(db, corpus)
     if not unnamed:

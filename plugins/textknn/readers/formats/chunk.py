@@ -8,6 +8,7 @@ import pyarrow as pa
 
 from textknn.readers.columns import Columns
 from textknn.readers.recipe import Recipe, TextForm
+from textknn.readers.shapes import Shapes
 from textknn.settings.reading import ReadSettings
 
 Item = TypeVar("Item")
@@ -53,6 +54,8 @@ class Chunk:
     problems: Mapping[int, str] = field(default_factory=dict)
     # Set by a format that has no columns of its own, and otherwise once they are chosen.
     columns: Columns | None = None
+    # What the columns were chosen from, if they were chosen for this chunk.
+    shapes: Shapes | None = None
     are_documents: bool = False
     # Whether it may be UTF-8 that was decoded as GB18030, for the sake of one bad byte.
     may_be_misread: bool = False
@@ -74,7 +77,7 @@ class Chunk:
         """The listed file of each row."""
         if self.are_documents:
             return self.table["source_file"]
-        return pa.repeat(self.source_file, self.table.num_rows)
+        return pa.repeat(self.source_file, len(self.rows))
 
 
 def batched(items: Iterable[Item], length_of: Callable[[Item], int]) -> Iterator[list[Item]]:

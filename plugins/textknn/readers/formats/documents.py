@@ -44,13 +44,13 @@ def read_document(stream: IO[bytes], path: str, encoding: str | None) -> Documen
 def gathered(items: Iterable[Any]) -> Iterator[Chunk]:
     """Chunks and documents in the same order, with each run of documents as chunks."""
     for kind, run in itertools.groupby(items, type):
-        if kind is Chunk:
-            yield from run
+        if kind is Document:
+            yield from map(chunk_of, batched(run, lambda document: len(document.text)))
         else:
-            yield from map(_chunk, batched(run, lambda document: len(document.text)))
+            yield from run
 
 
-def _chunk(documents: list[Document]) -> Chunk:
+def chunk_of(documents: list[Document]) -> Chunk:
     rows = [
         {
             "id": document.file,

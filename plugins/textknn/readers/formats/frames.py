@@ -1,17 +1,14 @@
-"""Parquet files, and what the Python API is given: lists, pandas frames and Arrow tables."""
+"""What the Python API is given: lists, pandas frames and Arrow tables."""
 
 from collections.abc import Callable, Iterable, Iterator, Mapping
 from dataclasses import dataclass
-from typing import IO, Any
+from typing import Any
 
 import pyarrow as pa
 
 from textknn.errors import InputError
-from textknn.readers.archives import damage_named
 from textknn.readers.cells import column_names, column_of, table_of
 from textknn.readers.formats.chunk import CHUNK_BYTES, CHUNK_ROWS, Chunk, batched
-
-MOST_PARQUET_ROWS = 8192
 
 
 @dataclass(frozen=True)
@@ -24,37 +21,25 @@ class NamedTables:
         return ", ".join(self.tables)
 
     def read(self, name: str) -> Iterator[Chunk]:
-        for chunk in _chunks(self.tables[name]()):
+        for chunk in chunks_of(self.tables[name]()):
             chunk.file = chunk.source_file = name
             yield chunk
 
 
-def read_parquet(file: IO[bytes]) -> Iterator[Chunk]:
-    import pyarrow.parquet as pq
-
-    with damage_named(pa.ArrowException):
-        parquet = pq.ParquetFile(file, buffer_size=1 << 20, pre_buffer=False)
-        groups = map(parquet.metadata.row_group, range(parquet.num_row_groups))
-        size = sum(group.total_byte_size for group in groups)
-        # Sizes are after dictionary encoding, so repeated texts may be far larger than they say.
-        rows = min(_rows_per_chunk(parquet.metadata.num_rows, size), MOST_PARQUET_ROWS)
-        yield from _chunks(pa.table(batch) for batch in parquet.iter_batches(rows))
-
-
 def read_objects(source: Any) -> Iterator[Chunk]:
     if hasattr(source, "iloc"):
-        return _chunks([_table_of_frame(source.to_frame("text") if source.ndim == 1 else source)])
+        return chunks_of([_table_of_frame(source.to_frame("text") if source.ndim == 1 else source)])
     if isinstance(source, pa.Array | pa.ChunkedArray):
-        return _chunks([pa.table({"text": source})])
+        return chunks_of([pa.table({"text": source})])
     if isinstance(source, pa.Table):
-        return _chunks([source])
+        return chunks_of([source])
     if hasattr(source, "__arrow_c_stream__"):
-        return _chunks(_tables_of_stream(pa.RecordBatchReader.from_stream(source)))
+        return chunks_of(_tables_of_stream(pa.RecordBatchReader.from_stream(source)))
     if isinstance(source, Mapping):
-        return _chunks([_table_of_columns(source)])
+        return chunks_of([_table_of_columns(source)])
     if isinstance(source, bytes) or not isinstance(source, Iterable):
         raise InputError(f"a source is a path, a list or a table, not {type(source).__name__}")
-    return _chunks(map(table_of, batched(map(_as_record, source), lambda _: 0)))
+    return chunks_of(map(table_of, batched(map(_as_record, source), lambda _: 0)))
 
 
 def _tables_of_stream(stream: pa.RecordBatchReader) -> Iterator[pa.Table]:
@@ -99,12 +84,12 @@ def _table_of_frame(frame: Any) -> pa.Table:
     return pa.table(columns, column_names([""] * len(columns) if is_numbered else frame.columns))
 
 
-def _rows_per_chunk(rows: int, size: int) -> int:
+def rows_per_chunk(rows: int, size: int) -> int:
     return max(1, min(CHUNK_ROWS, rows * CHUNK_BYTES // max(size, 1)))
 
 
-def _chunks(tables: Iterable[pa.Table]) -> Iterator[Chunk]:
-    before = 0
+def chunks_of(tables: Iterable[pa.Table], before: int = 0) -> Iterator[Chunk]:
+    """`before` rows come before the first table."""
     for table in tables:
         # Polars gives views of strings, which most of Arrow's functions don't take.
         columns = [
@@ -112,7 +97,7 @@ def _chunks(tables: Iterable[pa.Table]) -> Iterator[Chunk]:
             for column in table.columns
         ]
         table = pa.table(columns, names=column_names(table.column_names))
-        rows = _rows_per_chunk(table.num_rows, table.nbytes)
+        rows = rows_per_chunk(table.num_rows, table.nbytes)
         for start in range(0, table.num_rows, rows):
             yield Chunk.following(table.slice(start, rows), before + start)
         before += table.num_rows

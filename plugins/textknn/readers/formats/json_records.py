@@ -10,7 +10,6 @@ import re
 from collections.abc import Iterator
 from typing import IO, Any
 
-import numpy as np
 import pyarrow as pa
 import pyarrow.json
 
@@ -18,8 +17,9 @@ from textknn.errors import InputError
 from textknn.languages import sentence
 from textknn.readers.cells import table_of
 from textknn.readers.formats.chunk import CHUNK_BYTES, Chunk, batched
+from textknn.readers.formats.spans import LONGEST_LINE, WHOLE, Span, line_blocks
 from textknn.readers.formats.text_file import TextFile
-from textknn.readers.limits import MAX_DOCUMENT_BYTES, MAX_JSON_CHARACTERS, TOO_LONG
+from textknn.readers.limits import MAX_JSON_CHARACTERS
 from textknn.readers.names import EXACT, rank_of
 from textknn.threads import in_threads
 
@@ -27,19 +27,19 @@ _DECODER = json.JSONDecoder(strict=False)
 _NEXT_VALUE = re.compile(r"[^\s,]|$")
 # A first line that opens a list of records, or a value that goes on in the next lines.
 _OPENING = re.compile(r"\{|\[\s*\{.*|\[(.*[^\]])?")
-# Escapes can double a document's size.
-_LONGEST_LINE = 2 * MAX_DOCUMENT_BYTES
 _SCHEMA_SAMPLE_BYTES = 20_000
 # An object with a longer string is a record, and not a wrapper around a list of them.
 _LONGEST_WRAPPER_FIELD = 100
 
 
-def read_json(text: TextFile, expects_lines: bool) -> Iterator[Chunk]:
+def read_json(text: TextFile, expects_lines: bool, span: Span = WHOLE) -> Iterator[Chunk]:
     """The content decides between the two forms, as people use either extension for both."""
     first = text.first_lines[0].strip() if text.first_lines else ""
     has_lines = expects_lines or (len(text.first_lines) > 1 and first.endswith(("]", "}")))
     if has_lines and not _OPENING.fullmatch(first):
-        yield from filter(None, in_threads(_parse_lines, _numbered_blocks(text)))
+        yield from filter(None, in_threads(_parse_lines, _numbered_blocks(text, span)))
+        return
+    if span.start:
         return
     before = 0
     with text.open() as stream:
@@ -48,29 +48,15 @@ def read_json(text: TextFile, expects_lines: bool) -> Iterator[Chunk]:
             before += len(batch)
 
 
-def _numbered_blocks(text: TextFile) -> Iterator[tuple[bytes, range]]:
+def _numbered_blocks(text: TextFile, span: Span) -> Iterator[tuple[bytes, range]]:
     """Whole lines in UTF-8, with their numbers. UTF-8 goes to the parser without being decoded."""
     if text.codec == "utf-8-sig" and b"\n" in text.start:
-        blocks = iter(lambda: _next_block(text.file), b"")
-    else:
-        lines = (line.rstrip("\r\n") + "\n" for line in text.lines())
-        blocks = ("".join(batch).encode() for batch in batched(lines, len))
-    first = 1
-    for block in blocks:
-        count = 1 + int(np.count_nonzero(np.frombuffer(block, np.uint8)[:-1] == ord("\n")))
-        yield block, range(first, first + count)
-        first += count
-
-
-def _next_block(file: IO[bytes]) -> bytes:
-    """About a chunk of whole lines. Finding the last one's end first saves copying the block."""
-    start = file.tell()
-    file.seek(start + CHUNK_BYTES)
-    rest_of_line = len(file.readline(_LONGEST_LINE))
-    if rest_of_line == _LONGEST_LINE:
-        raise InputError(sentence("it has a line %(reason)s", reason=TOO_LONG))
-    file.seek(start)
-    return file.read(CHUNK_BYTES + rest_of_line)
+        yield from line_blocks(text.file, span)
+    elif not span.start:
+        first = 1
+        for batch in batched((line.rstrip("\r\n") + "\n" for line in text.lines()), len):
+            yield "".join(batch).encode(), range(first, first + len(batch))
+            first += len(batch)
 
 
 def _parse_lines(numbered: tuple[bytes, range]) -> Chunk | None:
@@ -129,7 +115,7 @@ def _records(text: IO[str]) -> Iterator[tuple[Any, int]]:
         except (ValueError, RecursionError) as error:
             # The value may only run on past the buffer.
             rest = buffer[at:]
-            if len(rest) > (_LONGEST_LINE if in_list else MAX_JSON_CHARACTERS):
+            if len(rest) > (LONGEST_LINE if in_list else MAX_JSON_CHARACTERS):
                 cause = "it is broken or too large. Use JSON Lines"
             elif more := text.read(max(CHUNK_BYTES, len(rest))):
                 buffer, at = rest + more, 0

@@ -1,7 +1,5 @@
 """A table in a web page, or in a saved one (MHTML), which many systems export as .xls."""
 
-import email
-import email.policy
 from collections.abc import Iterator
 from typing import Any
 
@@ -34,6 +32,8 @@ def read_web_table(text: TextFile, options: Options) -> Iterator[Chunk]:
         )
     pages = [content]
     if not text.first_lines[0].lstrip().startswith("<"):
+        import email.policy
+
         parts: Any = email.message_from_bytes(content, policy=email.policy.default).walk()
         pages = [p.get_payload(decode=True) for p in parts if p.get_content_type() == "text/html"]
     rows_by_table: dict[int, list[Any]] = {}

@@ -1,0 +1,135 @@
+"""A read that workers share gives all that one process's does, however the source is cut."""
+
+import pickle
+import random
+import shutil
+from functools import partial
+
+import pyarrow as pa
+import pyarrow.parquet as pq
+import pytest
+from tests.readers.mixed_sources import FORMATS, everything_from, files_for
+from tests.readers.samples import ROWS, delimited, json_lines, objects, records, save
+
+from textknn.engine.exchange import Exchange
+from textknn.readers import shared_reading
+from textknn.readers.formats import chunk, parquet, spans
+from textknn.readers.reading import Reading
+from textknn.readers.recipe import Recipe
+from textknn.readers.schemas import kept_texts
+from textknn.settings.reading import ReadSettings
+
+
+class CopyingWorkers:
+    """They work in this process, where chunks can be made small, on copies of what they get."""
+
+    def __init__(self, folder):
+        folder.mkdir()
+        exchange = Exchange(str(folder))
+        self.keep, self.load = exchange.keep, exchange.load
+        self.tasks = []
+
+    def map(self, function, tasks):
+        self.tasks = tasks
+        results = [result for task in tasks for result in copied(function)(copied(task))]
+        return map(copied, results)
+
+
+def copied(value):
+    return pickle.loads(pickle.dumps(value))
+
+
+@pytest.fixture
+def cut(monkeypatch):
+    def use_sizes(piece_bytes, chunk_bytes=2000, rows=7):
+        monkeypatch.setattr(shared_reading, "piece_bytes", lambda _: piece_bytes)
+        monkeypatch.setattr(spans, "CHUNK_BYTES", chunk_bytes)
+        monkeypatch.setattr(chunk, "CHUNK_ROWS", rows)
+        monkeypatch.setattr(parquet, "MOST_BATCH_ROWS", rows)
+
+    return use_sizes
+
+
+@pytest.mark.parametrize("seed", range(25))
+def test_any_source_in_any_pieces_reads_as_it_does_whole(seed, tmp_path, cut, caplog):
+    chance = random.Random(seed)
+    cut(chance.choice([700, 3000, 50_000]), chance.choice([500, 4000]), chance.choice([3, 60]))
+    workers = CopyingWorkers(tmp_path / "kept")
+    options = {"by_file": True, "recipe": Recipe()}
+    # The first delivery settles the recipe, which the second must fit.
+    for delivery in "first", "second":
+        files = files_for(chance)
+        save(tmp_path / delivery, files)
+        given = chance.choice([{}, {"id_column": "none"}, {"label_separator": "|"}])
+        options["accepted"] = {
+            name: ReadSettings(**given) for name in files if chance.random() < 0.2
+        }
+        whole = everything_from(Reading(tmp_path / delivery, **options), None, caplog)
+        shared = Reading(tmp_path / delivery, workers=workers, **options)
+        for name, found in everything_from(shared, workers.load, caplog).items():
+            assert found == whole[name], name
+        options |= {"recipe": whole["recipe"], "classes": {label for _, label in ROWS}}
+
+
+WRITERS = {".parquet": partial(FORMATS[".parquet"], random.Random(0)), ".jsonl": json_lines}
+
+
+@pytest.mark.parametrize("suffix", WRITERS)
+def test_workers_read_all_of_a_large_file_in_several_pieces(suffix, tmp_path, cut, caplog):
+    cut(piece_bytes=1500, chunk_bytes=1000)
+    rows = objects([(f"{text}{number}", label) for number, (text, label) in enumerate(ROWS * 4)])
+    file = save(tmp_path, {f"a{suffix}": WRITERS[suffix](rows)})
+    workers = CopyingWorkers(tmp_path / "kept")
+    reading = Reading(file, by_file=True, workers=workers)
+    assert all(map(kept_texts, reading))
+    assert len(workers.tasks) > 2
+    found = everything_from(reading, workers.load, caplog)["rows"]
+    assert [{"text": row["text"], "label": row["label"]} for row in found] == rows
+
+
+def test_a_table_is_read_again_if_an_earlier_piece_changes_its_columns(tmp_path, cut, caplog):
+    """The accepted file adds a form to the recipe, which the next worker does not know."""
+    cut(piece_bytes=1)
+    recipe = Reading(save(tmp_path / "first", {"a.csv": delimited()}), by_file=True)
+    list(recipe)
+    other_columns = delimited([(text, text[::-1]) for text, _ in ROWS], ("甲", "乙"))
+    save(tmp_path / "later", {"b.csv": other_columns, "c.csv": other_columns})
+    workers = CopyingWorkers(tmp_path / "kept")
+    options = {"recipe": recipe.recipe, "accepted": {"b.csv": ReadSettings(text_column=("甲",))}}
+    reading = Reading(tmp_path / "later", by_file=True, workers=workers, **options)
+    found = everything_from(reading, workers.load, caplog)
+    assert found["refused"] == {}
+    assert [row["text"] for row in found["rows"]] == [text for text, _ in ROWS] * 2
+
+
+@pytest.mark.parametrize("has_twin", [True, False])
+def test_a_worker_never_reads_another_file_of_the_same_path(has_twin, tmp_path, caplog):
+    """Through a link, the workers find a file with the same name, size and time, or none."""
+    ours, theirs, link = tmp_path / "ours", tmp_path / "theirs", tmp_path / "source"
+    save(ours, {"a.csv": delimited()})
+    if has_twin:
+        save(theirs, {"a.csv": delimited(ROWS[::-1])})
+        shutil.copystat(ours / "a.csv", theirs / "a.csv")
+
+    def point_at(folder):
+        link.unlink(missing_ok=True)
+        link.symlink_to(folder)
+
+    class Elsewhere(CopyingWorkers):
+        def map(self, function, tasks):
+            point_at(theirs)
+            results = super().map(function, tasks)
+            point_at(ours)
+            return results
+
+    point_at(ours)
+    workers = Elsewhere(tmp_path / "kept")
+    found = everything_from(Reading(link, by_file=True, workers=workers), workers.load, caplog)
+    assert [(row["text"], row["label"]) for row in found["rows"]] == ROWS
+    assert sum("the executors cannot reach" in line for line in found["log"]) == 1
+
+
+def test_bytes_in_parquet_that_are_not_utf8_count_as_damage(tmp_path):
+    texts = pa.array(["路灯坏了好几天".encode() + b"\xff", "停水".encode()]).view(pa.string())
+    pq.write_table(pa.table({"text": texts}), tmp_path / "a.parquet")
+    assert records(tmp_path / "a.parquet", "text") == ["路灯坏了好几天\ufffd", "停水"]
