@@ -1,4 +1,4 @@
-"""Compile the kernels into Numba's disk cache, so that no real run has to."""
+"""Compile the kernels into their cache on disk, so that no real run has to."""
 
 import csv
 import multiprocessing
@@ -19,7 +19,7 @@ def warm_training() -> None:
     for method in typing.get_args(Method):
         with tempfile.TemporaryDirectory() as folder:
             textknn.train(CORPUS, method=method, model=f"{folder}/model").model.suspects(1)
-            textknn.load(f"{folder}/model").predict(TEXTS, explain=True)
+            textknn.load(f"{folder}/model").classify(TEXTS, f"{folder}/out.jsonl", explain=True)
 
 
 def warm_shortlists() -> None:

@@ -1,19 +1,24 @@
-"""JSON Lines, and a JSON list. orjson writes the values, but Arrow is faster on many short ones."""
+"""JSON Lines, and a JSON list. Strings and numbers are written a column at a time."""
 
 from collections.abc import Iterable
 from typing import BinaryIO
 
+import numpy as np
 import orjson
 import pyarrow as pa
 import pyarrow.compute as pc
 
+from textknn.compiled import inner, kernel
 from textknn.readers.cells import cell_text, is_text, values_of
-from textknn.text.utf8 import utf8_of
+from textknn.text.utf8 import strings_of, utf8_of
 
-# Texts of this mean size are few enough for a call to orjson each.
-LONG_TEXT_BYTES = 1000
-# The bytes that stand in a JSON string as they are.
-_PLAIN_BYTES = bytes(set(range(ord(" "), 256)) - set(b'"\\'))
+SPACE, QUOTE, BACKSLASH = map(ord, ' "\\')
+_LONGEST_SPELLING = len(r"\u0000")
+# How each ASCII character is written in a JSON string, padded with zeros.
+_SPELLINGS = np.array(
+    [list(orjson.dumps(chr(code))[1:-1].ljust(_LONGEST_SPELLING, b"\0")) for code in range(128)],
+    np.uint8,
+)
 
 
 def write_json_lines(file: BinaryIO, batches: Iterable[pa.Table]) -> None:
@@ -42,8 +47,9 @@ def _objects(batch: pa.Table, opening: str, closing: str) -> memoryview:
 
 
 def _values(column: pa.ChunkedArray) -> pa.Array | pa.ChunkedArray:
-    if is_text(column.type) and column.nbytes < LONG_TEXT_BYTES * len(column):
-        return pc.binary_join_element_wise('"', _escaped(column.cast(pa.string())), '"', "")
+    if is_text(column.type):
+        quoted = strings_of(*_quoted(*utf8_of(column)))
+        return pc.if_else(column.is_valid(), quoted, None) if column.null_count else quoted
     if pa.types.is_integer(column.type):
         return column.cast(pa.string())
     if pa.types.is_floating(column.type):
@@ -53,10 +59,33 @@ def _values(column: pa.ChunkedArray) -> pa.Array | pa.ChunkedArray:
     return pa.array(values, pa.string())
 
 
-def _escaped(texts: pa.ChunkedArray) -> pa.ChunkedArray:
-    """Backslashes first, as the other escapes add more of them."""
-    utf8, _ = utf8_of(texts)
-    special = set(utf8.tobytes().translate(None, _PLAIN_BYTES))
-    for character in map(chr, sorted(special, reverse=True)):
-        texts = pc.replace_substring(texts, character, orjson.dumps(character)[1:-1])
-    return texts
+@kernel
+def _quoted(utf8: np.ndarray, offsets: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """Each text between quotes, with the bytes that need it escaped, and the new offsets."""
+    size = 2 * (len(offsets) - 1)
+    for byte in utf8[offsets[0] : offsets[-1]]:
+        size += _LONGEST_SPELLING if _is_escaped(byte) else 1
+    quoted, new_offsets = np.empty(size, np.uint8), np.zeros(len(offsets), np.int64)
+    size = 0
+    for text in range(len(offsets) - 1):
+        quoted[size] = QUOTE
+        size += 1
+        for byte in utf8[offsets[text] : offsets[text + 1]]:
+            if _is_escaped(byte):
+                for part in _SPELLINGS[byte]:
+                    if part:
+                        quoted[size] = part
+                        size += 1
+            else:
+                quoted[np.uint64(size)] = byte
+                size += 1
+        quoted[size] = QUOTE
+        size += 1
+        new_offsets[text + 1] = size
+    return quoted, new_offsets
+
+
+@inner
+def _is_escaped(byte: int) -> bool:
+    """Whether a byte cannot stand in a JSON string as it is."""
+    return (byte < SPACE) | (byte == QUOTE) | (byte == BACKSLASH)
