@@ -6,6 +6,7 @@
 The names below are imported on first use, so that `import textknn` costs nothing.
 """
 
+import gc
 import importlib
 from typing import TYPE_CHECKING, Any
 
@@ -45,4 +46,11 @@ _MODULES = {
 def __getattr__(name: str) -> Any:
     if name not in _MODULES:
         raise AttributeError(f"module 'textknn' has no attribute {name!r}")
-    return getattr(importlib.import_module(f"textknn.api.{_MODULES[name]}"), name)
+    # Importing makes many objects and no garbage, so collections would only slow it.
+    was_collecting = gc.isenabled()
+    gc.disable()
+    try:
+        return getattr(importlib.import_module(f"textknn.api.{_MODULES[name]}"), name)
+    finally:
+        if was_collecting:
+            gc.enable()

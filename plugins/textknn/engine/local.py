@@ -99,7 +99,8 @@ def _summed(tables: list[pa.Table], keys: Sequence[str]) -> pa.Table:
 def _summed_by_hash(tables: list[pa.Table], keys: Sequence[str], fingerprint: str) -> pa.Table:
     """`_summed` where one column of int64 tells the keys apart, which is several times faster."""
     table = pa.concat_tables(tables)
-    firsts = first_positions(table[fingerprint].to_numpy())
+    # A copy is always writable, so the kernel is compiled for one type of array.
+    firsts = first_positions(table[fingerprint].to_numpy().copy())
     is_first = firsts == np.arange(len(firsts))
     columns = {}
     for name in table.column_names:

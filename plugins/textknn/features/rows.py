@@ -6,7 +6,7 @@ from typing import NamedTuple
 import numpy as np
 import pyarrow as pa
 
-from textknn.compiled import AHEAD, inner, kernel, prefetch
+from textknn.compiled import AHEAD, inner, int64, kernel, prefetch
 from textknn.threads import in_threads
 
 ENTRIES_IN_A_CACHE_LINE = 16
@@ -177,7 +177,7 @@ def _transpose(matrix: Rows, ends: np.ndarray, rows: np.ndarray, new_values: np.
         ends[column] += ends[column - 1]
     for row in range(len(offsets) - 1):
         for at in range(np.uint64(offsets[row]), np.uint64(offsets[row + 1])):
-            coming = ends[np.uint32(columns[min(np.int64(at) + AHEAD, len(columns) - 1)] + 1)]
+            coming = ends[np.uint32(columns[min(int64(at) + AHEAD, len(columns) - 1)] + 1)]
             prefetch(rows, coming)
             prefetch(new_values, coming)
             end = np.uint32(columns[at] + 1)

@@ -205,6 +205,7 @@ def _voter(description: Description, parts: dict[str, Arrays]) -> Voter:
         alive=np.ones(len(parts["index"]["hashes"]), bool),
         precision=description["precision"],
         shortlisting=Shortlisting(**rules) if (rules := description["shortlisting"]) else None,
+        arranged={},
         **parts["index"],
     )
     sets = Rows(**parts["sets"]) if description["labels"]["several"] else None

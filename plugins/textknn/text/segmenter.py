@@ -13,6 +13,7 @@ from textknn.text.alphabet import ASCII_KINDS, LETTER
 from textknn.text.codes import codes_of, separated, text_of
 from textknn.text.dictionary import Entries, Words
 from textknn.text.folding import Folding, current_folding
+from textknn.text.hmm import Hmm
 from textknn.text.jieba_data import jieba_entries, jieba_hmm
 from textknn.text.lexicon import Matcher
 from textknn.text.literals import find_literals, outside_blocks
@@ -36,6 +37,7 @@ class Tables(NamedTuple):
     """The user's words that are matched literally, if any."""
     removals: Removals | None
     """The user's words with the frequency 0, if any."""
+    hmm: Hmm
 
 
 class Segmenter:
@@ -109,11 +111,11 @@ class Segmenter:
 
     def _cut(self, codes: np.ndarray, offsets: np.ndarray, guessed: np.ndarray) -> np.ndarray:
         """The ends of tokens. Fills `guessed`, unless that is empty."""
-        trie, total, latin, literals, removals = self._tables()
+        trie, total, latin, literals, removals, hmm = self._tables()
         # A literal word is cut out as if it were a text of its own, and is then made one token.
         spans = find_literals(literals, codes, offsets) if literals else []
         pieces = np.sort(np.append(offsets, spans)) if spans else offsets
-        ends = cutting.cut(trie, total, latin, jieba_hmm(), codes, pieces, guessed)
+        ends = cutting.cut(trie, total, latin, hmm, codes, pieces, guessed)
         if removals:
             split_removed(removals, codes, guessed, ends)
         for start, stop in spans:
@@ -143,10 +145,9 @@ def _build_tables(segmenter: Segmenter) -> Tables:
     total = insert(trie, max(total, 1), *words, may_lower)
     latin = _latin_nodes(trie, words) if segmenter.strict_entries else NO_NODES
     literal = _any_in_word(words, outside_blocks(words.codes)) & ~removed
-    removals = _matcher(words, removed)
-    return Tables(
-        trie, total, latin, _matcher(words, literal), Removals.of(removals) if removals else None
-    )
+    removed_words = _matcher(words, removed)
+    removals = Removals.of(removed_words) if removed_words else None
+    return Tables(trie, total, latin, _matcher(words, literal), removals, jieba_hmm())
 
 
 def _latin_nodes(trie: Trie, words: Entries) -> np.ndarray:
