@@ -110,13 +110,17 @@ WHERE state = 'withdrawn' AND EXISTS (SELECT FROM file_contents WHERE version = 
 -- its file said the same last time, and so is a live record of a file that is read again.
 WITH claims AS NOT MATERIALIZED (
     SELECT position, source_file, id, text_hash FROM incoming
-    WHERE text_hash IS NOT NULL AND problem IS NULL AND id NOT IN (file, concat(file, ':', "row"))
+    WHERE text_hash IS NOT NULL AND problem IS NULL AND NOT is_place(id, file, "row")
 ), live AS NOT MATERIALIZED (
     SELECT id, text_hash FROM filed_records
     WHERE corpus_id = %(corpus)s AND until = end_of_time()
         AND source_file <> ALL(%(reread)s::text[])
 ), disputed AS (
-    SELECT id FROM claims GROUP BY id HAVING min(text_hash) <> max(text_hash)
+    SELECT id FROM claims
+    -- Mostly no id comes twice, which counting tells sooner than grouping.
+    WHERE (SELECT count(DISTINCT hashtextextended(id, 0)) < count(*) FROM incoming)
+    GROUP BY id
+    HAVING min(text_hash) <> max(text_hash)
     UNION
     SELECT id FROM claims c JOIN live l USING (id) WHERE c.text_hash <> l.text_hash
 ), last_versions AS (

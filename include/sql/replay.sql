@@ -15,7 +15,7 @@ SELECT id FROM file_versions WHERE ingest_id = ANY(%(ingests)s::bigint[]) AND st
 ANALYZE scope;
 SELECT EXISTS (
     SELECT FROM file_rows
-    WHERE version = ANY(%(versions)s::bigint[]) AND id IN (file, concat(file, ':', "row"))
+    WHERE version = ANY(%(versions)s::bigint[]) AND is_place(id, file, "row")
 ) OR EXISTS (
     SELECT FROM records WHERE corpus_id = %(corpus)s AND NOT own_id AND id IN (TABLE scope)
 );
@@ -25,7 +25,7 @@ SELECT EXISTS (
 INSERT INTO scope
 SELECT r.id FROM file_versions v
 CROSS JOIN LATERAL (SELECT * FROM file_rows WHERE version = v.id OFFSET 0) r
-WHERE v.corpus_id = %(corpus)s AND r.id IN (r.file, concat(r.file, ':', r."row"))
+WHERE v.corpus_id = %(corpus)s AND is_place(r.id, r.file, r."row")
 EXCEPT TABLE scope;
 ANALYZE scope;
 

@@ -168,3 +168,10 @@ RETURNS TABLE (text_hash bigint, date date) LANGUAGE sql STABLE PARALLEL SAFE AS
         AND coalesce(r.date, least(i.day, other.day)) <= today
         AND r.text_hash NOT IN (SELECT text_hash FROM textknn.lost_texts WHERE corpus_id = corpus)
 $$;
+
+-- Whether an id is none of the user's, but only says where its row or document is.
+CREATE FUNCTION is_place(id text, file text, "row" bigint) RETURNS boolean
+LANGUAGE sql STABLE PARALLEL SAFE AS $$
+    -- The first test is only there to spare most ids the second.
+    SELECT starts_with(id, file) AND id IN (file, concat(file, ':', "row"))
+$$;
