@@ -2,6 +2,7 @@
 
 import shutil
 from collections import Counter
+from datetime import date
 
 import pyarrow as pa
 import pytest
@@ -113,3 +114,17 @@ def test_a_fingerprint_gives_the_same_sums(engine):
         "count": [10, 4],
         "mark": [-7, 5],
     }
+
+
+def test_keys_of_any_type_and_null_keys_are_summed(engine):
+    days = [date(2026, 3, 1), None, date(2026, 3, 2)] * 40
+    table = pa.table({"day": days, "word": ["甲", None] * 60, "count": [1] * 120})
+    sums = engine.load([table], table.schema).spread().sum_by("day", "word").collect()
+    found = {(row["day"], row["word"]): row["count"] for row in sums.to_pylist()}
+    assert sums.num_rows == 6
+    assert found == Counter(zip(days, table["word"].to_pylist(), strict=True))
+
+
+def test_bad_input_stays_bad_input_through_a_cache_and_a_shuffle(engine):
+    with pytest.raises(InputError, match=r"^第3行 is too long$"):
+        engine.load([TABLE], TEXTS).map(refuse, LENGTHS).cache().sum_by("length").collect()

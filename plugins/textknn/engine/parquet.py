@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import contextmanager
+from typing import BinaryIO
 
 import numpy as np
 import pyarrow as pa
@@ -9,7 +10,9 @@ import pyarrow.compute as pc
 import pyarrow.parquet as pq
 
 from textknn import filesystem
+from textknn.atomic import atomic_file
 from textknn.engine.base import BATCH_BYTES, gathered, sliced
+from textknn.engine.shares import Share
 from textknn.errors import raise_any_outage
 from textknn.filesystem import DamagedFile
 
@@ -20,10 +23,18 @@ def write_batches(batches: Iterable[pa.Table], schema: pa.Schema, folder: str) -
     Each batch is a row group, so that readers can split the file.
     """
     filesystem.make_folder(folder, private=True)
-    with (
-        filesystem.open_file(f"{folder}/part-0.parquet", "wb") as file,
-        pq.ParquetWriter(file, schema, write_page_checksum=True) as writer,
-    ):
+    with filesystem.open_file(f"{folder}/part-0.parquet", "wb") as file:
+        _write(batches, schema, file)
+
+
+def write_part(batches: Iterable[pa.Table], schema: pa.Schema, folder: str, number: int) -> None:
+    """Write one of a folder's files, whole or not at all, even if another process writes it too."""
+    with atomic_file(f"{folder}/part-{number}.parquet") as file:
+        _write(batches, schema, file)
+
+
+def _write(batches: Iterable[pa.Table], schema: pa.Schema, file: BinaryIO) -> None:
+    with pq.ParquetWriter(file, schema, write_page_checksum=True) as writer:
         for batch in batches:
             writer.write_table(batch.select(schema.names).cast(schema))
 
@@ -36,6 +47,24 @@ def read_batches(locations: Sequence[str], schema: pa.Schema) -> Iterator[pa.Tab
     for location in locations:
         for file in parquet_files(location):
             yield from sliced(_row_groups(file, schema, lambda _: True))
+
+
+def read_share(share: Share, schema: pa.Schema) -> Iterator[pa.Table]:
+    """Like `read_batches`, for a share of one file."""
+    with _opened(share.name) as parquet:
+        yield from sliced(_joined(_rows(parquet, share.rows(parquet.metadata.num_rows), schema)))
+
+
+def _rows(parquet: pq.ParquetFile, rows: range, schema: pa.Schema) -> Iterator[pa.Table]:
+    before = 0
+    for number in range(parquet.num_row_groups):
+        size = parquet.metadata.row_group(number).num_rows
+        start, stop = max(rows.start - before, 0), min(rows.stop - before, size)
+        if start < stop:
+            yield _row_group(parquet, number, schema)[start:stop]
+        before += size
+    if before != parquet.metadata.num_rows:
+        raise ValueError("its footer has two counts of its rows")
 
 
 def read_having(
@@ -55,8 +84,8 @@ def read_having(
             yield batch.filter(pc.is_in(batch[column], pa.array(values)))
 
 
-def parquet_files(location: str) -> list[str]:
-    """The location itself if it is a file, or else its Parquet files: at least one."""
+def parquet_files(location: str) -> dict[str, int]:
+    """The size of the location if it is a file, or else of its Parquet files: at least one."""
     try:
         found = filesystem.entry(location)
         if found.is_folder:
@@ -69,14 +98,13 @@ def parquet_files(location: str) -> list[str]:
     if not sizes:
         raise DamagedFile(location, "holds no Parquet file")
     for file, size in sizes.items():
-        # Spark would pass over it in silence.
         if size == 0:
             raise DamagedFile(file, "is empty")
-    return list(sizes)
+    return sizes
 
 
 def _is_part(entry: filesystem.Entry) -> bool:
-    """Like Spark, pass over hidden files."""
+    """A hidden file is one that is still being written."""
     return entry.name.endswith(".parquet") and not entry.name.startswith((".", "_"))
 
 
@@ -84,15 +112,18 @@ def _row_groups(
     location: str, schema: pa.Schema, is_wanted: Callable[[pq.RowGroupMetaData], bool]
 ) -> Iterator[pa.Table]:
     """The wanted row groups of a file. Small ones are joined."""
-    with _naming_damage(location), filesystem.open_file(location, "rb") as file:
-        parquet = pq.ParquetFile(file, page_checksum_verification=True)
+    with _opened(location) as parquet:
         groups = map(parquet.metadata.row_group, range(parquet.num_row_groups))
         tables = (
             _row_group(parquet, number, schema)
             for number, group in enumerate(groups)
             if is_wanted(group)
         )
-        yield from map(pa.concat_tables, gathered(tables, BATCH_BYTES // 2))
+        yield from _joined(tables)
+
+
+def _joined(row_groups: Iterable[pa.Table]) -> Iterator[pa.Table]:
+    return map(pa.concat_tables, gathered(row_groups, BATCH_BYTES // 2))
 
 
 def _row_group(parquet: pq.ParquetFile, number: int, schema: pa.Schema) -> pa.Table:
@@ -103,10 +134,11 @@ def _row_group(parquet: pq.ParquetFile, number: int, schema: pa.Schema) -> pa.Ta
 
 
 @contextmanager
-def _naming_damage(location: str) -> Iterator[None]:
-    """Turn Arrow's complaints about a file's content into DamagedFile."""
+def _opened(location: str) -> Iterator[pq.ParquetFile]:
+    """Arrow's complaints about the file's content become DamagedFile."""
     try:
-        yield
+        with filesystem.open_file(location, "rb") as file:
+            yield pq.ParquetFile(file, page_checksum_verification=True)
     except FileNotFoundError:
         raise DamagedFile(location, "is missing") from None
     except (OSError, ValueError, pa.ArrowNotImplementedError, pa.ArrowTypeError) as error:

@@ -1,111 +1,87 @@
-"""The engine on Spark: DataFrames, `mapInArrow`, `groupBy` and broadcasts."""
+"""The engine on Spark: RDDs of Arrow tables, which Python workers read, map and write.
+
+A DataFrame would have Java convert every value on its way in and out of each worker.
+"""
 
 import functools
-import re
 import uuid
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 from typing import Any
 
-import numpy as np
 import pyarrow as pa
-from pyspark import StorageLevel
-from pyspark.sql import DataFrame, SparkSession, functions
+from pyspark import RDD, StorageLevel
+from pyspark.sql import SparkSession
 
 from textknn import filesystem
-from textknn.engine.base import BatchFunction, Dataset, Engine, gathered, sliced
-from textknn.engine.parquet import parquet_files, read_batches, write_batches
-from textknn.engine.spark_internals import spark_schema
+from textknn.engine import spark_tasks as tasks
+from textknn.engine.base import BatchFunction, Dataset, Engine, empty, gathered, sliced
+from textknn.engine.exchange import Exchange
+from textknn.engine.parquet import parquet_files
+from textknn.engine.shares import Share, shared_out, task_count
+from textknn.engine.spark_jobs import Job, as_tasks
 from textknn.engine.spark_scratch import scratch_folder
 from textknn.engine.spark_session import programs_session, session
-from textknn.engine.spark_tasks import PACKED, POSITION, Step, keeping_position, run_steps, unpack
-from textknn.errors import InputError
 from textknn.settings.site import SiteSettings
 
 # `stream` starts one Spark job for this much input.
 STREAM_BYTES = 256 << 20
-GLOB_CHARACTER = re.compile(r"[\\*?\[\]{}]")
-# A worker's InputError, as it ends the traceback that Spark quotes.
-WORKERS_INPUT_ERROR = re.compile(r"^textknn\.errors\.InputError: (.*)", re.MULTILINE)
-# The name that Spark gives to every failure to read a file, whatever its cause.
-FAILED_READ = "FAILED_READ_FILE"
-
-# These override a cluster whose own settings would pass over damage.
-READ_OPTIONS = {
-    "ignoreCorruptFiles": "false",
-    "ignoreMissingFiles": "false",
-    "parquet.page.verify-checksum.enabled": "true",
-}
-WRITE_OPTIONS = {"parquet.block.size": str(16 << 20)}
-# Left to itself, Parquet would hold a hundred whole batches before it looked at their size.
-PACKED_WRITE_OPTIONS = WRITE_OPTIONS | {
-    "compression": "none",
-    "parquet.enable.dictionary": "false",
-    "parquet.column.statistics.enabled": "false",
-    "parquet.page.size.row.check.min": "1",
-    "parquet.page.size.row.check.max": "1",
-}
 
 
 @dataclass
 class SparkDataset(Dataset):
-    """Consecutive maps wait in `steps`, so that one Python worker runs them all.
-
-    Java converts a batch value by value, which is slow. So data that it only carries or caches is
-    `packed`: each row is a whole serialised batch. Only grouping and storing need real columns.
-    """
+    """Spark runs consecutive steps on `tables` in one Python worker. No table is empty."""
 
     engine: "SparkEngine"
     schema: pa.Schema
-    source: DataFrame
-    packed: bool = False
-    steps: Sequence[Step] = ()
-
-    def frame(self, packed: bool = False) -> DataFrame:
-        """The DataFrame with the steps applied, packed or in real columns."""
-        if not self.steps and packed == self.packed:
-            return self.source
-        schema = PACKED if packed else self.schema
-        run = functools.partial(run_steps, self.steps, self.packed, schema)
-        return self.source.mapInArrow(run, spark_schema(schema))
+    tables: RDD
 
     def map(self, function: BatchFunction, schema: pa.Schema, *shared: Any) -> Dataset:
-        step = Step(function, schema.names, self.engine.broadcast(shared) if shared else None)
-        return replace(self, schema=schema, steps=[*self.steps, step])
+        return self.mapped(function, schema, self.engine.broadcast(shared) if shared else None)
+
+    def mapped(self, function: BatchFunction, schema: pa.Schema, broadcast: Any) -> Dataset:
+        """`map`, with arguments that are broadcast already."""
+        step = functools.partial(tasks.mapped, function, schema.names, broadcast)
+        return SparkDataset(self.engine, schema, self.tables.mapPartitions(step))
 
     def select(self, *columns: str) -> Dataset:
-        schema = pa.schema(map(self.schema.field, columns))
-        if self.steps or self.packed:
-            return self.map(lambda batch: batch, schema)
-        return SparkDataset(self.engine, schema, self.source.select(*columns))
+        return self.map(lambda batch: batch, pa.schema(map(self.schema.field, columns)))
 
     def sum_by(self, *keys: str, fingerprint: str | None = None) -> Dataset:
-        sums = [functions.sum(name).alias(name) for name in self.schema.names if name not in keys]
-        frame = self.frame().groupBy(*keys).agg(*sums) if sums else self.frame().distinct()
-        return SparkDataset(self.engine, self.schema, frame.select(*self.schema.names))
+        count, compared = self.tables.getNumPartitions(), [fingerprint] if fingerprint else keys
+        tables = self.tables
+        if count > 1:
+            divide = functools.partial(tasks.by_key, count, self.schema, compared)
+            tables = _shuffled(tables.mapPartitions(divide), count)
+        add_up = functools.partial(tasks.summed, self.schema, keys, fingerprint)
+        return replace(self, tables=tables.mapPartitions(add_up))
 
     def cache(self) -> Dataset:
         # The page cache serves as well as Java's heap, and cannot run out.
-        frame = self.frame(packed=True).persist(StorageLevel.DISK_ONLY)
-        self.engine.cleanup.callback(frame.unpersist)
-        return SparkDataset(self.engine, self.schema, frame, packed=True)
+        packed = self.tables.mapPartitions(tasks.packed).persist(StorageLevel.DISK_ONLY)
+        self.engine.cleanup.callback(packed.unpersist)
+        return replace(self, tables=packed.mapPartitions(tasks.unpacked))
 
     def spread(self) -> Dataset:
-        workers = self.engine.spark.sparkContext.defaultParallelism
-        return SparkDataset(self.engine, self.schema, self.frame().repartition(workers))
+        count = self.engine.workers()
+        parts = self.tables.mapPartitionsWithIndex(functools.partial(tasks.dealt, count))
+        return replace(self, tables=_shuffled(parts, count))
 
     def batches(self) -> Iterator[pa.Table]:
-        # Through files, because a collected result would have to fit in the driver's JVM.
-        folder = self.engine.scratch()
-        if not self.steps and not self.packed:
-            self.engine.store(self.source, folder, WRITE_OPTIONS)
-            return read_batches([folder], self.schema)
-        self.engine.store(self.frame(packed=True), folder, PACKED_WRITE_OPTIONS)
-        return (table for batch in read_batches([folder], PACKED) for table in unpack(batch))
+        return self.engine.run(self.tables)
 
     def write(self, folder: str) -> None:
-        self.engine.store(self.frame(), folder, WRITE_OPTIONS)
-        filesystem.sync_folder(folder)
+        if filesystem.list_folder(folder):
+            raise FileExistsError(f"{folder} is not a new folder")
+        filesystem.make_folder(folder, private=True)
+        write = functools.partial(tasks.written, self.schema, _absolute(folder))
+        list(self.engine.run(self.tables.mapPartitionsWithIndex(write)))
+
+
+def _shuffled(parts: RDD, count: int) -> RDD:
+    """The tables of (number, table) pairs, each in the partition of its number."""
+    moved = parts.mapPartitions(tasks.addressed).partitionBy(count, int)
+    return moved.values().mapPartitions(tasks.unpacked)
 
 
 class SparkEngine(Engine):
@@ -117,31 +93,37 @@ class SparkEngine(Engine):
             master = running.sparkContext.master
             self.site = self.site.model_copy(update={"spark_master": master})
         self._session = session()
-        self._inputs: dict[str, pa.Schema] = {}
 
     @property
     def spark(self) -> SparkSession:
         """The session, once it has started."""
         return self._session.result()
 
-    def load(self, batches: Iterable[pa.Table], schema: pa.Schema) -> Dataset:
-        folder = self.scratch()
-        write_batches(sliced(batches), schema, folder)
-        return self.read([folder], schema)
+    def workers(self) -> int:
+        """The executors' cores. Spark counts only those of executors that have come so far."""
+        return self.spark.sparkContext.defaultParallelism
+
+    def load(self, batches: Iterable[pa.Table], schema: pa.Schema) -> SparkDataset:
+        exchange = Exchange(self._scratch())
+        filesystem.make_folder(exchange.folder, private=True)
+        tables = sliced(batch.select(schema.names).cast(schema) for batch in batches)
+        sizes = {exchange.keep(table): max(1, table.nbytes) for table in tables}
+        return self._dataset(functools.partial(tasks.read_kept, exchange), sizes, schema)
 
     def read(self, locations: Sequence[str], schema: pa.Schema) -> Dataset:
-        if not locations:
-            return self.load([], schema)
-        for location in locations:
-            # This raises for an empty folder or file, which Spark would read as having no rows.
-            parquet_files(location)
-            self._inputs[location] = pa.unify_schemas([self._inputs.get(location, schema), schema])
-        patterns = [GLOB_CHARACTER.sub(r"\\\g<0>", _url(location)) for location in locations]
-        reader = self.spark.read.options(**READ_OPTIONS).schema(spark_schema(schema))
-        frame = reader.parquet(*patterns)
-        if self.partitions:
-            frame = frame.repartition(self.partitions)
-        return SparkDataset(self, schema, frame)
+        folders = (parquet_files(_absolute(location)) for location in locations)
+        sizes = {file: size for files in folders for file, size in files.items()}
+        return self._dataset(functools.partial(tasks.read_files, schema), sizes, schema)
+
+    def _dataset(
+        self,
+        read: Callable[[list[Share]], Iterator[pa.Table]],
+        sizes: Mapping[str, int],
+        schema: pa.Schema,
+    ) -> SparkDataset:
+        count = self.partitions or task_count(sum(sizes.values()), self.workers())
+        tables = as_tasks(self.spark.sparkContext, read, shared_out(sizes, count))
+        return SparkDataset(self, schema, tables)
 
     def stream(
         self,
@@ -151,42 +133,21 @@ class SparkEngine(Engine):
         schema: pa.Schema,
         *shared: Any,
     ) -> Iterator[tuple[pa.Table, pa.Table]]:
-        result_schema = schema.append(POSITION)
-        # Broadcast once for all jobs, and not until the first input is read, as Java is starting.
-        step = functools.cache(
-            lambda: Step(keeping_position, result_schema.names, self.broadcast((function, *shared)))
-        )
+        # Once for all jobs, and not until the first input is read, as Java is starting.
+        broadcast = functools.cache(lambda: self.broadcast(shared))
         for group in gathered(sliced(batches), STREAM_BYTES):
-            rows = pa.concat_tables(batch.select(columns.names).cast(columns) for batch in group)
-            rows = rows.append_column(POSITION, pa.array(np.arange(rows.num_rows)))
-            source = self.load([rows], rows.schema)
-            assert isinstance(source, SparkDataset)
-            results = replace(source, schema=result_schema, steps=[step()]).collect()
-            results = results.sort_by(POSITION.name).select(schema.names)
+            # With no shuffle between them, results come in the order of their rows.
+            results = self.load(group, columns).mapped(function, schema, broadcast()).batches()
+            waiting = empty(schema)
             for batch in group:
-                yield batch, results[: batch.num_rows]
-                results = results[batch.num_rows :]
+                while waiting.num_rows < batch.num_rows:
+                    waiting = pa.concat_tables([waiting, next(results).cast(schema)])
+                yield batch, waiting[: batch.num_rows].combine_chunks()
+                waiting = waiting[batch.num_rows :]
 
-    def store(self, frame: DataFrame, folder: str, options: dict[str, str]) -> None:
-        """Compute a frame into a new, private folder. Every Spark job runs through here."""
-        if filesystem.list_folder(folder):
-            raise FileExistsError(f"{folder} is not a new folder")
-        # Made here, because a session that the program started itself lacks our umask.
-        filesystem.make_folder(folder, private=True)
-        try:
-            frame.write.options(**options).mode("append").parquet(_url(folder))
-        except Exception as error:
-            if refusal := WORKERS_INPUT_ERROR.search(str(error)):
-                raise InputError(refusal[1]) from None
-            if FAILED_READ in str(error):
-                self._raise_for_damaged_input()
-            raise
-
-    def _raise_for_damaged_input(self) -> None:
-        """Read the inputs ourselves, because Spark's error does not tell damage from an outage."""
-        for location, schema in self._inputs.items():
-            for _ in read_batches([location], schema):
-                pass
+    def run(self, values: RDD) -> Iterator[Any]:
+        """Start a job, which lasts no longer than the engine."""
+        return iter(self.cleanup.enter_context(Job(values, self._scratch())))
 
     def broadcast(self, value: Any) -> Any:
         """Send a value to each executor once. It is freed when the engine closes."""
@@ -194,7 +155,7 @@ class SparkEngine(Engine):
         self.cleanup.callback(shared.destroy)
         return shared
 
-    def scratch(self) -> str:
+    def _scratch(self) -> str:
         """The name of a new temporary folder, which the executors can reach too."""
         return f"{self._scratch_root}/{uuid.uuid4().hex}"
 
@@ -203,8 +164,8 @@ class SparkEngine(Engine):
         return self.cleanup.enter_context(scratch_folder(self.site))
 
 
-def _url(location: str) -> str:
-    """Without a scheme, Spark would look for a local path in the cluster's default file system."""
+def _absolute(location: str) -> str:
+    """An executor has another working folder."""
     if filesystem.is_remote(location):
         return location
-    return f"file://{filesystem.local_path(location).resolve()}"
+    return str(filesystem.local_path(location).absolute())

@@ -6,33 +6,20 @@ from pathlib import Path
 
 import pyspark
 
-from textknn.engine.base import BATCH_BYTES
 from textknn.engine.java import java_home
 from textknn.errors import InputError
 from textknn.settings.site import LOOPBACK, SiteSettings
-from textknn.threads import CORES
 
-SHUFFLE_PARTITIONS_PER_CORE = 4
 EVERYWHERE = {
     "spark.app.name": "textknn",
     "spark.driver.memory": "2g",
     "spark.ui.enabled": "false",
     "spark.ui.showConsoleProgress": "false",
     "spark.python.daemon.module": "textknn.engine.spark_worker",
-    "spark.python.sql.dataFrameDebugging.enabled": "false",
-    # What Spark writes in the lake is for the lake's owner alone.
-    "spark.hadoop.fs.permissions.umask-mode": "077",
-    # One row can be a whole batch of ours. By default Java's streams hold on to a hundred rows,
-    # outside Spark's memory budget, and Spark reads and caches thousands at a time.
+    # One value can be a whole batch of ours. By default Java's streams hold on to a hundred values,
+    # outside Spark's memory budget.
     "spark.serializer.objectStreamReset": "1",
     "spark.memory.fraction": "0.4",
-    "spark.sql.parquet.columnarReaderBatchSize": "256",
-    "spark.sql.inMemoryColumnarStorage.batchSize": "1",
-    "spark.sql.inMemoryColumnarStorage.compressed": "false",
-    "spark.sql.execution.arrow.maxBytesPerBatch": str(BATCH_BYTES),
-    # Short texts need a limit on rows too: their term counts are ten times as large as they are.
-    "spark.sql.execution.arrow.maxRecordsPerBatch": "25000",
-    "spark.sql.files.openCostInBytes": "1m",
 }
 ON_ONE_MACHINE = {
     "spark.authenticate": "true",
@@ -41,7 +28,6 @@ ON_ONE_MACHINE = {
     # Java only moves bytes for us, so a quick start matters more than its best machine code.
     "spark.driver.defaultJavaOptions": "-XX:TieredStopAtLevel=1 -XX:+UseParallelGC",
     "spark.executorEnv.PYTHONSAFEPATH": "1",
-    "spark.sql.shuffle.partitions": str(SHUFFLE_PARTITIONS_PER_CORE * CORES),
 }
 
 

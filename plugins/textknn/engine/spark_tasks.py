@@ -1,95 +1,132 @@
-"""What runs in Spark's Python workers."""
+"""What runs in Spark's Python workers. A partition is a series of Arrow tables.
 
+Java sees a table only as packed bytes, which it caches or shuffles.
+"""
+
+import zlib
 from collections.abc import Iterable, Iterator, Sequence
-from typing import Any, NamedTuple
+from typing import Any
 
+import numpy as np
 import pyarrow as pa
 
-from textknn.engine.base import BatchFunction
-from textknn.engine.exchange import Exchange
+from textknn.engine.base import BatchFunction, sliced, split
+from textknn.engine.exchange import Exchange, pack, unpack
+from textknn.engine.parquet import read_share, write_part
+from textknn.engine.shares import Share
 from textknn.errors import InputError
 from textknn.filesystem import DamagedFile
 
-# Each row is a whole batch, serialised.
-PACKED = pa.schema({"batch": pa.binary()})
-# A row's number, by which results are put back in order.
-POSITION = pa.field("_position", pa.int64())
-# What a job's frame holds, as `SparkSession.range` names it.
-TASK_NUMBERS = pa.schema({"id": pa.int64()})
+Tables = Iterable[pa.Table]
+# An odd number whose multiples mix well in their high bits.
+_MIXER = np.uint64(0x9E3779B97F4A7C15)
 
 
-class Ended(NamedTuple):
-    """What follows a task's last result, with any error that another attempt would meet too."""
+def with_errors(values: Iterable[Any]) -> Iterator[Any]:
+    """The values, and then any error that a second try would meet too.
 
-    error: Exception | None = None
-
-
-class Step(NamedTuple):
-    """One `Dataset.map`: its function, the columns to keep, and its shared arguments, if any."""
-
-    function: BatchFunction
-    columns: list[str]
-    broadcast: Any
-
-
-def run_tasks(
-    work: Any, results: Exchange, numbers: Iterable[pa.RecordBatch]
-) -> Iterator[pa.RecordBatch]:
-    """Run the numbered tasks of a broadcast function, and post all that it yields."""
-    function, tasks = work.value
-    for batch in numbers:
-        for task in batch["id"].to_pylist():
-            for number, result in enumerate(_with_end(function, tasks[task])):
-                results.post(f"{task}-{number}", result)
-        yield batch
-
-
-def _with_end(function: Any, task: Any) -> Iterator[Any]:
+    Were it raised, Spark would try the task again, and then give the driver only a traceback.
+    """
     try:
-        yield from function(task)
-    except (InputError, DamagedFile) as error:
-        yield Ended(error)
-    else:
-        yield Ended()
+        yield from values
+    except DamagedFile as error:
+        yield error
+    except InputError as error:
+        # A subclass may not survive pickling.
+        yield InputError(str(error))
 
 
-def run_steps(
-    steps: Sequence[Step], packed: bool, schema: pa.Schema, batches: Iterable[pa.RecordBatch]
-) -> Iterator[pa.RecordBatch]:
-    """Take batches, `packed` or not, through the steps and into `schema`, which may be PACKED."""
-    for batch in batches:
-        tables = unpack(batch) if packed else [pa.Table.from_batches([batch])]
-        for table in tables:
-            result = _apply_steps(steps, table)
-            if not result.num_rows:
-                continue
-            if schema == PACKED:
-                yield pack(result)
-            else:
-                yield from result.cast(schema).to_batches()
+def raising_errors(values: Iterable[Any]) -> Iterator[Any]:
+    """Undo `with_errors`."""
+    for value in values:
+        if isinstance(value, Exception):
+            raise value
+        yield value
 
 
-def _apply_steps(steps: Sequence[Step], table: pa.Table) -> pa.Table:
-    for function, columns, broadcast in steps:
-        if table.num_rows:
-            shared = broadcast.value if broadcast else ()
-            table = function(table.combine_chunks(), *shared).select(columns)
-    return table
+def post_partition(results: Exchange, number: int, values: Iterable[Any]) -> list[Any]:
+    results.post(str(number), with_errors(values))
+    return []
 
 
-def pack(table: pa.Table) -> pa.RecordBatch:
-    """A table as one PACKED row."""
-    sink = pa.BufferOutputStream()
-    with pa.ipc.new_stream(sink, table.schema) as writer:
-        writer.write_table(table)
-    return pa.record_batch([[sink.getvalue().to_pybytes()]], PACKED)
+def read_files(schema: pa.Schema, shares: Sequence[Share]) -> Iterator[pa.Table]:
+    for share in shares:
+        yield from read_share(share, schema)
 
 
-def unpack(rows: pa.Table | pa.RecordBatch) -> Iterator[pa.Table]:
-    """The table in each PACKED row. It is copied out, because kernels need aligned arrays."""
-    return (pa.ipc.open_stream(row.as_py()).read_all().combine_chunks() for row in rows["batch"])
+def read_kept(exchange: Exchange, shares: Sequence[Share]) -> Iterator[pa.Table]:
+    for share in shares:
+        table = exchange.load(share.name)
+        if rows := share.rows(table.num_rows):
+            yield table.slice(rows.start, len(rows))
 
 
-def keeping_position(batch: pa.Table, function: BatchFunction, *shared: Any) -> pa.Table:
-    """The function's result, with the batch's POSITION column."""
-    return function(batch, *shared).append_column(POSITION, batch[POSITION.name])
+def mapped(
+    function: BatchFunction, columns: list[str], broadcast: Any, tables: Tables
+) -> Iterator[pa.Table]:
+    for table in tables:
+        shared = broadcast.value if broadcast else ()
+        result = function(table.combine_chunks(), *shared).select(columns)
+        if result.num_rows:
+            yield result
+
+
+def packed(tables: Tables) -> Iterator[bytes | Exception]:
+    return with_errors(map(pack, tables))
+
+
+def unpacked(values: Iterable[bytes | Exception]) -> Iterator[pa.Table]:
+    return map(unpack, raising_errors(values))
+
+
+def addressed(parts: Iterable[tuple[int, pa.Table]]) -> Iterator[tuple[int, bytes | Exception]]:
+    """Packed tables, each with the partition that it goes to. An error goes to the first."""
+    for part in with_errors((number, pack(table)) for number, table in parts):
+        yield (0, part) if isinstance(part, Exception) else part
+
+
+def dealt(count: int, first: int, tables: Tables) -> Iterator[tuple[int, pa.Table]]:
+    """A piece of each table for each of `count` partitions, starting with the `first`."""
+    pieces = (piece for table in tables for piece in split(table, count))
+    return ((number % count, piece) for number, piece in enumerate(pieces, first))
+
+
+def by_key(
+    count: int, schema: pa.Schema, keys: Sequence[str], tables: Tables
+) -> Iterator[tuple[int, pa.Table]]:
+    """The rows of each table in up to `count` parts. Equal keys always get the same number."""
+    for table in tables:
+        rows = table.cast(schema)
+        hashes = np.zeros(rows.num_rows, np.uint64)
+        for key in keys:
+            hashes = (hashes + _as_numbers(rows[key].combine_chunks())) * _MIXER
+        numbers = ((hashes >> np.uint64(32)) % np.uint64(count)).astype(np.min_scalar_type(count))
+        in_order, sizes = rows.take(np.argsort(numbers, kind="stable")), np.bincount(numbers)
+        for number, (size, stop) in enumerate(zip(sizes, sizes.cumsum(), strict=True)):
+            if size:
+                yield number, in_order.slice(stop - size, size)
+
+
+def _as_numbers(column: pa.Array) -> np.ndarray:
+    """A uint64 for each value, which is the same in every process."""
+    if pa.types.is_integer(column.type):
+        return column.fill_null(0).to_numpy().astype(np.uint64)
+    encoded = column.dictionary_encode(null_encoding="encode")
+    checksums = [zlib.crc32(str(value).encode()) for value in encoded.dictionary.to_pylist()]
+    return np.array(checksums, np.uint64)[encoded.indices.to_numpy()]
+
+
+def summed(
+    schema: pa.Schema, keys: Sequence[str], fingerprint: str | None, tables: Tables
+) -> Iterator[pa.Table]:
+    """A partition has all the rows of its keys, so the local engine can sum it."""
+    from textknn.engine.local import LocalDataset, LocalEngine
+
+    rows = LocalDataset(LocalEngine(), schema, lambda: tables)
+    yield from rows.sum_by(*keys, fingerprint=fingerprint).batches()
+
+
+def written(schema: pa.Schema, folder: str, number: int, tables: Tables) -> Iterator[Any]:
+    """Write a partition as one of a folder's files. It gives nothing."""
+    write_part(sliced(tables), schema, folder, number)
+    yield from ()

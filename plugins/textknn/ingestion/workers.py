@@ -89,9 +89,12 @@ class Executors(_Crew):
 
     def map(self, function: Callable[[Any], Iterator[Any]], tasks: Sequence[Any]) -> Iterator[Any]:
         """As `Threads.map`."""
-        from textknn.engine.spark_jobs import Job
+        from textknn.engine.spark_jobs import Job, as_tasks
 
-        job = Job(self._session.result(), lake.new_name(f"{self._folder}/job"), function, tasks)
+        if not tasks:
+            return iter(())
+        values = as_tasks(self._session.result().sparkContext, function, tasks)
+        job = Job(values, lake.new_name(f"{self._folder}/job"))
         return iter(self._cleanup.enter_context(job))
 
 

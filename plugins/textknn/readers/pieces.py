@@ -58,7 +58,7 @@ def parts_of(files: Sequence[SourceFile], size: int, workers: Workers) -> list[P
     """The files in order, with each large one in spans of about `size`, if its format allows."""
     parts = [Part(file, span) for file in map(pinned, files) for span in _spans(file, size)]
     counted = [part for part in parts if _precedes_lines(part)]
-    counts = workers.map(_line_feeds, counted) if counted else iter(())
+    counts = workers.map(_line_feeds, counted)
     numbered = []
     for _, group in itertools.groupby(parts, lambda part: part.file.name):
         spans = list(group)
