@@ -116,12 +116,15 @@ def _first_copies(
     db: Database, corpus: Corpus, wanted: np.ndarray, *places: Place
 ) -> Iterator[pa.Table]:
     """One copy of each wanted text that any of the places has, in UNWRITTEN."""
+    wanted, is_missing = np.sort(wanted), np.ones(len(wanted), bool)
     for place in places:
-        for batch in place(db, corpus) if len(wanted) else ():
+        for batch in place(db, corpus) if is_missing.any() else ():
             hashes, first = np.unique(batch["text_hash"].to_numpy(), return_index=True)
-            found = batch.select(BODIES.names).take(first[np.isin(hashes, wanted)])
+            at = texts.positions(hashes, wanted)
+            is_new = (at >= 0) & is_missing[at]
+            is_missing[at[is_new]] = False
+            found = batch.select(BODIES.names).take(first[is_new])
             yield pa.table([*found.columns, np.zeros(found.num_rows, bool)], schema=UNWRITTEN)
-            wanted = np.setdiff1d(wanted, hashes)
 
 
 def _in_unnamed_folders(db: Database, corpus: Corpus) -> Iterator[pa.Table]:
