@@ -129,6 +129,7 @@ def test_rows_of_zeros_and_ones_name_their_classes_by_place(kind, write):
         ["供水|漏水", "供水|其他", "噪音|施工", "噪音|其他", "其他|其他"],
         ["供水", "噪音", "其他", "供水|其他", "噪音|其他", "噪音|施工"],
         ["供水", "噪音", "其他", "供水/其他", "噪音/其他", "噪音/施工", "供水/漏水"],
+        ["价格,收费", "供水", "噪音", "交通"],
         ["Arts, Crafts", "Toys", "[投诉]", "{其他}"],
     ],
 )
@@ -140,7 +141,12 @@ def test_a_name_that_holds_a_separator_stays_one_class(names):
 
 @pytest.mark.parametrize(
     ("names", "separator"),
-    [(["咨询", "建议", "咨询/建议"], "/"), (["甲|乙", "乙|丙", "甲|丙"], "|")],
+    [
+        (["咨询", "建议", "咨询/建议"], "/"),
+        (["甲|乙", "乙|丙", "甲|丙"], "|"),
+        (["供水", "噪音", "交通", "物业#环境"], "#"),
+        (["供水", "噪音", "交通", "供水,环境"], ","),
+    ],
 )
 def test_doubt_is_named_and_the_flag_settles_it(names, separator):
     rows = list(zip(TEXTS, names, strict=False))
@@ -149,6 +155,12 @@ def test_doubt_is_named_and_the_flag_settles_it(names, separator):
     assert learnt(rows, label_separator="none") == ({t: {name} for t, name in rows}, SINGLE)
     divided = {text: set(name.split(separator)) for text, name in rows}
     assert learnt(rows, label_separator=separator) == (divided, SEVERAL)
+
+
+def test_among_many_rows_a_cell_whose_parts_never_come_alone_is_one_class():
+    names = ["供水", "噪音", "交通", "物业#环境"]
+    rows = [(f"第{number}条", name) for number, name in enumerate(names * 50)]
+    assert learnt(rows) == ({text: {name} for text, name in rows}, SINGLE)
 
 
 @pytest.mark.parametrize("seed", range(5))

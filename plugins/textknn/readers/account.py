@@ -18,7 +18,9 @@ class SetAside(NamedTuple):
     reason: str
 
     def __str__(self) -> str:
-        return f"{self.file}, row {self.row}: {self.reason}"
+        # A list in Python is no file.
+        place = f"{self.file}, row {self.row}" if self.file else f"row {self.row}"
+        return f"{place}: {self.reason}"
 
 
 class Conflict(NamedTuple):

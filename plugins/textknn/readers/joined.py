@@ -4,7 +4,7 @@ It is several if its parts are themselves labels, as the source's other cells sh
 """
 
 import re
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Callable, Collection, Iterable
 from typing import NamedTuple
 
@@ -14,11 +14,17 @@ from textknn.readers.limits import check_class_count
 
 # Once one of these is found to join labels, it divides every cell that has it.
 PLAIN_SEPARATORS = tuple("|｜#,，;；\n")
+# Of those, the ones that are not punctuation.
+_MARKS = tuple("|｜#")
 # Names often hold these, so they divide only a cell that has a known label for a part.
 NAME_SEPARATORS = tuple("、/+& \u3000")
 _ANY_SEPARATOR = re.compile("|".join(map(re.escape, PLAIN_SEPARATORS + NAME_SEPARATORS)))
 # Of the distinct cells that have a separator, the share whose parts are all labels.
 SURE_SHARE, DOUBTFUL_SHARE = 0.5, 0.2
+# In fewer rows than this, the parts of a joined cell may well never come alone.
+FEW_ROWS = 200
+# Where classes are paths, more than this share of them have the separator.
+PATHS_SHARE = 1 / 3
 # These are found at every level of a hierarchy.
 _CATCH_ALLS = {"其他", "其它", "other", "Other", "others", "Others"}
 # As Spark and Postgres write an array.
@@ -43,13 +49,15 @@ class JoinedCells:
         self._names = set(self._classes)
         self._cells: dict[str, set[str]] = defaultdict(set)
         self._first_parts: dict[str, set[str]] = defaultdict(set)
+        self._rows: Counter[str] = Counter()
 
     def is_class(self, name: str) -> bool:
         """Whether a name was known as a class before this source was read."""
         return name in self._classes
 
-    def add(self, file: str, written: Iterable[str]) -> bool:
-        """Take in some of a file's written labels. True if any may need dividing."""
+    def add(self, file: str, written: Iterable[str], rows: int) -> bool:
+        """Take in the written labels of so many of a file's rows. True if any may need dividing."""
+        self._rows[file] += rows
         cells = set()
         for cell in {cell for label in written for cell in label.split(NEXT_LEVEL)}:
             if (items := items_of(cell)) is not None:
@@ -83,6 +91,9 @@ class JoinedCells:
             self.separators.append(sure[0])
         labels = parts | self._names
         self._names |= {part for part in parts if not self._has_a_label_inside(part, labels)}
+        rows = sum(count for file, count in self._rows.items() if file not in left_out)
+        if not found and not self.separators and rows < FEW_ROWS:
+            return _rarely_joined(cells)
         return found
 
     def files_with(self, finding: Finding) -> dict[str, str]:
@@ -138,6 +149,22 @@ def _finding(separator: str, cells: set[str], labels: set[str]) -> Finding | Non
     if len(unlike_paths) > DOUBTFUL_SHARE * len(joined):
         return Finding(separator, unlike_paths, is_sure=False)
     return None
+
+
+def _rarely_joined(cells: set[str]) -> list[Finding]:
+    """The plain separators that only a few cells have, which is all that a small source shows.
+
+    Names such as Arts, Crafts hold punctuation, so that counts only beside a part that comes alone.
+    """
+    findings = []
+    for separator in PLAIN_SEPARATORS:
+        divisions = {cell: _parts(cell, separator) for cell in cells}
+        joined = [cell for cell, parts in divisions.items() if len(parts) > 1]
+        has_a_label = any(cells.intersection(divisions[cell]) for cell in joined)
+        is_rare = 0 < len(joined) <= PATHS_SHARE * len(cells)
+        if is_rare and (has_a_label or separator in _MARKS):
+            findings.append(Finding(separator, joined, is_sure=False))
+    return findings
 
 
 def _unlike_paths(joined: dict[str, list[str]], labels: set[str]) -> list[str]:

@@ -88,8 +88,8 @@ class Labeller:
         if origin.separator or origin.are_documents:
             return False
         with self._refusing(origin.source_file), errors_naming(origin.file):
-            written = records["label"].unique().drop_null().to_pylist()
-            return self._cells.add(origin.source_file, written)
+            written = records["label"].drop_null()
+            return self._cells.add(origin.source_file, written.unique().to_pylist(), len(written))
         return False
 
     def _after_the_last(self, batches: Iterator[Batch]) -> Iterator[pa.Table]:
