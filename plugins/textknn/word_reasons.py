@@ -16,7 +16,7 @@ from textknn.engine.local import LocalEngine
 from textknn.pipeline.discovery import DROPPED, asked_about
 from textknn.pipeline.spellings import as_written
 from textknn.settings.discovery import DiscoverySettings
-from textknn.store import lake, text_folders, texts, word_lists
+from textknn.store import lake, picking, word_lists
 from textknn.store.database import Database
 from textknn.store.runs import Role, Run
 from textknn.store.text_folders import BODIES
@@ -121,20 +121,18 @@ class _Newest:
 
     def __init__(self, db: Database, run: Run, most_bytes: int | None) -> None:
         self.hashes = run.members(*DISCOVERY_ROLES)["text_hash"].to_numpy()
-        self.locations = [*map(run.corpus.location, reversed(text_folders.paths(db, run.corpus)))]
+        self.batches = picking.newest_first(db, run.corpus, self.hashes)
         self.most_bytes = most_bytes
         self.part: Part | None = None
 
     def __iter__(self) -> Iterator[pa.Table]:
         counted = size = 0
-        for location in self.locations:
-            for batch in lake.batches(location, BODIES):
-                if counted == len(self.hashes):
-                    return
-                if self.most_bytes is not None and size >= self.most_bytes:
-                    self.part = Part(counted, len(self.hashes))
-                    return
-                own = batch.filter(texts.positions(batch["text_hash"].to_numpy(), self.hashes) >= 0)
-                counted += own.num_rows
-                size += own.nbytes
-                yield own
+        for batch in self.batches:
+            yield batch
+            counted += batch.num_rows
+            size += batch.nbytes
+            if counted == len(self.hashes):
+                return
+            if self.most_bytes is not None and size >= self.most_bytes:
+                self.part = Part(counted, len(self.hashes))
+                return

@@ -4,12 +4,12 @@ Of the others only the hashes are read, which also shows that each folder is who
 """
 
 from collections.abc import Iterator
-from typing import NamedTuple
+from typing import NamedTuple, Self
 
 import numpy as np
 import pyarrow as pa
 
-from textknn.engine.base import BATCH_BYTES, Dataset, Engine, empty, gathered
+from textknn.engine.base import BATCH_BYTES, Dataset, Engine, empty, gathered, sliced
 from textknn.store import lake, text_folders, texts
 from textknn.store.corpora import Corpus
 from textknn.store.database import Database
@@ -28,6 +28,15 @@ class _Holding(NamedTuple):
     location: str
     texts: int
     wanted: np.ndarray
+
+    @classmethod
+    def of(cls, corpus: Corpus, folder: TextFolder, sorted_hashes: np.ndarray) -> Self:
+        own = text_folders.read(corpus, folder, HASHES)["text_hash"].to_numpy()
+        wanted = own[texts.positions(own, sorted_hashes) >= 0]
+        return cls(corpus.location(folder.path), folder.texts, wanted)
+
+    def rows(self, schema: pa.Schema) -> pa.Table:
+        return lake.rows_of_texts(self.location, schema, self.wanted)
 
     def wanted_bytes(self) -> float:
         return lake.size(self.location) * len(self.wanted) / self.texts
@@ -53,18 +62,19 @@ def signatures(db: Database, corpus: Corpus, hashes: np.ndarray) -> pa.Array:
     return table.sort_by("text_hash")["signature"].combine_chunks()
 
 
+def newest_first(db: Database, corpus: Corpus, hashes: np.ndarray) -> Iterator[pa.Table]:
+    """The texts of sorted hashes, in BODIES. No folder is opened until its turn."""
+    folders = reversed(text_folders.named(db, corpus))
+    return sliced(_Holding.of(corpus, folder, hashes).rows(BODIES) for folder in folders)
+
+
 def _holdings(db: Database, corpus: Corpus, hashes: np.ndarray) -> list[_Holding]:
     """The folders that have any of some sorted hashes."""
-
-    def holding(folder: TextFolder) -> _Holding:
-        own = text_folders.read(corpus, folder, HASHES)["text_hash"].to_numpy()
-        wanted = own[texts.positions(own, hashes) >= 0]
-        return _Holding(corpus.location(folder.path), folder.texts, wanted)
-
-    found = in_threads(holding, text_folders.named(db, corpus) if len(hashes) else [])
+    folders = text_folders.named(db, corpus) if len(hashes) else []
+    found = in_threads(lambda folder: _Holding.of(corpus, folder, hashes), folders)
     return [each for each in found if len(each.wanted)]
 
 
 def _picked(holdings: list[_Holding], schema: pa.Schema) -> Iterator[pa.Table]:
     """The wanted rows of each folder."""
-    return in_threads(lambda each: lake.rows_of_texts(each.location, schema, each.wanted), holdings)
+    return in_threads(lambda each: each.rows(schema), holdings)
