@@ -36,6 +36,11 @@ SELECT CASE
     )
 END;
 
+-- name: texts_without_answer
+SELECT text_hash FROM answerable_records
+WHERE corpus_id = %(corpus)s AND NOT has_answer
+    AND (%(few)s::bigint[] IS NULL OR text_hash = ANY(%(few)s::bigint[]));
+
 -- name: has_outgrown_answers
 SELECT EXISTS (
     SELECT FROM outgrown_answers JOIN unlabelled_records USING (corpus_id, text_hash)

@@ -60,7 +60,7 @@ WHERE r.corpus_id = %(corpus)s AND r.until = end_of_time()
             AND r.text_hash NOT IN (SELECT text_hash FROM corrections WHERE corpus_id = %(corpus)s)
         THEN coalesce(%(by)s = 'source', true)
             AND (%(class)s::text IS NULL OR has_class(r.label, %(class)s, %(levels)s))
-        -- Here a sieve is made of `texts_without_class`, which spares the join.
+        -- Here a sieve is made of the texts that have no class, which spares the join.
         WHEN %(by)s = 'nobody'
         THEN %(class)s::text IS NULL AND (%(last_bits)s::bigint IS NOT NULL OR p.text_hash IS NULL)
         ELSE coalesce(%(by)s = 'model', true) AND p.text_hash IS NOT NULL
@@ -70,18 +70,16 @@ ORDER BY r.day + 0 DESC, r.version DESC
 LIMIT %(limit)s;
 
 -- name: texts_without_class
--- Sorted, the two sides are merged from their indexes. Hashing a million takes five times as long.
-SELECT text_hash
-FROM (SELECT text_hash FROM text_places WHERE corpus_id = %(corpus)s ORDER BY text_hash) stored
-LEFT JOIN (
-    SELECT text_hash FROM predictions
-    WHERE corpus_id = %(corpus)s AND label IS NOT NULL AND (batch_id, label COLLATE "C") NOT IN (
-        SELECT b.id, n.label FROM batches b JOIN renamed_labels n USING (corpus_id, naming)
-        WHERE corpus_id = %(corpus)s AND n.today IS NULL
-    )
-    ORDER BY text_hash
-) answered USING (text_hash)
-WHERE answered.text_hash IS NULL;
+-- Of those that have an answer, or are lost and may never get one.
+SELECT text_hash FROM predictions
+WHERE corpus_id = %(corpus)s AND (label IS NULL OR (batch_id, label COLLATE "C") IN (
+    SELECT b.id, n.label FROM batches b JOIN renamed_labels n USING (corpus_id, naming)
+    WHERE corpus_id = %(corpus)s AND n.today IS NULL
+))
+UNION ALL
+SELECT text_hash FROM lost_texts l
+WHERE corpus_id = %(corpus)s
+    AND NOT EXISTS (SELECT FROM predictions WHERE corpus_id = l.corpus_id AND text_hash = l.text_hash);
 
 -- name: allow_nested_loops
 -- The planner cannot tell how many records a search leaves, and would look up a million one by one.

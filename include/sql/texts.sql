@@ -52,12 +52,13 @@ WHERE corpus_id = %(corpus)s AND text_hash = ANY(%(hashes)s::bigint[]);
 -- name: lost_texts
 SELECT text_hash, excerpt FROM lost_texts WHERE corpus_id = %(corpus)s ORDER BY text_hash;
 
--- name: lose_text_folder
+-- name: lose_text_folders
 SELECT take_from_backlog(%(corpus)s, array_agg(text_hash), '{}') FROM backlog_places
-WHERE corpus_id = %(corpus)s
-    AND text_file_id IN (SELECT id FROM text_files WHERE corpus_id = %(corpus)s AND path = %(path)s);
+WHERE corpus_id = %(corpus)s AND text_file_id = ANY(ARRAY(
+    SELECT id FROM text_files WHERE corpus_id = %(corpus)s AND path = ANY(%(paths)s::text[])
+));
 WITH gone AS (
-    DELETE FROM text_files WHERE corpus_id = %(corpus)s AND path = %(path)s RETURNING id
+    DELETE FROM text_files WHERE corpus_id = %(corpus)s AND path = ANY(%(paths)s::text[]) RETURNING id
 )
 UPDATE texts SET text_file_id = NULL
 WHERE corpus_id = %(corpus)s AND text_file_id IN (SELECT id FROM gone);

@@ -37,28 +37,28 @@ $$;
 -- Moves those of some texts that are in a backlog to `texts`, with the excerpts that are given.
 -- An erasure calls this too, and the lock sees to it that no excerpt outlives one.
 CREATE FUNCTION take_from_backlog(corpus integer, hashes bigint[], excerpts text[])
-RETURNS void LANGUAGE sql SET search_path = textknn AS $$
+RETURNS void LANGUAGE sql SET search_path = textknn SET enable_nestloop = off AS $$
     SELECT pg_advisory_xact_lock(hashtext('textknn backlog'), corpus);
 
-    WITH taken AS (
-        INSERT INTO texts (corpus_id, text_hash, text_file_id, excerpt)
-        SELECT corpus, text_hash, max(text_file_id), coalesce(max(excerpt), '')
-        FROM (
-            SELECT text_hash, text_file_id, NULL AS excerpt FROM places_of(corpus, hashes)
-            UNION ALL
-            SELECT unnest(hashes), NULL, unnest(excerpts)
-        ) both_parts
-        GROUP BY text_hash
-        HAVING count(text_file_id) > 0
-        ON CONFLICT DO NOTHING
-        RETURNING text_hash
-    )
-    UPDATE backlog_texts SET (text_hashes, text_file_ids) = (
+    INSERT INTO texts (corpus_id, text_hash, text_file_id, excerpt)
+    SELECT corpus, text_hash, text_file_id, coalesce(excerpt, '')
+    FROM places_of(corpus, hashes)
+    LEFT JOIN unnest(hashes, excerpts) AS given (text_hash, excerpt) USING (text_hash)
+    ON CONFLICT DO NOTHING;
+
+    UPDATE backlog_texts b SET (text_hashes, text_file_ids) = (
         SELECT coalesce(array_agg(text_hash), '{}'), coalesce(array_agg(text_file_id), '{}')
         FROM unnest(text_hashes, text_file_ids) AS listed (text_hash, text_file_id)
-        WHERE text_hash NOT IN (TABLE taken)
+        WHERE text_hash <> ALL(taken.hashes)
     )
-    WHERE corpus_id = corpus AND bucket = ANY(ARRAY(SELECT DISTINCT bucket_of(text_hash) FROM taken));
+    FROM (
+        SELECT bucket_of(text_hash) AS bucket, array_agg(text_hash) AS hashes
+        FROM unnest(hashes) text_hash
+        GROUP BY 1
+    ) taken
+    WHERE b.corpus_id = corpus AND b.bucket = taken.bucket AND b.text_hashes && taken.hashes
+        -- With this the index finds the rows, though there is no nested loop.
+        AND b.bucket = ANY(ARRAY(SELECT DISTINCT bucket_of(unnest(take_from_backlog.hashes))));
 $$;
 
 -- How many texts each file has, so that nobody need count millions to check a folder.

@@ -64,8 +64,7 @@ def repair(name: str, by: str, take_over: bool = False) -> Repairs:
         ownership.take_over(db, corpus)
 
         damaged = damaged_text_folders(db, corpus)
-        for folder in damaged:
-            text_folders.give_up(db, corpus, folder)
+        text_folders.give_up(db, corpus, damaged)
         lost_before = _lost_hashes(db, corpus)
         adopted = _adopt_unknown_texts(db, corpus, lost_before) if take_over else 0
         _restore_texts(db, corpus)

@@ -46,6 +46,11 @@ def exist(db: Database, corpus: Corpus) -> bool:
     return False
 
 
+def without_answer(db: Database, corpus: Corpus) -> pa.Table:
+    """The text of each unlabelled record that no model has been asked about, in HASHES."""
+    return db.table("texts_without_answer", HASHES, corpus=corpus.id, few=_pending(db, corpus).few)
+
+
 def has_outgrown_answers(db: Database, corpus: Corpus) -> bool:
     """Whether answers wait to be replaced, because an early model of first labels gave them."""
     return db.value("has_outgrown_answers", corpus=corpus.id)

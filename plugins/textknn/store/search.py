@@ -10,7 +10,7 @@ import pyarrow.compute as pc
 
 from textknn.errors import InputError
 from textknn.languages import sentence
-from textknn.store import naming, word_search
+from textknn.store import due_texts, naming, word_search
 from textknn.store.corpora import Corpus
 from textknn.store.database import Database, Window, array_literal
 from textknn.store.lake import HASHES
@@ -125,7 +125,8 @@ class _Query:
 
     def _without_answer(self, texts: np.ndarray | None) -> np.ndarray:
         """Those of these texts, or of all, to which no stored answer gives a class."""
-        table = self.db.table("texts_without_class", HASHES, corpus=self.corpus.id)
+        answered = self.db.table("texts_without_class", HASHES, corpus=self.corpus.id)
+        table = pa.concat_tables([answered, due_texts.without_answer(self.db, self.corpus)])
         return _having(table, texts)["text_hash"].to_numpy()
 
     def _among_all(self, limit: int, **narrowing: object) -> pa.Table:

@@ -2,7 +2,7 @@
 
 import logging
 from collections import defaultdict
-from collections.abc import Iterator
+from collections.abc import Collection, Iterator
 from dataclasses import dataclass
 
 import numpy as np
@@ -98,9 +98,10 @@ def texts_in_corrections(db: Database, corpus: Corpus) -> pa.Table:
     return db.table("texts_in_corrections", BODIES, corpus=corpus.id)
 
 
-def give_up(db: Database, corpus: Corpus, folder: TextFolder) -> None:
-    """Stop naming a damaged folder. Its texts are lost until they are stored again."""
-    db.execute("lose_text_folder", corpus=corpus.id, path=folder.path)
+def give_up(db: Database, corpus: Corpus, damaged: Collection[TextFolder]) -> None:
+    """Stop naming some folders. Their texts are lost until they are stored again."""
+    if damaged:
+        db.execute("lose_text_folders", corpus=corpus.id, paths=[each.path for each in damaged])
 
 
 def unnamed(db: Database, corpus: Corpus) -> list[str]:
