@@ -71,13 +71,19 @@ def test_any_source_in_any_pieces_reads_as_it_does_whole(seed, tmp_path, cut, ca
         options |= {"recipe": whole["recipe"], "classes": {label for _, label in ROWS}}
 
 
-WRITERS = {".parquet": partial(FORMATS[".parquet"], random.Random(0)), ".jsonl": json_lines}
+WRITERS = {
+    ".parquet": partial(FORMATS[".parquet"], random.Random(0)),
+    ".jsonl": json_lines,
+    ".csv": lambda rows: delimited(row.values() for row in rows).encode("gb18030"),
+}
 
 
 @pytest.mark.parametrize("suffix", WRITERS)
 def test_workers_read_all_of_a_large_file_in_several_pieces(suffix, tmp_path, cut, caplog):
     cut(piece_bytes=1500, chunk_bytes=1000)
-    rows = objects([(f"{text}{number}", label) for number, (text, label) in enumerate(ROWS * 4)])
+    rows = objects(
+        [(f"{text}\n\n{number},号", label) for number, (text, label) in enumerate(ROWS * 4)]
+    )
     file = save(tmp_path, {f"a{suffix}": WRITERS[suffix](rows)})
     workers = CopyingWorkers(tmp_path / "kept")
     reading = Reading(file, by_file=True, workers=workers)
@@ -89,10 +95,10 @@ def test_workers_read_all_of_a_large_file_in_several_pieces(suffix, tmp_path, cu
 
 def test_a_table_is_read_again_if_an_earlier_piece_changes_its_columns(tmp_path, cut, caplog):
     """The accepted file adds a form to the recipe, which the next worker does not know."""
-    cut(piece_bytes=1)
     recipe = Reading(save(tmp_path / "first", {"a.csv": delimited()}), by_file=True)
     list(recipe)
     other_columns = delimited([(text, text[::-1]) for text, _ in ROWS], ("甲", "乙"))
+    cut(piece_bytes=len(other_columns.encode()))
     save(tmp_path / "later", {"b.csv": other_columns, "c.csv": other_columns})
     workers = CopyingWorkers(tmp_path / "kept")
     options = {"recipe": recipe.recipe, "accepted": {"b.csv": ReadSettings(text_column=("甲",))}}
@@ -133,3 +139,24 @@ def test_bytes_in_parquet_that_are_not_utf8_count_as_damage(tmp_path):
     texts = pa.array(["路灯坏了好几天".encode() + b"\xff", "停水".encode()]).view(pa.string())
     pq.write_table(pa.table({"text": texts}), tmp_path / "a.parquet")
     assert records(tmp_path / "a.parquet", "text") == ["路灯坏了好几天\ufffd", "停水"]
+
+
+@pytest.mark.parametrize("seed", range(20))
+def test_a_csv_in_spans_has_the_rows_of_one_pass_wherever_its_quotes_are(seed, tmp_path, cut):
+    chance = random.Random(seed)
+    scraps = ['"', '""', ",", "\n", "\r\n", "\r", ',"', '"\n', "\ufeff", "\n路灯坏了,交通\n"]
+    lines = [f"{text},{label}\n" for text, label in ROWS * 2]
+    for _ in range(chance.choice([2, 30])):
+        lines.insert(chance.randrange(10, len(lines)), "".join(chance.choices(scraps, k=3)))
+    file = save(tmp_path, {"a.csv": "text,label\n" + "".join(lines)})
+
+    def rows(**options):
+        settings = ReadSettings(label_separator="none")
+        batches = Reading(file, settings, by_file=True, **options)
+        return [row for batch in batches for row in batch.drop_columns("text").to_pylist()]
+
+    in_one_pass = rows()
+    cut(piece_bytes=chance.choice([200, 900]), chunk_bytes=chance.choice([100, 600]), rows=60)
+    assert len(in_one_pass) > 30
+    assert rows() == in_one_pass
+    assert rows(workers=CopyingWorkers(tmp_path / "kept")) == in_one_pass

@@ -188,7 +188,7 @@ class Folder:
         elif suffix in suffixes.WORKBOOKS and is_web_page(text):
             chunks = read_web_table(text, options)
         elif suffix in (*suffixes.DELIMITED, ".xls", ".et") or not text.first_lines:
-            chunks = read_delimited(text, options)
+            chunks = read_delimited(text, options, span=span)
         else:
             raise InputError(sentence("not a real workbook. Open it, and save it as xlsx or CSV"))
         may_be_misread = text.codec == "gb18030"

@@ -16,7 +16,7 @@ from textknn.readers.archives import is_archive
 from textknn.readers.columns import Columns
 from textknn.readers.formats.chunk import CHUNK_ROWS, Chunk, batched
 from textknn.readers.formats.documents import Document, chunk_of
-from textknn.readers.formats.spans import FIRST_CHUNK
+from textknn.readers.formats.spans import FIRST_CHUNK, RunsOn
 from textknn.readers.mapping import Chosen, Mapper
 from textknn.readers.pieces import OutOfReach, Part
 from textknn.readers.records import Converted, flattened
@@ -88,7 +88,7 @@ class PieceReader:
                     yield Event(key, self._converted(item, own or self.settings))
                 else:
                     yield Event(key, item)
-        except InputError:
+        except (InputError, RunsOn):
             yield Event(key, End(is_complete=False))
         except OutOfReach as cause:
             yield Event(key, End(is_complete=False, out_of_reach=str(cause)))

@@ -12,7 +12,7 @@ import pyarrow as pa
 from textknn import filesystem
 from textknn.readers.formats.chunk import CHUNK_BYTES
 from textknn.readers.formats.spans import WHOLE, Span, count_line_feeds
-from textknn.readers.layout import JSON, PARQUET
+from textknn.readers.layout import DELIMITED, JSON, PARQUET
 from textknn.readers.sources import SourceFile
 
 # A source is cut into this many pieces, unless they would be smaller than a chunk or too large.
@@ -73,7 +73,7 @@ def parts_of(files: Sequence[SourceFile], size: int, workers: Workers) -> list[P
 
 def _spans(file: SourceFile, size: int) -> list[Span]:
     count = round(file.size / size)
-    if count < 2 or not file.name.lower().endswith(PARQUET + JSON):
+    if count < 2 or not file.name.lower().endswith(PARQUET + JSON + DELIMITED):
         return [WHOLE]
     starts = [file.size * number // count for number in range(count)]
     return list(map(Span, starts, [*starts[1:], WHOLE.stop]))

@@ -7,7 +7,7 @@ from collections.abc import Generator, Iterator, Sequence
 
 from textknn.readers.formats.chunk import Chunk
 from textknn.readers.formats.documents import Document
-from textknn.readers.formats.spans import Span
+from textknn.readers.formats.spans import WHOLE, Span
 from textknn.readers.mapping import Chosen, Mapper
 from textknn.readers.piece_reading import ConvertedChunk, ConvertedDocument, End, PieceReader
 from textknn.readers.pieces import Workers, parts_of, piece_bytes, pieces_of
@@ -39,8 +39,11 @@ class SharedRead:
         for span in self._spans[file.name]:
             used = yield from self._reported(file, span, chosen)
             if used is not None:
-                rest = itertools.islice(self._mapper.folder(own).read(file, span), used, None)
-                yield from self._mapper.mapped(file, rest, chosen, own)
+                rest = self._mapper.folder(own).read(file, span._replace(stop=WHOLE.stop))
+                yield from self._mapper.mapped(
+                    file, itertools.islice(rest, used, None), chosen, own
+                )
+                return
 
     def _reported(
         self, file: SourceFile, span: Span, chosen: Chosen

@@ -6,10 +6,13 @@ import re
 from collections import Counter, deque
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
+from functools import partial
 
 from textknn.readers.formats.chunk import Chunk, Options
+from textknn.readers.formats.delimited_spans import chunks_in_blocks
 from textknn.readers.formats.grid import Grid, Row
 from textknn.readers.formats.header import MOST_TITLE_ROWS
+from textknn.readers.formats.spans import WHOLE, Span, has_several_blocks
 from textknn.readers.formats.text_file import TextFile
 from textknn.readers.limits import MAX_COLUMNS, MAX_DOCUMENT_BYTES
 from textknn.readers.names import LONGEST_NAME, is_known, plain_name
@@ -28,15 +31,30 @@ _NO_SEPARATOR = "\uffff"
 csv.field_size_limit(max(csv.field_size_limit(), MAX_DOCUMENT_BYTES))
 
 
-def read_delimited(text: TextFile, options: Options, separator: str = "") -> Iterator[Chunk]:
+def read_delimited(
+    text: TextFile, options: Options, separator: str = "", span: Span = WHOLE
+) -> Iterator[Chunk]:
     if not text.first_lines:
         return
     declared = _DECLARED.fullmatch(text.first_lines[0])
     separator = declared[1] if declared else separator or _separator_of(text.first_lines, options)
     lines = text.first_lines
     is_spaced = any(f'{separator} "' in line for line in lines) or f"{separator} " in lines[0]
-    rows = itertools.islice(_rows(text.lines(), separator, is_spaced), 1 if declared else 0, None)
-    for chunk in Grid(rows, options, separator).chunks():
+
+    def parse(lines: Iterator[str], first: int) -> Iterator[Row]:
+        rows = _rows(lines, separator, is_spaced, first)
+        return itertools.dropwhile(lambda row: row[0] == 1, rows) if declared else rows
+
+    # Whether a blank row is kept depends on all the rows after it.
+    if text.has_line_feeds and has_several_blocks(text.file) and not options.keep_blank:
+        chunks = chunks_in_blocks(
+            text, span, parse, partial(Grid, options=options, separator=separator)
+        )
+    else:
+        chunks = (
+            iter(()) if span.start else Grid(parse(text.lines(), 1), options, separator).chunks()
+        )
+    for chunk in chunks:
         chunk.separator = None if separator == _NO_SEPARATOR else separator
         yield chunk
 
@@ -67,16 +85,19 @@ def _separator_of(lines: Sequence[str], options: Options) -> str:
     return max(scores, key=scores.__getitem__, default=_NO_SEPARATOR)
 
 
-def _rows(lines: Iterator[str], separator: str, is_spaced: bool = True) -> Iterator[Row]:
+def _rows(
+    lines: Iterator[str], separator: str, is_spaced: bool = True, number: int = 1
+) -> Iterator[Row]:
     """A quote that doesn't close as CSV requires is text, and must not swallow the next rows.
 
     `is_spaced` says that a space follows each separator, and is no part of the cell.
+    `number` is that of the first line.
     """
     if len(separator) > 1:
         # The parser takes only one character.
         marked = (line.replace(separator, _NO_SEPARATOR) for line in lines)
-        for number, cells in _rows(marked, _NO_SEPARATOR, is_spaced):
-            yield number, [cell.replace(_NO_SEPARATOR, separator) for cell in cells]
+        for start, cells in _rows(marked, _NO_SEPARATOR, is_spaced, number):
+            yield start, [cell.replace(_NO_SEPARATOR, separator) for cell in cells]
         return
     # `taken` has the lines of the row being parsed. If it fails, all but the first are given back.
     given_back: deque[str] = deque()
@@ -87,7 +108,7 @@ def _rows(lines: Iterator[str], separator: str, is_spaced: bool = True) -> Itera
             taken.append(line)
             yield line
 
-    number, source = 1, following()
+    source = following()
     while True:
         try:
             reader = csv.reader(

@@ -34,15 +34,15 @@ class Grid:
         first_rows = next(row_batches(itertools.islice(_filled(ahead), SAMPLE_ROWS)), [])
         sample = [list(map(_trimmed, cells[: MAX_COLUMNS + 1])) for _, cells in first_rows]
         self._header: list[Any] = []
-        last_heading = 0
+        self._last_heading = 0
         if (at := find_header(sample, options)) is not None:
             self._header = first_rows[at][1]
             if has_row_names(sample, at):
                 self._header = ["", *self._header]
             if is_translation(sample, at):
                 at += 1  # The next row has the names again in another language, and is no data.
-            last_heading, sample = first_rows[at][0], sample[at + 1 :]
-        self._data = itertools.dropwhile(lambda row: row[0] <= last_heading, rows)
+            self._last_heading, sample = first_rows[at][0], sample[at + 1 :]
+        self._rows = rows
 
         width = len(self._header) or _usual_width(sample)
         check_width(width)
@@ -53,7 +53,12 @@ class Grid:
         self._joiner = separator if width and wording[-1] == max(wording) else None
 
     def chunks(self) -> Iterator[Chunk]:
-        return map(self._chunk, row_batches(self._data, self._keep_blank))
+        return self.chunks_of(self._rows)
+
+    def chunks_of(self, rows: Iterable[Row]) -> Iterator[Chunk]:
+        """The chunks of any run of the table's rows."""
+        data = itertools.dropwhile(lambda row: row[0] <= self._last_heading, rows)
+        return map(self._chunk, row_batches(data, self._keep_blank))
 
     def _chunk(self, batch: list[Row]) -> Chunk:
         rows, problems, width = [cells for _, cells in batch], {}, len(self.names)

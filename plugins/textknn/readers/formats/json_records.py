@@ -50,8 +50,8 @@ def read_json(text: TextFile, expects_lines: bool, span: Span = WHOLE) -> Iterat
 
 def _numbered_blocks(text: TextFile, span: Span) -> Iterator[tuple[bytes, range]]:
     """Whole lines in UTF-8, with their numbers. UTF-8 goes to the parser without being decoded."""
-    if text.codec == "utf-8-sig" and b"\n" in text.start:
-        yield from line_blocks(text.file, span)
+    if text.codec == "utf-8-sig" and text.has_line_feeds:
+        yield from ((block.content, block.lines) for block in line_blocks(text.file, span))
     elif not span.start:
         first = 1
         for batch in batched((line.rstrip("\r\n") + "\n" for line in text.lines()), len):

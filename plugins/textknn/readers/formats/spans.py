@@ -7,7 +7,7 @@ to its first span.
 
 import os
 import sys
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from typing import IO, NamedTuple
 
 import numpy as np
@@ -19,6 +19,8 @@ from textknn.readers.limits import MAX_DOCUMENT_BYTES, TOO_LONG
 
 # Escapes can double a document's size.
 LONGEST_LINE = 2 * MAX_DOCUMENT_BYTES
+# How far a block may go on, to end at a better place.
+CUT_BYTES = 256 << 10
 
 
 class Span(NamedTuple):
@@ -33,33 +35,54 @@ WHOLE = Span()
 FIRST_CHUNK = Span(stop=1)
 
 
-def line_blocks(file: IO[bytes], span: Span) -> Iterator[tuple[bytes, range]]:
-    """A span's blocks of whole lines, each with the numbers of its lines.
+class RunsOn(Exception):
+    """The next span does not begin where this one ends, so the rest of the file is to be read."""
 
-    A block ends with the line that reaches the next multiple of CHUNK_BYTES.
+
+class Block(NamedTuple):
+    """Whole lines, with their numbers."""
+
+    content: bytes
+    lines: range
+    offset: int
+
+
+def has_several_blocks(file: IO[bytes]) -> bool:
+    size = file.seek(0, os.SEEK_END)
+    file.seek(0)
+    return size > CHUNK_BYTES
+
+
+def line_blocks(
+    file: IO[bytes], span: Span, better_cut: Callable[[bytes], int] | None = None
+) -> Iterator[Block]:
+    """A span's blocks. Each ends with the line that reaches the next multiple of CHUNK_BYTES.
+
+    `better_cut` gets what follows such a line, and says how much of that goes with the block.
     """
     size = file.seek(0, os.SEEK_END)
+
+    def cut_after(offset: int) -> int:
+        if not 0 < offset < size:
+            return min(offset, size)
+        file.seek(offset)
+        rest = len(file.readline(LONGEST_LINE))
+        if rest == LONGEST_LINE:
+            raise InputError(sentence("it has a line %(reason)s", reason=TOO_LONG))
+        # It must not pass the next cut.
+        room = max(0, min(CUT_BYTES, CHUNK_BYTES - rest))
+        return offset + rest + (better_cut(file.read(room)) if better_cut else 0)
+
     first_offset = span.start + -span.start % CHUNK_BYTES
-    start = _end_of_line(file, first_offset, size) if first_offset else 0
+    start = cut_after(first_offset)
     number = 1 + span.lines_before + count_line_feeds(file, span.start, start)
     for offset in range(first_offset, min(span.stop, size), CHUNK_BYTES):
-        stop = _end_of_line(file, offset + CHUNK_BYTES, size)
+        stop = cut_after(offset + CHUNK_BYTES)
         file.seek(start)
-        if block := file.read(stop - start):
-            count = _line_feeds_in(block) + (not block.endswith(b"\n"))
-            yield block, range(number, number + count)
+        if content := file.read(stop - start):
+            count = _line_feeds_in(content) + (not content.endswith(b"\n"))
+            yield Block(content, range(number, number + count), offset)
             start, number = stop, number + count
-
-
-def _end_of_line(file: IO[bytes], offset: int, size: int) -> int:
-    """Where the line ends that has the byte at an offset."""
-    if offset >= size:
-        return size
-    file.seek(offset)
-    rest = len(file.readline(LONGEST_LINE))
-    if rest == LONGEST_LINE:
-        raise InputError(sentence("it has a line %(reason)s", reason=TOO_LONG))
-    return offset + rest
 
 
 def count_line_feeds(file: IO[bytes], start: int, stop: int) -> int:

@@ -14,6 +14,8 @@ from textknn.text.encoding import encoding_of
 ENCODING_SAMPLE_BYTES = 32 << 10
 START_BYTES = 500_000
 FIRST_LINES = 200
+# In these, a line feed's byte is never part of another character.
+BYTEWISE_CODECS = ("utf-8-sig", "gb18030", "big5hkscs")
 
 
 class TextFile:
@@ -33,8 +35,22 @@ class TextFile:
 
     def lines(self) -> Iterator[str]:
         """With their line ends. One endless line is refused before it fills the memory."""
-        with self.open() as text:
-            while line := text.readline(MAX_DOCUMENT_BYTES):
-                if len(line) == MAX_DOCUMENT_BYTES:
-                    raise InputError(sentence("it has a line %(reason)s", reason=TOO_LONG))
-                yield line
+        return _lines_of(self.open())
+
+    @property
+    def has_line_feeds(self) -> bool:
+        """Whether lines can be found in its bytes, without decoding them."""
+        return self.codec in BYTEWISE_CODECS and b"\n" in self.start
+
+    def lines_in(self, block: bytes, is_first: bool) -> Iterator[str]:
+        """Like `lines`, for a block of the file. Only the first has a byte-order mark."""
+        codec = self.codec if is_first else self.codec.removesuffix("-sig")
+        return _lines_of(io.TextIOWrapper(io.BytesIO(block), codec, "replace", newline=""))
+
+
+def _lines_of(text: IO[str]) -> Iterator[str]:
+    with text:
+        while line := text.readline(MAX_DOCUMENT_BYTES):
+            if len(line) == MAX_DOCUMENT_BYTES:
+                raise InputError(sentence("it has a line %(reason)s", reason=TOO_LONG))
+            yield line
