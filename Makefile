@@ -15,7 +15,7 @@ install = { index="$(INDEX)"; [ -z "$$index" ] || export UV_DEFAULT_INDEX="$${UV
 # A file's tests share servers, so each file stays in one worker. WORKERS=0 runs them in turn.
 PYTEST := $(BIN)/pytest -n $(WORKERS) --dist loadfile --no-loadscope-reorder
 
-QUICK := $(addprefix tests/,readers text newwords features knn api writers)
+QUICK := $(addprefix tests/,readers text features knn api writers)
 
 .PHONY: demo install install-encoder test test-quick test-slow lint lock
 
