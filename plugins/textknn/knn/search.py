@@ -123,10 +123,12 @@ class Index:
     @cached_property
     def _tables(self) -> list[Tables]:
         assert self.shortlisting is not None
-        for number, (shard, span) in enumerate(self.spans()):
-            last = self.arranged.get(number)
-            self.arranged[number] = Arranged.of(shard, self.alive[span], self.shortlisting, last)
-        return [self.arranged[number].tables for number in range(len(self.shards))]
+        arranged = [
+            Arranged.of(shard, self.alive[span], self.shortlisting, self.arranged.get(number))
+            for number, (shard, span) in enumerate(self.spans())
+        ]
+        self.arranged.update(enumerate(arranged))
+        return [each.tables for each in arranged]
 
     def prepare(self) -> None:
         """Build now what the first approximate search would have to."""

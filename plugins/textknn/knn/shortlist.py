@@ -14,6 +14,7 @@ from textknn.compiled import inner, kernel, prefetch
 from textknn.features.rows import Rows, fetch_row
 from textknn.features.weighting import heaviest
 from textknn.knn.scoring import Documents, Neighbours, insert, rounded
+from textknn.threads import in_background
 
 # An exact search of this many texts is as fast as a quick one.
 MOST_SEARCHED_EXACTLY = 5000
@@ -80,14 +81,6 @@ class Tables(NamedTuple):
     vectors: Rows
     """A row for each document."""
 
-    @classmethod
-    def of(cls, postings: Rows, vectors: Rows, rules: Shortlisting) -> Self:
-        """From the whole lists of the documents that may be found."""
-        lengths = np.diff(postings.offsets).astype(np.float32)
-        rarities = (lengths > 0) * np.maximum(lengths, 1) ** np.float32(-rules.rarity_power)
-        champions = heaviest(postings, np.ones(vectors.height, np.float32), rules.champions)
-        return cls(champions, rarities, vectors)
-
     def search(
         self,
         queries: Rows,
@@ -118,14 +111,17 @@ class Arranged(NamedTuple):
 
         Hidden documents are left out of the lists, where they would take the places of champions.
         """
-        if last is None or last.shard is not shard:
-            vectors = shard.transposed(len(alive))
-        elif last.rules == rules and np.array_equal(last.alive, alive):
+        last = last if last and last.shard is shard else None
+        if last and last.rules == rules and np.array_equal(last.alive, alive):
             return last
-        else:
-            vectors = last.tables.vectors
+        vectors = in_background(
+            lambda: last.tables.vectors if last else shard.transposed(len(alive))
+        )
         postings = shard if alive.all() else shard.only(alive)
-        return cls(shard, alive, rules, Tables.of(postings, vectors, rules))
+        lengths = np.diff(postings.offsets).astype(np.float32)
+        rarities = (lengths > 0) * np.maximum(lengths, 1) ** np.float32(-rules.rarity_power)
+        champions = heaviest(postings, np.ones(len(alive), np.float32), rules.champions)
+        return cls(shard, alive, rules, Tables(champions, rarities, vectors.result()))
 
 
 @kernel
