@@ -103,11 +103,9 @@ def _against_pieces(
 def _count_nodes(sample: Sample, pieces: lexicon.Lexicon) -> np.ndarray:
     """How often each string of a lexicon occurs in the sample."""
     boundaries = np.flatnonzero(sample.codes == BOUNDARY)
-    no_occurrences = np.zeros(pieces.size, bool)
 
     def count(part: np.ndarray) -> np.ndarray:
-        counts, _ = lexicon.scan(pieces, sample.codes, part[[0, -1]], no_occurrences)
-        return counts
+        return lexicon.count(pieces, sample.codes[part[0] : part[-1]])
 
     parts = in_parts(boundaries, len(sample.codes) // CORES + 1)
     return np.sum(list(in_threads(count, parts)), axis=0)

@@ -8,9 +8,9 @@ from typing import NamedTuple, Self
 
 import numpy as np
 
-from textknn.compiled import inner, int64, kernel
+from textknn.compiled import inner, int64, kernel, prefetch
 from textknn.text.codes import BASIC_PLANE, CODE_BITS
-from textknn.text.hash_table import slot_of, with_room
+from textknn.text.hash_table import home_slot, slot_of, with_room
 
 ROOT = 0  # The empty string. It is no node's child, so as a child it means "none".
 EDGE = np.dtype([("key", np.int64), ("child", np.int64)])
@@ -22,6 +22,8 @@ ROOM_PER_NODE = 1.5
 NODE, TEXT, START, STOP = range(4)
 # How many occurrences the kernel finds before it returns for a new buffer.
 BUFFER_ROWS = 1 << 18
+# `count` walks the trie from this many positions side by side.
+WALKS = 256
 
 
 class Lexicon(NamedTuple):
@@ -82,6 +84,13 @@ def scan(
         found, start = _scan(lexicon, codes, offsets, wanted, text, start, counts, buffer)
         buffers.append(buffer[:found])
     return counts, np.concatenate(buffers)
+
+
+def count(lexicon: Lexicon, codes: np.ndarray) -> np.ndarray:
+    """Each node's count in one text. In a lexicon too large for the cache, this outruns `scan`."""
+    counts = np.zeros(lexicon.size, np.int64)
+    _count(lexicon, codes, counts)
+    return counts
 
 
 @inner
@@ -169,3 +178,30 @@ def _scan(
                     buffer[found, START], buffer[found, STOP] = start, at + 1
                     found += 1
     return found, offsets[-1]
+
+
+@kernel
+def _count(lexicon: Lexicon, codes: np.ndarray, counts: np.ndarray) -> None:
+    """Walk the trie from every position, adding to `counts`.
+
+    WALKS walks each take a step in turn, so that one's next edge is fetched while the others step.
+    """
+    edges, root_children = lexicon.edges, lexicon.root_children
+    nodes, places = np.empty(WALKS, np.int64), np.empty(WALKS, np.int64)
+    for first in range(0, len(codes), WALKS):
+        walking = min(WALKS, len(codes) - first)
+        for walk in range(walking):
+            nodes[walk], places[walk] = ROOT, first + walk
+        while walking:
+            going_on = 0
+            for walk in range(walking):
+                at = places[walk]
+                node = _child(edges, root_children, nodes[walk], int64(codes[at]))
+                if node == ROOT:
+                    continue
+                counts[node] += 1
+                if at + 1 < len(codes):
+                    prefetch(edges, home_slot(edges, edge_key(node, int64(codes[at + 1]))))
+                    nodes[going_on], places[going_on] = node, at + 1
+                    going_on += 1
+            walking = going_on
