@@ -29,7 +29,6 @@ def test_it_gives_the_local_results_though_a_worker_is_killed(
         "spark.executor.extraJavaOptions": "-XX:TieredStopAtLevel=1",
         "spark.scheduler.minRegisteredResourcesRatio": "1",
         "spark.cores.max": "2",
-        "spark.sql.shuffle.partitions": "4",
     }
     site = Site(
         tmp_path / "site",
@@ -37,6 +36,7 @@ def test_it_gives_the_local_results_though_a_worker_is_killed(
         TEXTKNN_LAKE=f"{hdfs}/lake",
         TEXTKNN_SPARK_MASTER=cluster.url,
         TEXTKNN_SPARK_CONF=json.dumps(conf),
+        TEXTKNN_SPARK_INGEST_MEGABYTES="0",
     )
     command = [TEXTKNN, "run", f"{hdfs}/语料", "--corpus", "remote", "--settle-seconds=0", "--json"]
     pipes = {"stdout": subprocess.PIPE, "stderr": subprocess.PIPE, "text": True}
@@ -50,6 +50,7 @@ def test_it_gives_the_local_results_though_a_worker_is_killed(
                     process.kill()
         printed = job.stdout.read()
     assert job.returncode == 0, "".join(said)
+    assert not any("cannot reach" in line for line in said)
     assert any("Lost executor" in line for line in said)
     for worker in ("one", "two"):
         logs = (cluster.folder / worker).rglob("stderr")
@@ -59,6 +60,7 @@ def test_it_gives_the_local_results_though_a_worker_is_killed(
     assert any("/matrix-" in path and path.endswith(".parquet") for path in lake)
     assert {path: mode for path, mode in lake.items() if mode not in (0o700, 0o600)} == {}
     assert list_folder(f"{hdfs}/lake/scratch") == []
+    assert not any("/staged" in path for path in lake)
     assert not (site.home / "lake").exists()
 
     Site(home()).configure("local", source=source, engine="local")

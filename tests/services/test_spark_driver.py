@@ -5,9 +5,10 @@ from pathlib import Path
 import psutil
 import pytest
 from tests.fixtures.processes import background, until
+from tests.fixtures.records import labelled
 
 from textknn.errors import InputError
-from textknn.installation.drivers import stop_all
+from textknn.installation.drivers import slots_folder, stop_all
 from textknn.installation.processes import is_alive
 from textknn.services.spark_driver import call
 
@@ -61,3 +62,19 @@ def test_an_idle_driver_ends(monkeypatch):
     idle = driver()
     until(lambda: not is_alive(idle), "the driver to end", seconds=60)
     assert driver().pid != idle.pid
+
+
+@pytest.mark.airflow
+@pytest.mark.spark
+@pytest.mark.slow
+def test_ingest_goes_to_the_driver_only_with_much_to_read(new_corpus, monkeypatch):
+    from textknn.services.tasks import _ingest
+
+    monkeypatch.setenv("TEXTKNN_SPARK_INGEST_MEGABYTES", "1")
+    corpus = new_corpus("tickets", engine="spark")
+    corpus.write("small.jsonl", labelled("a"))
+    assert _ingest("tickets")["added"] == 90
+    assert list(slots_folder().glob("*.json")) == []
+    corpus.write("large.jsonl", labelled("b", remark="x" * 12_000))
+    assert _ingest("tickets")["added"] == 90
+    assert "java" in [child.name() for child in driver().children()]
