@@ -23,7 +23,7 @@ SAMPLE_TEXTS = 200_000
 
 def postgres_seconds(home: Path) -> float:
     """The processor time of the private server's sessions that have ended."""
-    server = int((home / "postgres/data/postmaster.pid").read_text().split()[0])
+    server = int((home / "postgres/cluster/data/postmaster.pid").read_text().split()[0])
     times = psutil.Process(server).cpu_times()
     return times.children_user + times.children_system
 

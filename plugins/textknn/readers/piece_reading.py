@@ -125,7 +125,8 @@ class PieceReader:
                 run = self._converted(chunk_of(documents), settings) if documents else None
                 for part, item in batch:
                     if isinstance(item, Document):
-                        yield Event(part, ConvertedDocument(**vars(item) | {"text": ""}, run=run))
+                        item.text = ""
+                        yield Event(part, ConvertedDocument(**vars(item), run=run))
                         run = None
                     else:
                         yield Event(part, item)

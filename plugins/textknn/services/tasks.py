@@ -49,14 +49,16 @@ def _call(name: str, *args: Any) -> Any:
     return importlib.import_module(module).run(*args)
 
 
-def _ingest(*args: Any) -> dict[str, Any]:
+def _ingest(corpus: str, moment: str | None = None, engine: str | None = None) -> dict[str, Any]:
     """Only ingest can tell whether it needs Spark, and most deliveries are too small to."""
     from textknn.stages import ingest as stage
 
     try:
-        return stage.run(*args, may_start_spark=not SiteSettings.load().spark_drivers)
+        return stage.run(
+            corpus, moment, engine, may_start_spark=not SiteSettings.load().spark_drivers
+        )
     except stage.NeedsSpark:
-        return spark_driver.call(f"{stage.__name__}:run", *args)
+        return spark_driver.call(f"{stage.__name__}:run", corpus, moment, engine)
 
 
 def _engine(subject: str | int) -> str:
