@@ -4,7 +4,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from textknn.text.personal import is_personal, mask, mask_text
-from textknn.text.personal_forms import personal_spans
+from textknn.text.personal_forms import NARROW, personal_spans
 
 FORMS = {
     "[PHONE]": [
@@ -140,7 +140,7 @@ def test_masking_twice_changes_nothing(text):
 @given(jumbles)
 def test_the_quick_check_misses_nothing_that_the_patterns_find(text):
     expected = text
-    for start, stop, placeholder in reversed(list(personal_spans(text))):
+    for start, stop, placeholder in reversed(list(personal_spans(text.translate(NARROW)))):
         expected = expected[:start] + placeholder + expected[stop:]
     assert mask_text(text) == expected
 

@@ -8,6 +8,7 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
+from textknn.text.flaws import may_have_flaws
 from textknn.text.markup import without_markup
 from textknn.text.utf8 import one_array, strings_of, utf8_of
 from textknn.text.wrapping import unwrap
@@ -18,11 +19,6 @@ _INVISIBLE = re.compile(r"[\x00-\x08\x0e-\x1f\x7f\u200b\ufeff]+")
 _ACCENTED = re.compile(r"[^\u0300-\u037f]?[\u0300-\u037f]{1,8}")
 # Exports escape markup twice or three times, but not without end.
 _MOST_ESCAPES = 8
-# `_repair` is slow, and changes only a text with one of these characters, an entity or a tag.
-_MAY_NEED_REPAIR = (
-    r"[\x00-\x08\x0b-\x1f\x7f\x{300}-\x{37f}\x{200b}\x{feff}]"
-    r"|&(#|[A-Za-z]{2})|<([/!]|[A-Za-z][A-Za-z>])"
-)
 
 
 def clean(texts: pa.Array | pa.ChunkedArray, drop_lines: Sequence[str] = ()) -> pa.StringArray:
@@ -32,7 +28,8 @@ def clean(texts: pa.Array | pa.ChunkedArray, drop_lines: Sequence[str] = ()) -> 
     A null becomes empty.
     """
     texts = one_array(texts.cast(pa.string()))
-    chosen = texts.is_valid() if drop_lines else pc.match_substring_regex(texts, _MAY_NEED_REPAIR)
+    # `_repair` is slow, and most texts need none.
+    chosen = texts.is_valid() if drop_lines else pa.array(may_have_flaws(texts))
     patterns = [re.compile(pattern) for pattern in drop_lines]
     before = texts.filter(chosen).to_pylist()
     after = [_repair(text, patterns) for text in before]

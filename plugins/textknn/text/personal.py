@@ -44,6 +44,8 @@ _ROLES[codes_of(" -()")] = _SEPARATOR
 _ROLES[ord(".")] = _DOT
 _ROLES[ord("@")] = _AT_SIGN
 _ROLES[list(NARROW)] = _ROLES[list(NARROW.values())]
+_NARROWED = np.arange(BASIC_PLANE, dtype=np.uint32)
+_NARROWED[list(NARROW)] = list(NARROW.values())
 
 _DIGIT_OR_AT_SIGN = re.compile(r"[\d@＠]")
 _PLACEHOLDER_CODES = {placeholder: codes_of(placeholder) for placeholder in PLACEHOLDERS}
@@ -109,6 +111,7 @@ def is_personal(term: str, patterns: Patterns = PATTERNS) -> bool:
     """
     if not _DIGIT_OR_AT_SIGN.search(term):
         return False
+    term = term.translate(NARROW)
     return has_long_number(term, patterns) or any(personal_spans(term, patterns))
 
 
@@ -126,9 +129,28 @@ def _found(
     codes: np.ndarray, passages: np.ndarray, patterns: Patterns
 ) -> Iterator[tuple[int, int, int, str]]:
     """For each personal number: its text, its start and stop in `codes`, and its placeholder."""
+    if not len(passages):
+        return
+    narrowed, end = text_of(_narrowed(codes, passages, _NARROWED)), 0
     for text, first, last in passages.tolist():
-        for start, stop, placeholder in personal_spans(text_of(codes[first:last]), patterns):
+        passage = narrowed[end : end + last - first]
+        end += len(passage)
+        for start, stop, placeholder in personal_spans(passage, patterns):
             yield text, first + start, first + stop, placeholder
+
+
+@kernel
+def _narrowed(codes: np.ndarray, passages: np.ndarray, narrow: np.ndarray) -> np.ndarray:
+    """The passages one after another, with each character as the patterns are to see it."""
+    size = 0
+    for _, start, stop in passages:
+        size += stop - start
+    joined, size = np.empty(size, np.uint32), 0
+    for _, start, stop in passages:
+        for code in codes[start:stop]:
+            joined[size] = narrow[code] if code < len(narrow) else code
+            size += 1
+    return joined
 
 
 @kernel

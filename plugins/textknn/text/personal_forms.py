@@ -130,8 +130,10 @@ PATTERNS = Patterns()
 
 
 def personal_spans(passage: str, patterns: Patterns = PATTERNS) -> Iterator[tuple[int, int, str]]:
-    """The start, stop and placeholder of each personal number in a passage, in order."""
-    passage = passage.translate(NARROW)
+    """The start, stop and placeholder of each personal number in a passage, in order.
+
+    Here and in `has_long_number`, the text has been through NARROW.
+    """
     pattern = _finder(patterns, addresses="@" in passage)
     reach = patterns.longest_announcement
     position = last_stop = 0
@@ -149,7 +151,7 @@ def personal_spans(passage: str, patterns: Patterns = PATTERNS) -> Iterator[tupl
 
 def has_long_number(word: str, patterns: Patterns) -> bool:
     """Whether a word has enough digits in a row for a landline, and is no service line or date."""
-    numbers = _compiled(patterns.long_number).findall(word.translate(NARROW))
+    numbers = _compiled(patterns.long_number).findall(word)
     return not all(map(_compiled(patterns.service_line_or_date).fullmatch, numbers))
 
 
