@@ -28,7 +28,7 @@ from textknn.kernel_cache import CacheFile, Source
 log = logging.getLogger(__name__)
 
 Function = TypeVar("Function", bound=Callable[..., Any])
-AHEAD = 16  # How many steps of a loop it takes for a prefetch to arrive.
+AHEAD = 96  # How many steps of a tight loop it takes for a prefetch to arrive.
 _LOADING = threading.Lock()
 
 # In a kernel this widens a number, and keeps a constant from compiling its callee once more.

@@ -53,6 +53,8 @@ def _count(
     for text in range(len(row_offsets) - 1):
         _, size = list_tokens(texts, text, rules, tokens, keys)
         table = with_room(table, terms + size)
+        for at in range(min(AHEAD, size)):
+            prefetch(table, home_slot(table, keys[at]))
         for at in range(size):
             prefetch(table, home_slot(table, keys[min(at + AHEAD, size - 1)]))
             slot = table[slot_of(table, keys[at])]

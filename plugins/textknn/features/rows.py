@@ -190,15 +190,44 @@ def _transpose(matrix: Rows, ends: np.ndarray, rows: np.ndarray, new_values: np.
 def _dot(matrix: Rows, weights: np.ndarray) -> np.ndarray:
     """product[r, j] = the sum over columns c of matrix[r, c] * weights[c, j]"""
     offsets, columns, values = matrix
-    width = weights.shape[1]
-    product = np.zeros((len(offsets) - 1, width), np.float32)
+    product = np.zeros((len(offsets) - 1, weights.shape[1]), np.float32)
     for row in range(len(offsets) - 1):
-        for at in range(offsets[row], offsets[row + 1]):
-            prefetch(weights, np.int64(columns[min(at + AHEAD, len(columns) - 1)]) * width)
-            line, value = np.uint32(columns[at]), values[at]
-            for column in range(width):
-                product[row, column] += value * weights[line, column]
+        start, stop = offsets[row], offsets[row + 1]
+        add_products(columns[start:], values[start:stop], weights, product[row])
     return product
+
+
+@inner
+def add_products(
+    columns: np.ndarray, values: np.ndarray, weights: np.ndarray, sums: np.ndarray
+) -> None:
+    """Add to the sums each value times its column's weights, in order.
+
+    Any columns past the last value are only prefetched. Taking four values at a time spares three
+    quarters of the sums' trips to memory.
+    """
+    in_fours = len(values) - len(values) % 4
+    for first in range(0, in_fours, 4):
+        for at in range(first, first + 4):
+            fetch_weights(weights, columns[min(at + AHEAD, len(columns) - 1)])
+        a, b = np.uint32(columns[first]), np.uint32(columns[first + 1])
+        c, d = np.uint32(columns[first + 2]), np.uint32(columns[first + 3])
+        of_a, of_b, of_c, of_d = values[first : first + 4]
+        for at in range(len(sums)):
+            halfway = sums[at] + of_a * weights[a, at] + of_b * weights[b, at]
+            sums[at] = halfway + of_c * weights[c, at] + of_d * weights[d, at]
+    for last in range(in_fours, len(values)):
+        column, value = np.uint32(columns[last]), values[last]
+        for at in range(len(sums)):
+            sums[at] += value * weights[column, at]
+
+
+@inner
+def fetch_weights(weights: np.ndarray, column: int) -> None:
+    """Start loading a column's weights, which may lie across two cache lines."""
+    width = weights.shape[1]
+    prefetch(weights, np.int64(column) * width)
+    prefetch(weights, np.int64(column) * width + width - 1)
 
 
 @kernel

@@ -8,7 +8,7 @@ lean toward or away from the class are cheap to use (after Wang and Manning's NB
 import numpy as np
 
 from textknn.compiled import AHEAD, inner, kernel, prefetch
-from textknn.features.rows import Rows, blank_rows, fetch_row
+from textknn.features.rows import Rows, add_products, blank_rows, fetch_row, fetch_weights
 from textknn.knn.label_sets import singletons
 
 EPOCHS = 3
@@ -16,7 +16,8 @@ TOLERANCE = 0.1  # A dual variable with a smaller gradient is left as it is.
 # The bias starts at "not this class", and is drawn back there as a term with this ratio is to 0.
 FIRST_BIAS, BIAS_RATIO = -1, 0.1
 PRIOR_DOCUMENTS = 2.0  # Smooths the log ratios.
-TABULATED_COUNTS = 256
+# Ratios are tabulated for terms in fewer documents than these: of the class, and in all.
+TABULATED_IN_CLASS, TABULATED_COUNTS = 8, 256
 TINY = 1e-9  # Keeps a sum that is a divisor from being 0.
 
 
@@ -76,24 +77,31 @@ def _fill_log_ratios(
             class_entries[label] += offsets[row + 1] - offsets[row]
             for at in range(offsets[row], offsets[row + 1]):
                 class_documents[terms[at]] += 1
-    ratio_if_absent = np.empty(TABULATED_COUNTS)
+    tabulated = np.empty((TABULATED_IN_CLASS, TABULATED_COUNTS))
     for label in range(classes):
         share, ratios = class_entries[label] / all_entries, log_ratios[label]
-        # Most terms are rare and absent from the class, and those share a few values.
+        # Most terms are rare, and those share a few values.
         for count in range(TABULATED_COUNTS):
-            ratio_if_absent[count] = _raised(np.log1p(count / (1 - share) / PRIOR_DOCUMENTS), power)
+            tabulated[0, count] = _raised(np.log1p(count / (1 - share) / PRIOR_DOCUMENTS), power)
+            for inside in range(1, min(TABULATED_IN_CLASS, count + 1)):
+                tabulated[inside, count] = _log_ratio(inside, count - inside, share, power)
         total = TINY
         for term in range(width):
-            in_class = ratios[term]
-            if in_class == 0 and documents[term] < TABULATED_COUNTS:
-                ratios[term] = ratio_if_absent[int(documents[term])]
+            in_class, in_all = ratios[term], documents[term]
+            if (in_class < TABULATED_IN_CLASS) & (in_all < TABULATED_COUNTS):
+                ratios[term] = tabulated[np.uint32(in_class), np.uint32(in_all)]
             else:
-                inside = in_class / share + PRIOR_DOCUMENTS
-                outside = (documents[term] - in_class) / (1 - share) + PRIOR_DOCUMENTS
-                ratios[term] = _raised(abs(np.log(inside / outside)), power)
+                ratios[term] = _log_ratio(in_class, in_all - in_class, share, power)
             total += ratios[term] * squares[term]
         for term in range(width):
             ratios[term] *= len(chosen) / total
+
+
+@inner
+def _log_ratio(inside: float, outside: float, share: float, power: float) -> float:
+    """R for a term in so many documents inside and outside a class with this share of entries."""
+    ratio = (inside / share + PRIOR_DOCUMENTS) / (outside / (1 - share) + PRIOR_DOCUMENTS)
+    return _raised(abs(np.log(ratio)), power)
 
 
 @inner
@@ -134,11 +142,7 @@ def _descend(
             signs[own_classes.columns[own]] = 1
         for other in range(skipped.offsets[row], skipped.offsets[row + 1]):
             signs[skipped.columns[other]] = 0
-        for at in range(len(terms)):
-            _fetch_term(coefficients, terms[min(at + AHEAD, len(terms) - 1)])
-            term, value = np.uint32(terms[at]), values[at]
-            for label in range(classes):
-                decisions[label] += value * coefficients[term, label]
+        add_products(terms, values, coefficients, decisions)
         for label in range(classes):
             y, ridge = (1, 0.5 / costs[label]) if signs[label] == 1 else (-1, 0.5)
             gradient = y * decisions[label] - 1 + ridge * duals[row, label]
@@ -182,12 +186,4 @@ def _fetch_coming(
     fetch_row(own_classes, order[2])
     start, stop = rows.offsets[order[1]], rows.offsets[order[1] + 1]
     for at in range(start, min(stop, start + AHEAD)):
-        _fetch_term(coefficients, rows.columns[at])
-
-
-@inner
-def _fetch_term(coefficients: np.ndarray, term: int) -> None:
-    """Start loading a term's coefficients, which may lie across two cache lines."""
-    classes = coefficients.shape[1]
-    prefetch(coefficients, np.int64(term) * classes)
-    prefetch(coefficients, np.int64(term) * classes + classes - 1)
+        fetch_weights(coefficients, rows.columns[at])

@@ -4,12 +4,13 @@ import math
 
 import numpy as np
 
-from textknn.compiled import AHEAD, inner, kernel
+from textknn.compiled import inner, kernel
 from textknn.text.alphabet import DIGIT, HAN, OTHER, SYMBOL, is_alphanumeric, kind_of, parts_letters
 from textknn.text.hmm import STATES, Hmm, viterbi
 from textknn.text.trie import Trie, fetch_pair, frequency_of, likeliest_path
 
 RETURN, NEWLINE, POINT, PERCENT = map(ord, "\r\n.%")
+CHARACTERS_AHEAD = 16  # How many are cut while a prefetch arrives.
 
 
 @kernel
@@ -38,7 +39,7 @@ def cut(
         while at < limit:
             start = stop = at
             while stop < limit and kind_of(codes[stop]) != OTHER:
-                coming = min(stop + AHEAD, len(codes) - 1)
+                coming = min(stop + CHARACTERS_AHEAD, len(codes) - 1)
                 fetch_pair(trie, codes[coming - 1], codes[coming])
                 stop += 1
             if start == stop:
