@@ -32,11 +32,16 @@ def processes_of(site):
 def first(tmp_path_factory, demo_rows):
     """A site after its first run, with Postgres started again for the tests to look."""
     folder = tmp_path_factory.mktemp("run")
-    site = Site(folder / "home 主目录", **RECORD_ALERTS)
+    events = tmp_path_factory.mktemp("events")
+    logging = {"enabled": "true", "compress": "false", "dir": str(events)}
+    spark_conf = json.dumps({f"spark.eventLog.{name}": value for name, value in logging.items()})
+    site = Site(folder / "home 主目录", TEXTKNN_SPARK_CONF=spark_conf, **RECORD_ALERTS)
     unlabelled = {"id": "new", "text": demo_rows[0]["text"][5:], "label": None}
     site.source = export(folder / "source/all.jsonl", [*demo_rows, unlabelled])
     printed = site.cli("run", site.source, "--corpus", "新闻", "--json", "--settle-seconds", 0)
     site.summary = json.loads(printed)
+    logs = [file.read_text("utf-8") for file in events.rglob("events_*")]
+    site.spark_jobs = sum(log.count("SparkListenerJobEnd") for log in logs)
     server = PrivatePostgres(site.home / "postgres")
     site.left_postgres_running = server.is_running()
     until(lambda: not processes_of(site), "Spark's workers to follow their JVM", seconds=30)
@@ -69,7 +74,8 @@ def test_a_word_that_jieba_splits_is_discovered_and_counted_whole_on_spark(first
     # Of three characters or more, so that it cannot be there as a pair of characters.
     word = next(word for word in words if len(word) > 2 and len(jieba.lcut(word)) > 1)
     (matrix,) = first.home.glob("lake/**/runs/1/matrix-*")
-    assert (matrix / "_SUCCESS").exists(), "Spark leaves this mark on what it writes"
+    # One job only warms Spark up.
+    assert first.spark_jobs > 1
     assert any(word in terms for terms in pq.read_table(matrix)["terms"].to_pylist())
 
 

@@ -236,8 +236,9 @@ def test_no_other_module_deletes_from_the_lake():
         for module, imports in modules_that_use("delete", "move").items()
         if imports & {"textknn", "textknn.filesystem"} and not module.startswith("filesystem/")
     }
-    # The other two delete only the temporary files that they make themselves.
-    assert through_the_file_system == {"store/sweeping.py", "atomic.py", "engine/spark_scratch.py"}
+    # These delete only the temporary files that they make themselves.
+    tidy = {"atomic.py", "engine/exchange.py", "engine/spark_jobs.py", "engine/spark_scratch.py"}
+    assert through_the_file_system == {"store/sweeping.py", *tidy}
 
     # Only the store knows where the lake's files are. Its `address` knows only Postgres.
     directly = {

@@ -15,7 +15,8 @@ from textknn.settings.site import SiteSettings
 from textknn.spool import Spool
 from textknn.store import lake
 from textknn.store.corpora import Corpus
-from textknn.store.sweeping import STAGING_FOLDER
+from textknn.store.database import Database
+from textknn.store.sweeping import staging_folder
 from textknn.threads import in_background, in_threads
 
 log = logging.getLogger(__name__)
@@ -75,15 +76,14 @@ class Threads(_Crew):
 class Executors(_Crew):
     """Spark's executors, with the texts in the corpus's own folder, where a sweep finds them."""
 
-    def __init__(self, corpus: Corpus) -> None:
+    def __init__(self, db: Database, corpus: Corpus) -> None:
         from textknn.engine.spark_session import session
 
         super().__init__()
         self._session = session()
-        self._folder = corpus.location(STAGING_FOLDER)
+        self._folder = self._cleanup.enter_context(staging_folder(db, corpus))
         texts = Exchange(lake.new_name(f"{self._folder}/texts"))
         filesystem.make_folder(texts.folder, private=True)
-        self._cleanup.callback(filesystem.delete, self._folder)
         self.keep: Callable[[pa.Table], str] = texts.keep
         self.load: Callable[[str], pa.Table] = texts.load
 

@@ -79,7 +79,7 @@ def _take_in(
         on_spark = workers.is_for_spark(settings.engine, source, delivery.stamps)
         if on_spark and not may_start_spark:
             raise NeedsSpark
-        with workers.Executors(corpus) if on_spark else workers.Threads() as crew:
+        with workers.Executors(db, corpus) if on_spark else workers.Threads() as crew:
             return arrivals, publishing.publish(db, corpus, settings, delivery, crew, day, gone)
 
 

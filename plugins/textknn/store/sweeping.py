@@ -8,7 +8,8 @@ next one, or with `Database.after_commit`.
 """
 
 import re
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
 from pathlib import PurePosixPath
 
 import numpy as np
@@ -19,7 +20,6 @@ from textknn.store.corpora import Corpus
 from textknn.store.database import Database
 
 REPORT_NAME = re.compile(r"(\d+)\.html")
-# Where an ingest on Spark keeps its texts until they are stored. It holds the `records` lock.
 STAGING_FOLDER = "staged"
 
 
@@ -47,6 +47,17 @@ def sweep_texts(db: Database, corpus: Corpus) -> None:
     text_folders.check_no_lost_text_is_at_hand(db, corpus)
     for path in unnamed:
         filesystem.delete(corpus.location(path))
+
+
+@contextmanager
+def staging_folder(db: Database, corpus: Corpus) -> Iterator[str]:
+    """Where an ingest keeps texts for the length of the block. It holds the `records` lock."""
+    ownership.confirm(db, corpus)
+    folder = corpus.location(STAGING_FOLDER)
+    try:
+        yield folder
+    finally:
+        filesystem.delete(folder)
 
 
 def _sweep_runs(db: Database, corpus: Corpus) -> None:
