@@ -18,6 +18,7 @@ from concurrent.futures import ProcessPoolExecutor
 from pathlib import Path
 
 import backlog
+import psutil
 import pyarrow as pa
 import pyarrow.parquet as pq
 
@@ -32,13 +33,31 @@ CORPUS = "bench"
 SMALL_BACKLOG = 30_000
 INCREMENT_ROWS, INCREMENTS = 1000, 5
 MANY_WORKERS = 50
+SESSION_END_SECONDS = 0.5
 
 
-def seconds_of(*stages: Callable[[str], object]) -> float:
+def seconds_of(stage: Callable[[str], object]) -> float:
     began = time.perf_counter()
-    for stage in stages:
-        stage(CORPUS)
+    stage(CORPUS)
     return time.perf_counter() - began
+
+
+def postgres_seconds(home: str) -> float:
+    """The processor time of the private server's sessions, which counts once they have ended."""
+    time.sleep(SESSION_END_SECONDS)
+    server = Path(home, "postgres/cluster/data/postmaster.pid").read_text().split()[0]
+    times = psutil.Process(int(server)).cpu_times()
+    return times.children_user + times.children_system
+
+
+def costs_of(name: str, stage: Callable[[str], object], home: str) -> dict[str, float]:
+    """A stage's seconds, and the processor time that it takes of the driver and of Postgres."""
+    driver, postgres = time.process_time(), postgres_seconds(home)
+    return {
+        name: seconds_of(stage),
+        f"{name} in the driver": time.process_time() - driver,
+        f"{name} in Postgres": postgres_seconds(home) - postgres,
+    }
 
 
 def timed(corpora: Path, folder: Path, size: int, workers: int) -> dict[str, float]:
@@ -56,11 +75,11 @@ def timed(corpora: Path, folder: Path, size: int, workers: int) -> dict[str, flo
             rows = pa.table({"text": ["开始"]})
             engine.load([rows], rows.schema).cache().collect()
 
-        seconds = {"ingest": seconds_of(ingest.run)}
+        seconds = costs_of("ingest", ingest.run, home)
         run = start.run(CORPUS, "first")
         for name in RUN_STAGES:
             importlib.import_module(f"textknn.stages.{name}").run(run)
-        seconds["classify"] = seconds_of(classify.run)
+        seconds |= costs_of("classify", classify.run, home)
         queue.run(CORPUS)
 
         increments = []
@@ -100,6 +119,8 @@ def main() -> None:
             f"{step}: {one[step]:.1f} s on one worker, {two[step]:.1f} s on two, "
             f"{one[step] / two[step]:.2f}x. Serial: {serial:.0%}. On {MANY_WORKERS}: {many:.1f}x"
         )
+        driver, postgres = two[f"{step} in the driver"], two[f"{step} in Postgres"]
+        print(f"  processor time with two: driver {driver:.1f} s, Postgres {postgres:.1f} s")
     for size, seconds in ((SMALL_BACKLOG, small), (options.texts, two)):
         steps = {name: each for name, each in seconds.items() if name.endswith("of more")}
         parts = ", ".join(f"{name.split()[0]} {each:.2f}" for name, each in steps.items())
