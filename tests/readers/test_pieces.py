@@ -3,6 +3,7 @@
 import pickle
 import random
 import shutil
+from datetime import date
 from functools import partial
 
 import pyarrow as pa
@@ -91,6 +92,36 @@ def test_workers_read_all_of_a_large_file_in_several_pieces(suffix, tmp_path, cu
     assert len(workers.tasks) > 2
     found = everything_from(reading, workers.load, caplog)["rows"]
     assert [{"text": row["text"], "label": row["label"]} for row in found] == rows
+
+
+@pytest.mark.parametrize("suffix", WRITERS)
+def test_the_first_dates_settle_the_order_for_every_chunk(suffix, tmp_path, cut, caplog):
+    cut(piece_bytes=1500, chunk_bytes=1000)
+    days = [date(2026, 3, 13), *[date(2026, 4, 2)] * 199]
+    rows = [{"text": f"路灯坏了{at}", "date": f"{day:%d/%m/%Y}"} for at, day in enumerate(days)]
+    as_csv = delimited([row.values() for row in rows], ("text", "date"))
+    file = save(tmp_path, {f"a{suffix}": as_csv if suffix == ".csv" else WRITERS[suffix](rows)})
+    workers = CopyingWorkers(tmp_path / "kept")
+    for reading in Reading(file, by_file=True), Reading(file, by_file=True, workers=workers):
+        found = everything_from(reading, workers.load, caplog)
+        assert [row["date"] for row in found["rows"]] == days
+
+
+@pytest.mark.parametrize("rows", [3, 4, 50])
+def test_a_row_of_totals_is_set_aside_wherever_chunks_end(rows, tmp_path, cut):
+    cut(piece_bytes=1500, rows=rows)
+    lines = [*ROWS[:3], ("合计：", "3"), *ROWS[3:9], (" Total", "9")]
+    file = save(tmp_path, {"a.csv": delimited(lines)})
+    problems = enumerate(records(file, "problem"))
+    assert {at: why for at, why in problems if why} == dict.fromkeys([3, 10], "a row of totals")
+
+
+def test_rows_that_end_in_carriage_returns_may_have_a_line_feed(tmp_path, cut, monkeypatch):
+    cut(piece_bytes=1500, chunk_bytes=1000)
+    monkeypatch.setattr(spans, "LONGEST_LINE", 2000)
+    texts = ["上一行\n下一行", *(f"路灯坏了{number}" for number in range(500))]
+    content = "text,label\r" + "".join(f'"{text}",城管\r' for text in texts)
+    assert records(save(tmp_path, {"a.csv": content.encode()}), "text") == texts
 
 
 def test_a_table_is_read_again_if_an_earlier_piece_changes_its_columns(tmp_path, cut, caplog):

@@ -57,23 +57,48 @@ def is_ambiguous(text: str) -> bool:
 
 
 def days_of(
-    column: pa.ChunkedArray, order: DateOrder | None, zone: str | None
+    column: pa.ChunkedArray, order: DateOrder | None, zone: str | None, earlier: DateOrder | None
 ) -> tuple[pa.Array, list[str]]:
-    """Each cell's day, and the values that gave none."""
+    """Each cell's day, and the values that gave none.
+
+    `earlier` is the order of the table's first rows. It serves if none is given or shown here.
+    """
     if pa.types.is_timestamp(column.type) and column.type.tz and zone:
         column = column.cast(pa.timestamp(column.type.unit, zone))
-    if pa.types.is_timestamp(column.type) or pa.types.is_date(column.type):
+    if _holds_days(column):
         return one_array(column.cast(pa.date32())), []
-    # Without their local times of day, a million values are a few hundred.
-    local_time = r"(\d|日)[T ]+\d\d?:\d\d(:\d\d(\.\d+)?)?$"
-    encoded = pc.replace_substring_regex(as_name(column), local_time, r"\1").dictionary_encode()
+    encoded = _without_local_times(column)
     texts = encoded.dictionary.to_pylist()
-    matches = filter(None, map(_YEAR_LAST.match, texts))
-    shown = {_order_of(int(match[1]), int(match[2])) for match in matches} - {None}
-    order = order or (shown.pop() if len(shown) == 1 else None)
+    order = order or _order_in(texts, earlier)
     days = [day_of(text, order, zone) for text in texts]
     unread = [text for text, day in zip(texts, days, strict=True) if day is None]
     return pa.array(days, pa.date32()).take(encoded.indices), unread
+
+
+def order_shown(column: pa.ChunkedArray) -> DateOrder | None:
+    """Whether day or month comes first, if dates such as 13/02/2026 tell."""
+    if _holds_days(column):
+        return None
+    return _order_in(_without_local_times(column).dictionary.to_pylist(), None)
+
+
+def _holds_days(column: pa.ChunkedArray) -> bool:
+    return pa.types.is_timestamp(column.type) or pa.types.is_date(column.type)
+
+
+def _without_local_times(column: pa.ChunkedArray) -> pa.DictionaryArray:
+    """Without their local times of day, a million values are a few hundred."""
+    local_time = r"(\d|日)[T ]+\d\d?:\d\d(:\d\d(\.\d+)?)?$"
+    return pc.replace_substring_regex(as_name(column), local_time, r"\1").dictionary_encode()
+
+
+def _order_in(texts: list[str], otherwise: DateOrder | None) -> DateOrder | None:
+    """None if the texts show both orders, and `otherwise` if they show neither."""
+    matches = filter(None, map(_YEAR_LAST.match, texts))
+    shown = {_order_of(int(match[1]), int(match[2])) for match in matches} - {None}
+    if not shown:
+        return otherwise
+    return shown.pop() if len(shown) == 1 else None
 
 
 @functools.lru_cache(maxsize=4096)

@@ -10,6 +10,7 @@ from textknn.errors import InputError
 from textknn.languages import sentence
 from textknn.readers import fitting, own_output
 from textknn.readers.columns import Columns, LabelNeed, choose_columns
+from textknn.readers.dates import order_shown
 from textknn.readers.files import Folder, errors_naming
 from textknn.readers.formats.chunk import Chunk, Options
 from textknn.readers.formats.documents import Document
@@ -19,12 +20,14 @@ from textknn.readers.recipe import DESCRIPTIONS, Recipe, TableForm, TextForm
 from textknn.readers.records import flattened
 from textknn.readers.shapes import Shapes, shapes_of
 from textknn.readers.sources import SourceFile
-from textknn.settings.reading import ReadSettings
+from textknn.settings.reading import DateOrder, ReadSettings
 
 log = logging.getLogger(__name__)
 
-# The columns of one listed file's tables, by each table's path and the names in it.
-Chosen = dict[tuple[str, ...], Columns]
+# What a table's first rows settle.
+Choice = tuple[Columns, DateOrder | None]
+# The choices for one listed file's tables, by each table's path and the names in it.
+Chosen = dict[tuple[str, ...], Choice]
 
 
 @dataclass(frozen=True)
@@ -155,7 +158,11 @@ class Mapper:
         key = (chunk.file, *table.column_names)
         if key not in chosen:
             chunk.shapes = shapes = chunk.shapes or shapes_of(table)
-            chosen[key] = columns = self._columns(chunk, shapes, own)
+            columns = self._columns(chunk, shapes, own)
+            # A worker's chunk comes without its cells, and with the order that they showed.
+            if columns.date and table.num_rows:
+                chunk.date_order = order_shown(table[columns.date])
+            chosen[key] = columns, chunk.date_order
             if self._purpose.must_fit and not own:
                 fitting.check_label(columns, shapes, self.recipe(), self._purpose.classes)
             if not columns.text and not self._purpose.late_labels:
@@ -172,7 +179,7 @@ class Mapper:
             has_list = chunk.class_names and columns.label
             note = ", with the class names listed beside it" if has_list else ""
             self._announce(chunk.file, f"{columns}{note}")
-        chunk.columns = chosen[key]
+        chunk.columns, chunk.date_order = chosen[key]
 
     def _columns(self, chunk: Chunk, shapes: Shapes, own: ReadSettings | None) -> Columns:
         """A table's columns: as late labels, by the recipe, or by a guess that joins the recipe."""

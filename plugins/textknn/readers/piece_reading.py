@@ -21,7 +21,7 @@ from textknn.readers.mapping import Chosen, Mapper
 from textknn.readers.pieces import OutOfReach, Part
 from textknn.readers.records import Converted, flattened
 from textknn.readers.schemas import BODY_COLUMNS, Kept, with_texts_kept
-from textknn.settings.reading import ReadSettings
+from textknn.settings.reading import DateOrder, ReadSettings
 
 # A worker reports each time that it has this much in records.
 REPORT_BYTES = 24 << 20
@@ -29,10 +29,10 @@ REPORT_BYTES = 24 << 20
 
 @dataclass(kw_only=True)
 class ConvertedChunk(Chunk):
-    """A chunk that has its records in place of its cells, and the columns that they are from."""
+    """A chunk that has its records in place of its cells, and the choice that they rest on."""
 
     converted: Converted
-    guess: Columns | None
+    guess: tuple[Columns | None, DateOrder | None]
 
 
 @dataclass
@@ -111,7 +111,8 @@ class PieceReader:
             table = pa.table(dict.fromkeys(flattened(chunk.table).column_names, pa.nulls(0)))
         outline = replace(chunk, table=table, rows=range(len(chunk.rows)), problems={})
         converted = self.convert(chunk, settings)
-        return ConvertedChunk(**vars(outline), converted=converted, guess=chunk.columns)
+        guess = chunk.columns, chunk.date_order
+        return ConvertedChunk(**vars(outline), converted=converted, guess=guess)
 
     def _with_documents_converted(
         self, events: Iterator[Event], settings: ReadSettings

@@ -102,7 +102,7 @@ def convert(
 
     dates, unread = pa.nulls(size, pa.date32()), list[str]()
     if columns.date:
-        dates, unread = days_of(table[columns.date], settings.date_order, zone)
+        dates, unread = days_of(table[columns.date], settings.date_order, zone, chunk.date_order)
     if day := day_in_path(chunk.file):
         dates = dates.fill_null(day)
 

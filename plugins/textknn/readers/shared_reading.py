@@ -58,7 +58,7 @@ class SharedRead:
                 return None if item.is_complete else used
             next(self._mapper.mapped(file, [item], chosen, own))
             if isinstance(item, ConvertedChunk):
-                if item.columns != item.guess:
+                if (item.columns, item.date_order) != item.guess:
                     return used
                 yield item
             elif isinstance(item, ConvertedDocument) and item.run:

@@ -9,7 +9,7 @@ import pyarrow as pa
 from textknn.readers.columns import Columns
 from textknn.readers.recipe import Recipe, TextForm
 from textknn.readers.shapes import Shapes
-from textknn.settings.reading import ReadSettings
+from textknn.settings.reading import DateOrder, ReadSettings
 
 Item = TypeVar("Item")
 
@@ -56,6 +56,8 @@ class Chunk:
     columns: Columns | None = None
     # What the columns were chosen from, if they were chosen for this chunk.
     shapes: Shapes | None = None
+    # The order of day and month that the table's first rows show.
+    date_order: DateOrder | None = None
     are_documents: bool = False
     # Whether it may be UTF-8 that was decoded as GB18030, for the sake of one bad byte.
     may_be_misread: bool = False

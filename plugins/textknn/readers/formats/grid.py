@@ -8,6 +8,7 @@ from operator import length_hint
 from typing import Any
 
 import pyarrow as pa
+import pyarrow.compute as pc
 
 from textknn.readers.cells import cell_text, check_width, column_names, column_of
 from textknn.readers.formats.chunk import Chunk, Options, batched
@@ -68,9 +69,10 @@ class Grid:
                 problems[at] = problem
             elif row[-1:] == last_name and column_names(row) == self.names:
                 problems[at] = "repeats the header"
-        if _is_total(rows[-1]):
-            problems[len(rows) - 1] = "a row of totals"
         columns = [column_of([row[column] for row in rows]) for column in range(width)]
+        # Exports that were joined have totals in the middle too.
+        totals = (at for at in _may_be_totals(columns) if _is_total(rows[at]))
+        problems |= dict.fromkeys(totals, "a row of totals")
         return Chunk(pa.table(columns, names=self.names), [number for number, _ in batch], problems)
 
     def _fit(self, row: list[Any]) -> str | None:
@@ -119,6 +121,15 @@ def _usual_width(rows: Sequence[Sequence[str]]) -> int:
     widths = Counter(map(len, rows))
     common = [width for width, count in widths.items() if count >= COMMON_SHARE * len(rows)]
     return min(common) if common else max(widths, key=widths.__getitem__, default=0)
+
+
+def _may_be_totals(columns: Sequence[pa.Array]) -> Iterator[int]:
+    """The rows in which some cell has no other letters than those of a word such as 合计."""
+    pattern = rf"^\PL*{_TOTAL.pattern}\PL*$"
+    for column in columns:
+        if pa.types.is_string(column.type):
+            matches = pc.match_substring_regex(column, pattern, ignore_case=True)
+            yield from pc.indices_nonzero(matches).to_pylist()
 
 
 def _is_total(row: Sequence[Any]) -> bool:

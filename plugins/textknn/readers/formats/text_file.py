@@ -2,6 +2,7 @@
 
 import io
 import itertools
+import re
 from collections.abc import Iterator
 from typing import IO
 
@@ -16,6 +17,7 @@ START_BYTES = 500_000
 FIRST_LINES = 200
 # In these, a line feed's byte is never part of another character.
 BYTEWISE_CODECS = ("utf-8-sig", "gb18030", "big5hkscs")
+_LONE_RETURN = re.compile(rb"\r[^\r\n]")
 
 
 class TextFile:
@@ -39,8 +41,12 @@ class TextFile:
 
     @property
     def has_line_feeds(self) -> bool:
-        """Whether lines can be found in its bytes, without decoding them."""
-        return self.codec in BYTEWISE_CODECS and b"\n" in self.start
+        """Whether lines can be found in its bytes, without decoding them.
+
+        Where carriage returns end the rows, a line feed is only a break within some cell.
+        """
+        has_only_feeds = b"\n" in self.start and not _LONE_RETURN.search(self.start)
+        return self.codec in BYTEWISE_CODECS and has_only_feeds
 
     def lines_in(self, block: bytes, is_first: bool) -> Iterator[str]:
         """Like `lines`, for a block of the file. Only the first has a byte-order mark."""
