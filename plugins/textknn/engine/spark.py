@@ -104,7 +104,11 @@ class SparkEngine(Engine):
         return self.spark.sparkContext.defaultParallelism
 
     def load(self, batches: Iterable[pa.Table], schema: pa.Schema) -> SparkDataset:
-        exchange = Exchange(self._scratch())
+        return self._loaded(batches, schema, Exchange(self._scratch()))
+
+    def _loaded(
+        self, batches: Iterable[pa.Table], schema: pa.Schema, exchange: Exchange
+    ) -> SparkDataset:
         filesystem.make_folder(exchange.folder, private=True)
         tables = sliced(batch.select(schema.names).cast(schema) for batch in batches)
         sizes = {exchange.keep(table): max(1, table.nbytes) for table in tables}
@@ -136,14 +140,18 @@ class SparkEngine(Engine):
         # Once for all jobs, and not until the first input is read, as Java is starting.
         broadcast = functools.cache(lambda: self.broadcast(shared))
         for group in gathered(sliced(batches), STREAM_BYTES):
+            exchange = Exchange(self._scratch())
+            loaded = self._loaded(group, columns, exchange)
             # With no shuffle between them, results come in the order of their rows.
-            results = self.load(group, columns).mapped(function, schema, broadcast()).batches()
+            results = loaded.mapped(function, schema, broadcast()).batches()
             waiting = empty(schema)
             for batch in group:
                 while waiting.num_rows < batch.num_rows:
                     waiting = pa.concat_tables([waiting, next(results).cast(schema)])
                 yield batch, waiting[: batch.num_rows].combine_chunks()
                 waiting = waiting[batch.num_rows :]
+            next(results, None)  # The job must be over before its input goes.
+            filesystem.delete(exchange.folder)
 
     def run(self, values: RDD) -> Iterator[Any]:
         """Start a job, which lasts no longer than the engine."""
