@@ -2,6 +2,7 @@
 
 import random
 import shutil
+from concurrent.futures import ThreadPoolExecutor, wait
 
 import pyarrow as pa
 import pytest
@@ -10,8 +11,17 @@ from tests.fixtures.records import labelled, unlabelled
 
 from textknn import review_queue
 from textknn.erasure.records import erase
-from textknn.store import incoming, review, shown_records, text_folders, text_writing, texts
-from textknn.store.database import Window
+from textknn.store import (
+    corpora,
+    incoming,
+    masking,
+    review,
+    shown_records,
+    text_folders,
+    text_writing,
+    texts,
+)
+from textknn.store.database import Window, connect
 from textknn.store.search import Hit, Search, find
 
 pytestmark = pytest.mark.postgres
@@ -109,6 +119,30 @@ def test_a_lost_backlog_is_named_and_comes_back_with_its_file(tickets, hashes):
     assert (checked()["lost_texts"], checked()["texts"]) == (0, len(LABELLED + BACKLOG))
     row = BACKLOG[0]
     assert tickets.call(texts.excerpts, [hashes[row["id"]]]) == {hashes[row["id"]]: row["text"]}
+
+
+def test_a_text_that_is_corrected_while_lost_comes_back_whole(tickets, hashes):
+    for file in text_files(tickets):
+        shutil.rmtree(file.parent)
+    (tickets.source / "backlog.jsonl").unlink()
+    assert cli("check", "--repair").exit_code == 0
+    row = BACKLOG[-1]
+    tickets.call(review.correct, {hashes[row["id"]]: "财经"}, "ann")
+    tickets.add("found.jsonl", BACKLOG)
+    assert tickets.value("SELECT text FROM corrections") == row["text"]
+
+
+def test_an_excerpt_that_is_taken_during_masking_is_masked(tickets, hashes):
+    rows = [row | {"text": row["text"] + "，电话13812345678"} for row in unlabelled("p", 30)]
+    tickets.add("phones.jsonl", rows)
+    text_hash = tickets.value("SELECT text_hash FROM records WHERE id = 'p-0'")
+    with ThreadPoolExecutor() as pool:
+        with connect() as db:
+            masking.apply_setting(db, corpora.find(db, tickets.name), mask_texts=True)
+            taking = pool.submit(tickets.call, texts.keep_excerpts, [text_hash])
+            wait([taking], timeout=1)
+        assert taking.result().keys() == {text_hash}
+    assert tickets.sql("SELECT 1 FROM texts WHERE excerpt ~ '13812345678'") == []
 
 
 def test_python_and_postgres_put_a_hash_in_the_same_bucket(tickets, hashes):

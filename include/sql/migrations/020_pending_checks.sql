@@ -54,6 +54,10 @@ REFERENCING OLD TABLE AS changed FOR EACH STATEMENT EXECUTE FUNCTION note_pendin
 CREATE TRIGGER pending_after_insert AFTER INSERT ON reigns
 REFERENCING NEW TABLE AS changed FOR EACH STATEMENT EXECUTE FUNCTION note_pending_checks();
 
+-- A backfill's earlier day undoes later promotions.
+CREATE TRIGGER pending_after_delete AFTER DELETE ON reigns
+REFERENCING OLD TABLE AS changed FOR EACH STATEMENT EXECUTE FUNCTION note_pending_checks();
+
 CREATE TRIGGER pending_after_insert AFTER INSERT ON class_changes
 REFERENCING NEW TABLE AS changed FOR EACH STATEMENT EXECUTE FUNCTION note_pending_checks();
 

@@ -8,7 +8,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from textknn.languages import sentence
-from textknn.store import corpora, retention, sweeping, text_folders, texts
+from textknn.store import corpora, naming, retention, sweeping, text_folders, texts
 from textknn.store.corpora import Corpus
 from textknn.store.database import Database
 from textknn.store.text_folders import STORED
@@ -25,6 +25,9 @@ def apply_setting(db: Database, corpus: Corpus, mask_texts: bool) -> None:
     if mask_texts:
         # The gate and classification read the folders that are about to be replaced.
         corpora.lock(db, corpus, "gate", "answers")
+        # Nobody may copy an unmasked text into a correction or an excerpt meanwhile.
+        naming.lock(db, corpus)
+        texts.lock_backlog(db, corpus)
         _mask_stored_texts(db, corpus)
     db.execute("set_texts_masked", corpus=corpus.id, masked=mask_texts)
 
@@ -43,12 +46,7 @@ def _mask_stored_texts(db: Database, corpus: Corpus) -> None:
     _, lost = _masked(text_folders.lost_texts(db, corpus))
     _replace_excerpts(db, corpus, lost)
     _, corrected = _masked(text_folders.texts_in_corrections(db, corpus))
-    db.execute(
-        "replace_texts_in_corrections",
-        corpus=corpus.id,
-        hashes=corrected["text_hash"].to_pylist(),
-        texts=corrected["text"].to_pylist(),
-    )
+    text_folders.replace_in_corrections(db, corpus, corrected)
     if changed:
         db.execute("drop_word_contexts", corpus=corpus.id, hashes=changed)
         retention.stop_unfinished_runs(

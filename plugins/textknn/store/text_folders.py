@@ -98,6 +98,16 @@ def texts_in_corrections(db: Database, corpus: Corpus) -> pa.Table:
     return db.table("texts_in_corrections", BODIES, corpus=corpus.id)
 
 
+def replace_in_corrections(db: Database, corpus: Corpus, bodies: pa.Table) -> None:
+    """Put texts, in BODIES, in place of the copies that their corrections keep."""
+    db.execute(
+        "replace_texts_in_corrections",
+        corpus=corpus.id,
+        hashes=bodies["text_hash"].to_pylist(),
+        texts=bodies["text"].to_pylist(),
+    )
+
+
 def give_up(db: Database, corpus: Corpus, damaged: Collection[TextFolder]) -> None:
     """Stop naming some folders. Their texts are lost until they are stored again."""
     if damaged:

@@ -96,6 +96,9 @@ def _add_rows(db: Database, corpus: Corpus, file: int, rows: pa.Table, lost: np.
     if hashes := restored["text_hash"]:
         excerpts = restored["excerpt"]
         db.execute("restore_texts", corpus=corpus.id, file=file, hashes=hashes, excerpts=excerpts)
+        # A correction that was made meanwhile could copy only what was left of its text.
+        corrected = set(hashes).intersection(db.column("corrected_hashes", corpus=corpus.id))
+        text_folders.replace_in_corrections(db, corpus, texts.fetch(db, corpus, list(corrected)))
     new = rows.filter(pc.invert(was_lost)).sort_by("text_hash")
     db.copy("texts", new, corpus_id=corpus.id, text_file_id=file)
 

@@ -66,11 +66,19 @@ def excerpts(db: Database, corpus: Corpus, hashes: Sequence[int]) -> dict[int, s
 def keep_excerpts(db: Database, corpus: Corpus, hashes: Sequence[int]) -> dict[int, str]:
     """Like `excerpts`, and gives each of the texts a row in `texts`, for others to refer to."""
     kept = _kept_excerpts(db, corpus, hashes)
-    if read := _read_excerpts(db, corpus, set(hashes) - kept.keys()):
-        db.execute(
-            "take_from_backlog", corpus=corpus.id, hashes=list(read), excerpts=list(read.values())
-        )
+    if not (others := set(hashes) - kept.keys()):
+        return kept
+    lock_backlog(db, corpus)
+    read = _read_excerpts(db, corpus, others)
+    db.execute(
+        "take_from_backlog", corpus=corpus.id, hashes=list(read), excerpts=list(read.values())
+    )
     return kept | read
+
+
+def lock_backlog(db: Database, corpus: Corpus) -> None:
+    """Keep others from copying excerpts out of the lake until the transaction ends."""
+    db.execute("lock_corpus", corpus=corpus.id, lock="textknn backlog")
 
 
 def _kept_excerpts(db: Database, corpus: Corpus, hashes: Sequence[int]) -> dict[int, str]:
