@@ -1,5 +1,6 @@
 """Batches kept for further passes: in memory while a budget lasts, and then on disk."""
 
+import itertools
 import os
 import tempfile
 from collections import deque
@@ -37,8 +38,8 @@ class Spool:
     def __init__(self, budget: MemoryBudget | None = None) -> None:
         self._budget = budget or MemoryBudget(MEMORY_BYTES)
         self._in_memory: deque[pa.Table] = deque()
-        # Where each spilled batch starts in the file, and where the last one ends.
-        self._offsets = [0]
+        # For each spilled batch: where each of its columns starts in the file, and the last ends.
+        self._offsets: list[list[int]] = []
         self._file: IO[bytes] | None = None
         self._cleanup = ExitStack()
 
@@ -62,7 +63,7 @@ class Spool:
             raise
 
     def __len__(self) -> int:
-        return len(self._in_memory) + len(self._offsets) - 1
+        return len(self._in_memory) + len(self._offsets)
 
     def __getitem__(self, number: int) -> pa.Table:
         if number < len(self._in_memory):
@@ -80,18 +81,26 @@ class Spool:
         yield from self._spilled()
 
     def _spill(self, batch: pa.Table) -> None:
+        """A column at a time. Read back together, one that is kept would hold on to them all."""
         if self._file is None:
             self._file = self._cleanup.enter_context(tempfile.TemporaryFile())  # noqa: SIM115
-        with pa.ipc.new_stream(self._file, batch.schema) as writer:
-            writer.write_table(batch)
+        offsets = [self._file.tell()]
+        for column in (batch.select([at]) for at in range(batch.num_columns)):
+            with pa.ipc.new_stream(self._file, column.schema) as writer:
+                writer.write_table(column)
+            offsets.append(self._file.tell())
         self._file.flush()
-        self._offsets.append(self._file.tell())
+        self._offsets.append(offsets)
 
     def _spilled(self) -> Iterator[pa.Table]:
-        return map(self._read, range(len(self._offsets) - 1))
+        return map(self._read, range(len(self._offsets)))
 
     def _read(self, number: int) -> pa.Table:
         assert self._file is not None
-        start, stop = self._offsets[number : number + 2]
         # pread leaves the file's position alone, so passes can overlap.
-        return pa.ipc.open_stream(os.pread(self._file.fileno(), stop - start, start)).read_all()
+        parts = [
+            pa.ipc.open_stream(os.pread(self._file.fileno(), stop - start, start)).read_all()
+            for start, stop in itertools.pairwise(self._offsets[number])
+        ]
+        schema = pa.schema([part.field(0) for part in parts], parts[0].schema.metadata)
+        return pa.table([part.column(0) for part in parts], schema=schema)
