@@ -1,5 +1,6 @@
 """What every reader gives."""
 
+import itertools
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import TypeVar
@@ -92,4 +93,10 @@ def batched(items: Iterable[Item], length_of: Callable[[Item], int]) -> Iterator
             yield batch
             batch, length = [], 0
     if batch:
+        yield batch
+
+
+def batched_by_count(items: Iterator[Item]) -> Iterator[list[Item]]:
+    """Like `batched`, and quicker, for items that are known to fit a chunk's bytes."""
+    while batch := list(itertools.islice(items, CHUNK_ROWS)):
         yield batch

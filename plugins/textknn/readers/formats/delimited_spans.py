@@ -28,7 +28,7 @@ def chunks_in_blocks(
     start = (text.lines_in(each.content, not each.offset) for each in line_blocks(text.file, WHOLE))
     grid = grid_of(parse(itertools.chain.from_iterable(start), 1))
     for rows in _row_blocks(text, span, parse, len(grid.names)):
-        yield from grid.chunks_of(rows)
+        yield from grid.chunks_of_block(rows)
 
 
 def _row_blocks(text: TextFile, span: Span, parse: Parser, width: int) -> Iterator[Iterator[Row]]:

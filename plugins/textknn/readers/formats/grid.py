@@ -11,7 +11,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from textknn.readers.cells import cell_text, check_width, column_names, column_of
-from textknn.readers.formats.chunk import Chunk, Options, batched
+from textknn.readers.formats.chunk import Chunk, Options, batched, batched_by_count
 from textknn.readers.formats.header import find_header, has_row_names, is_translation
 from textknn.readers.limits import MAX_COLUMNS
 from textknn.readers.shapes import SAMPLE_CHARACTERS, Shape, is_number
@@ -54,12 +54,14 @@ class Grid:
         self._joiner = separator if width and wording[-1] == max(wording) else None
 
     def chunks(self) -> Iterator[Chunk]:
-        return self.chunks_of(self._rows)
+        return map(self._chunk, row_batches(self._data(self._rows), self._keep_blank))
 
-    def chunks_of(self, rows: Iterable[Row]) -> Iterator[Chunk]:
-        """The chunks of any run of the table's rows."""
-        data = itertools.dropwhile(lambda row: row[0] <= self._last_heading, rows)
-        return map(self._chunk, row_batches(data, self._keep_blank))
+    def chunks_of_block(self, rows: Iterable[Row]) -> Iterator[Chunk]:
+        """The chunks of a run of the table's rows whose size in bytes is bounded already."""
+        return map(self._chunk, batched_by_count(_filled(self._data(rows))))
+
+    def _data(self, rows: Iterable[Row]) -> Iterator[Row]:
+        return itertools.dropwhile(lambda row: row[0] <= self._last_heading, rows)
 
     def _chunk(self, batch: list[Row]) -> Chunk:
         rows, problems, width = [cells for _, cells in batch], {}, len(self.names)

@@ -51,7 +51,8 @@ class TextFile:
     def lines_in(self, block: bytes, is_first: bool) -> Iterator[str]:
         """Like `lines`, for a block of the file. Only the first has a byte-order mark."""
         codec = self.codec if is_first else self.codec.removesuffix("-sig")
-        return _lines_of(io.TextIOWrapper(io.BytesIO(block), codec, "replace", newline=""))
+        text = io.TextIOWrapper(io.BytesIO(block), codec, "replace", newline="")
+        return iter(text) if len(block) < MAX_DOCUMENT_BYTES else _lines_of(text)
 
 
 def _lines_of(text: IO[str]) -> Iterator[str]:
