@@ -5,6 +5,7 @@ import math
 from datetime import date
 from typing import NamedTuple
 
+import numpy as np
 import pyarrow as pa
 
 from textknn.store import text_folders, texts
@@ -75,13 +76,16 @@ def settle(db: Database, checks: list[int]) -> None:
 
 
 def hashes(db: Database, due: DueTexts) -> pa.Table:
-    """The texts in HASHES."""
+    """The texts in HASHES, in order. Millions are held only once."""
     parts = math.ceil(due.size / HASHES_AT_ONCE)
     bounds = [2**64 * part // parts - 2**63 for part in range(parts + 1)]
-    return pa.concat_tables(
-        db.table("due_hashes", HASHES, least=start, greatest=end - 1)
-        for start, end in itertools.pairwise(bounds)
-    )
+    found, filled = np.empty(due.size, np.int64), 0
+    for start, end in itertools.pairwise(bounds):
+        part = db.table("due_hashes", HASHES, least=start, greatest=end - 1)["text_hash"]
+        found[filled : filled + len(part)] = part.to_numpy()
+        filled += len(part)
+    found.sort()
+    return pa.table([found], schema=HASHES)
 
 
 def folders(db: Database, corpus: Corpus, due: DueTexts) -> list[str]:

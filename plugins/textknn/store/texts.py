@@ -97,8 +97,11 @@ def _read_excerpts(db: Database, corpus: Corpus, hashes: Collection[int]) -> dic
 def dataset(engine: Engine, locations: Sequence[str], wanted: pa.Table) -> Dataset:
     """The rows of `wanted` with a `text` column added. Only `wanted` is broadcast."""
     schema = wanted.schema.append(BODIES.field("text"))
-    wanted = wanted.sort_by("text_hash").combine_chunks()
-    return engine.read(locations, BODIES).map(joined, schema, wanted)
+    hashes = wanted["text_hash"].to_numpy()
+    # Sorting takes three times the memory.
+    if (hashes[1:] < hashes[:-1]).any():
+        wanted = wanted.sort_by("text_hash")
+    return engine.read(locations, BODIES).map(joined, schema, wanted.combine_chunks())
 
 
 def joined(batch: pa.Table, wanted: pa.Table) -> pa.Table:
