@@ -11,7 +11,8 @@ from textknn.demo import CORPUS
 from textknn.knn.shortlist import SHORTLISTING
 from textknn.settings.training import Method
 
-TEXTS = ["小区门口的路灯坏了三天"]
+# The number is there for the kernels that mask it.
+TEXTS = ["小区门口的路灯坏了三天，电话13800000000"]
 RISING_NAME, RISING_TEXTS = "锦澜雅苑", 12
 
 
