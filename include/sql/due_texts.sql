@@ -15,9 +15,10 @@ SELECT DISTINCT r.text_hash
 FROM file_versions v
 CROSS JOIN LATERAL (SELECT id FROM file_rows WHERE version = v.id OFFSET 0) f
 CROSS JOIN LATERAL (
-    SELECT text_hash FROM live_records WHERE corpus_id = v.corpus_id AND id = f.id OFFSET 0
+    -- Asked for live records, a planner with no statistics may scan their index for each id.
+    SELECT text_hash, until FROM records WHERE corpus_id = v.corpus_id AND id = f.id OFFSET 0
 ) r
-WHERE v.state = 'published'
+WHERE v.state = 'published' AND r.until = end_of_time()
     AND v.ingest_id IN (SELECT ingest_id FROM pending_checks WHERE id = ANY(%(checks)s::bigint[]));
 
 -- name: clear_pending_checks

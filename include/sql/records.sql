@@ -301,6 +301,10 @@ FROM news n
 JOIN file_versions v ON v.id = n.file_version
 ORDER BY n.id, version, position;
 
+-- name: rows_ever_read
+SELECT coalesce(sum(read), 0) FROM file_versions
+WHERE corpus_id = %(corpus)s AND state = 'published';
+
 -- name: analyze_records
 -- The planner would otherwise go by the table's size before this load.
 SET LOCAL default_statistics_target TO DEFAULT;

@@ -17,6 +17,9 @@ UNANSWERED = """
 SELECT count(*) FROM live_records
 WHERE id NOT IN (SELECT id FROM results WHERE label IS NOT NULL OR reason <> 'its class is retired')
 """
+ROWS_READ = """
+SELECT seq_tup_read + idx_tup_fetch AS rows FROM pg_stat_xact_user_tables WHERE relname = 'records'
+"""
 
 
 def some_text(corpus, chance):
@@ -95,3 +98,16 @@ def test_new_records_are_found_without_a_pass_over_the_others(tickets):
     tickets.sql("DELETE FROM predictions; DELETE FROM pending_checks")
     tickets.add("new.jsonl", unlabelled("new", 2))
     assert tickets.classify()["texts"] == 2
+
+
+def test_a_new_corpus_is_not_read_once_for_each_of_its_records(tickets):
+    """Postgres has no statistics of its own on a corpus this new."""
+    rows = unlabelled("u", 1000)
+    tickets.add("first.jsonl", rows)
+
+    def rows_read(db, corpus):
+        assert due_texts.without_answer(db, corpus).num_rows == len(rows)
+        db._cursor.execute(ROWS_READ)
+        return db._cursor.fetchone()["rows"]
+
+    assert tickets.call(rows_read) <= 10 * len(rows)

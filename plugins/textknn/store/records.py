@@ -17,6 +17,9 @@ from typing import NamedTuple
 from textknn.store.corpora import Corpus, lock
 from textknn.store.database import ROWS_WORTH_ANALYZING, Database
 
+# With fewer records than this, any plan is quick.
+FEWEST_TO_ANALYZE = 100
+
 
 @dataclass
 class Changes:
@@ -145,8 +148,18 @@ def _add_versions(db: Database, here: dict[str, int]) -> list[_Event]:
     if any_revised:
         db.execute("drop_repeats", **here)
         db.execute("withdraw_misdated_versions", **here)
-    if db.execute("insert_news", **here) >= ROWS_WORTH_ANALYZING:
+    if _outdates_statistics(db, here["corpus"], db.execute("insert_news", **here)):
         db.execute("analyze_records")
     if any_revised:
         db.execute("link_versions", **here)
     return db.all(_Event, "count_news", **here)
+
+
+def _outdates_statistics(db: Database, corpus_id: int, added: int) -> bool:
+    """Whether so many new records are many, or double their corpus.
+
+    Autovacuum overlooks a small corpus beside a large one, and plans then take it to be empty.
+    """
+    if added >= ROWS_WORTH_ANALYZING:
+        return True
+    return added >= FEWEST_TO_ANALYZE and 2 * added >= db.value("rows_ever_read", corpus=corpus_id)
