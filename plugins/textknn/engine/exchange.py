@@ -57,6 +57,10 @@ class Exchange:
         yield from self._read(name)
         filesystem.delete(f"{self.folder}/{name}")
 
+    def discard(self) -> None:
+        """Delete the folder, with all that is still in it."""
+        filesystem.delete(self.folder)
+
     def _write(self, values: Iterable[Any]) -> str:
         if not filesystem.exists(self.folder):
             raise OSError(f"An executor cannot reach {self.folder}. All must reach the lake.")

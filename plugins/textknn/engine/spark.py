@@ -151,7 +151,7 @@ class SparkEngine(Engine):
                 yield batch, waiting[: batch.num_rows].combine_chunks()
                 waiting = waiting[batch.num_rows :]
             next(results, None)  # The job must be over before its input goes.
-            filesystem.delete(exchange.folder)
+            exchange.discard()
 
     def run(self, values: RDD) -> Iterator[Any]:
         """Start a job, which lasts no longer than the engine."""

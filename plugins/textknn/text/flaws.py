@@ -45,6 +45,7 @@ def _flaw_starts(utf8: np.ndarray, offsets: np.ndarray) -> np.ndarray:
 
 @inner
 def _starts_flaw(first: int, second: int, third: int) -> bool:
+    """Whether three bytes in a row are the start of a flaw."""
     is_control = (first < SPACE) & (first != TAB) & (first != LINE_FEED) | (first == DELETE)
     is_accent = (first == ACCENT_LEADS[0]) | (first == ACCENT_LEADS[1])
     is_space = _spell(first, second, third, ZERO_WIDTH_SPACE)
@@ -58,9 +59,11 @@ def _starts_flaw(first: int, second: int, third: int) -> bool:
 
 @inner
 def _spell(first: int, second: int, third: int, character: tuple[int, ...]) -> bool:
+    """Whether three bytes are the UTF-8 of a character."""
     return (first == character[0]) & (second == character[1]) & (third == character[2])
 
 
 @inner
 def _is_letter(byte: int) -> bool:
+    """Whether a byte is an ASCII letter."""
     return (byte >= CAPITAL_A) & (byte <= CAPITAL_Z) | (byte >= SMALL_A) & (byte <= SMALL_Z)
