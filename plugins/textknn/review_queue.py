@@ -11,7 +11,7 @@ import pyarrow.compute as pc
 from textknn.features.rows import chunks
 from textknn.pipeline import ordering
 from textknn.store import picking, queues, texts
-from textknn.store.corpora import Corpus, try_to_lock
+from textknn.store.corpora import Corpus, exists, try_to_lock
 from textknn.store.database import Database, connect
 from textknn.store.waiting import first_labels_score
 from textknn.text.near_duplicates import in_fifth, signatures
@@ -37,7 +37,8 @@ def fill(corpus: Corpus) -> None:
 def refresh(corpus: Corpus) -> None:
     """Bring the queue up to date, unless other work is in the way. Pages call it afterwards."""
     with connect() as db:
-        if try_to_lock(db, corpus, "answers") and queues.try_to_lock(db, corpus):
+        is_free = try_to_lock(db, corpus, "answers") and queues.try_to_lock(db, corpus)
+        if is_free and exists(db, corpus):
             update(db, corpus, SAVES_TO_REORDER)
 
 

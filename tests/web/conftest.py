@@ -80,6 +80,8 @@ def users(stored, tmp_path_factory):
     }
     migrate = [sys.executable, "-m", "airflow", "db", "migrate"]
     subprocess.run(migrate, env=env, check=True, capture_output=True)
-    with api_server(port, env, folder / "server.log"), ExitStack() as stack:
+    log = folder / "server.log"
+    with api_server(port, env, log), ExitStack() as stack:
         clients = {name: stack.enter_context(Client.of(url, name, name)) for name in ROLES}
-        yield SimpleNamespace(url=url, anonymous=stack.enter_context(Client.of(url)), **clients)
+        anonymous = stack.enter_context(Client.of(url))
+        yield SimpleNamespace(url=url, log=log, anonymous=anonymous, **clients)

@@ -7,7 +7,7 @@ from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from typing import Annotated
 
-from fastapi import APIRouter, BackgroundTasks, Form, Response
+from fastapi import APIRouter, Form, Response
 from fastapi.responses import RedirectResponse
 from pydantic import BaseModel, Field, Json
 
@@ -20,6 +20,7 @@ from textknn.store.corrections import Edit, Saved
 from textknn.store.database import Database, connect
 from textknn.store.typed_labels import with_parents
 from textknn.web import notices
+from textknn.web.afterwards import Afterwards
 from textknn.web.pages.review import labels_wanted
 from textknn.web.rows import MACRO_VALUES
 from textknn.web.visit import Editor, FormId, FormText, Visit, page_behind
@@ -52,7 +53,7 @@ router = APIRouter()
 @router.post("/{corpus}/review")
 def label_one(
     visit: Editor,
-    afterwards: BackgroundTasks,
+    afterwards: Afterwards,
     text_hash: FormId,
     classes: FormClasses,
     seen: FormSeen = None,
@@ -70,7 +71,7 @@ def label_one(
 
 
 @router.post("/{corpus}/labels")
-def label_many(visit: Editor, afterwards: BackgroundTasks, choices: FormChoices) -> Response:
+def label_many(visit: Editor, afterwards: Afterwards, choices: FormChoices) -> Response:
     """The rows that are ticked, or whatever the script has to save."""
     if not choices:
         raise InputError(_("Select at least one record."))
@@ -81,7 +82,7 @@ def label_many(visit: Editor, afterwards: BackgroundTasks, choices: FormChoices)
 
 @router.post("/{corpus}/uncorrect")
 def withdraw(
-    visit: Editor, afterwards: BackgroundTasks, text_hash: FormId, seen: FormSeen = None
+    visit: Editor, afterwards: Afterwards, text_hash: FormId, seen: FormSeen = None
 ) -> Response:
     with _saving(visit, afterwards) as db:
         saved = _save(db, visit, [Choice(text_hash=text_hash, classes=None, seen=seen)])
@@ -89,7 +90,7 @@ def withdraw(
 
 
 @router.post("/{corpus}/undo")
-def undo(visit: Editor, afterwards: BackgroundTasks, revisions: FormRevisions) -> Response:
+def undo(visit: Editor, afterwards: Afterwards, revisions: FormRevisions) -> Response:
     with _saving(visit, afterwards) as db:
         saved = corrections.revert(db, visit.corpus, revisions, visit.user.get_name())
     return _outcome(visit, saved, is_undo=True)
@@ -101,14 +102,14 @@ def is_from_script(visit: Visit) -> bool:
 
 
 @contextmanager
-def _saving(visit: Visit, afterwards: BackgroundTasks) -> Iterator[Database]:
+def _saving(visit: Visit, afterwards: Afterwards) -> Iterator[Database]:
     """A transaction that changes labels. The work that follows it waits until the page is sent."""
     with connect() as db:
         yield db
         follow_ups, db.follow_ups = db.follow_ups, []
     for function, arguments in follow_ups:
-        afterwards.add_task(_follow_up, function, *arguments)
-    afterwards.add_task(review_queue.refresh, visit.corpus)
+        afterwards.add(_follow_up, function, *arguments)
+    afterwards.add(review_queue.refresh, visit.corpus)
 
 
 def _follow_up(function: Callable[..., object], *arguments: object) -> None:

@@ -1,6 +1,6 @@
 """Overview: what is wrong with a corpus, its champion, drift, and the last runs."""
 
-from fastapi import APIRouter, BackgroundTasks, Request
+from fastapi import APIRouter, Request
 from fastapi.responses import HTMLResponse
 
 from textknn.health.answering import answering
@@ -11,6 +11,7 @@ from textknn.store.corpora import lookup
 from textknn.store.database import Database, connect
 from textknn.store.waiting import Wanted, labels_wanted
 from textknn.web.access import User
+from textknn.web.afterwards import Afterwards
 from textknn.web.drift import class_mix, movers
 from textknn.web.visit import Page, PageNumber, Reader, Visible, Visit, html, open_visit
 from textknn.web.warm_up import warm_up
@@ -27,7 +28,7 @@ def first_corpus(
     request: Request,
     user: User,
     visible: Visible,
-    afterwards: BackgroundTasks,
+    afterwards: Afterwards,
     page: PageNumber = 1,
 ) -> HTMLResponse:
     """The Overview of the first corpus that the user may see, or a welcome."""
@@ -37,7 +38,7 @@ def first_corpus(
 
 
 @router.get("/{corpus}/")
-def overview(visit: Reader, afterwards: BackgroundTasks, page: PageNumber = 1) -> HTMLResponse:
+def overview(visit: Reader, afterwards: Afterwards, page: PageNumber = 1) -> HTMLResponse:
     name = visit.summary.name
     with connect() as db:
         corpora = describe(db, visit.visible, ask_this_airflow, {name: Page.window(page, RUNS)})
@@ -53,7 +54,7 @@ def overview(visit: Reader, afterwards: BackgroundTasks, page: PageNumber = 1) -
         wanted = _labels_wanted(db, visit)
     if corpus:
         # Most of the other pages need the model.
-        afterwards.add_task(warm_up, corpus)
+        afterwards.add(warm_up, corpus)
     return visit.show(
         "overview.html",
         corpora=corpora,

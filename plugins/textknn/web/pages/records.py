@@ -4,7 +4,7 @@ from contextlib import suppress
 from datetime import date
 from typing import Annotated, cast, get_args
 
-from fastapi import APIRouter, BackgroundTasks, Query, Response
+from fastapi import APIRouter, Query, Response
 
 from textknn.errors import InputError
 from textknn.languages import _, translated
@@ -12,6 +12,7 @@ from textknn.store import search, word_search
 from textknn.store.corpora import Corpus
 from textknn.store.database import connect
 from textknn.store.search import Origin, Search
+from textknn.web.afterwards import Afterwards
 from textknn.web.rows import MACRO_VALUES, ROWS_TO_A_PAGE, Skipped, first_page, listing, window_of
 from textknn.web.visit import Page, PageNumber, QueryText, Reader
 
@@ -25,7 +26,7 @@ router = APIRouter()
 @router.get("/{corpus}/records")
 def records(
     visit: Reader,
-    afterwards: BackgroundTasks,
+    afterwards: Afterwards,
     q: QueryText = "",
     label: QueryText = "",
     since: QueryText = "",
@@ -37,7 +38,7 @@ def records(
     if not visit.summary.has_records:
         return visit.show("untrained.html", tab="records")
     if not q.strip():
-        afterwards.add_task(_warm_up, visit.corpus)
+        afterwards.add(_warm_up, visit.corpus)
     window = window_of(page, skip)
     hits, problem = [], None
     with connect() as db:

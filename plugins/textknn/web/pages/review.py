@@ -3,7 +3,7 @@
 from collections.abc import Callable, Sequence
 from typing import Literal
 
-from fastapi import APIRouter, BackgroundTasks, Response
+from fastapi import APIRouter, Response
 
 from textknn import review_queue
 from textknn.settings.corpus import CorpusSettings
@@ -12,6 +12,7 @@ from textknn.store import review as reviews
 from textknn.store.corpora import Corpus
 from textknn.store.database import Database, Window, connect
 from textknn.store.shown_records import Mention
+from textknn.web.afterwards import Afterwards
 from textknn.web.pages.model import find_run
 from textknn.web.rows import MACRO_VALUES, ROWS_TO_A_PAGE, Skipped, first_page, listing, window_of
 from textknn.web.visit import Page, PageNumber, QueryId, QueryText, Reader, Visit
@@ -33,7 +34,7 @@ router = APIRouter()
 @router.get("/{corpus}/review")
 def review(
     visit: Reader,
-    afterwards: BackgroundTasks,
+    afterwards: Afterwards,
     show: ListName = "queue",
     page: PageNumber = 1,
     skip: Skipped = 0,
@@ -42,7 +43,7 @@ def review(
         return visit.show("untrained.html", tab="review")
     if show == "queue":
         review_queue.fill(visit.corpus)
-    afterwards.add_task(review_queue.refresh, visit.corpus)
+    afterwards.add(review_queue.refresh, visit.corpus)
     fetch, _size = LISTS[show]
     window = window_of(page, skip)
     with connect() as db:

@@ -4,7 +4,7 @@ import re
 from typing import Annotated, Any
 
 import pyarrow as pa
-from fastapi import APIRouter, BackgroundTasks, Depends
+from fastapi import APIRouter, Depends
 from fastapi.responses import HTMLResponse
 from starlette.exceptions import HTTPException
 
@@ -17,6 +17,7 @@ from textknn.store.database import connect
 from textknn.text.cleaning import clean
 from textknn.text.personal import mask_text
 from textknn.web.access import check_form
+from textknn.web.afterwards import Afterwards
 from textknn.web.pages.labelling import is_from_script
 from textknn.web.passages import passages
 from textknn.web.rows import MACRO_VALUES
@@ -34,11 +35,11 @@ router = APIRouter()
 
 
 @router.get("/{corpus}/try")
-def blank(visit: Reader, afterwards: BackgroundTasks) -> HTMLResponse:
+def blank(visit: Reader, afterwards: Afterwards) -> HTMLResponse:
     """The page before a text is pasted."""
     if visit.champion is None:
         return visit.show("untrained.html", tab="try")
-    afterwards.add_task(warm_up, visit.corpus, with_encoder=True)
+    afterwards.add(warm_up, visit.corpus, with_encoder=True)
     return _show(visit, "")
 
 

@@ -4,7 +4,7 @@ from dataclasses import replace
 from functools import partial
 from typing import Annotated, Literal
 
-from fastapi import APIRouter, BackgroundTasks, Form, Response
+from fastapi import APIRouter, Form, Response
 from fastapi.responses import HTMLResponse
 
 from textknn.errors import InputError
@@ -15,6 +15,7 @@ from textknn.store.database import Database, connect
 from textknn.store.runs import load_run
 from textknn.store.word_lists import Entry
 from textknn.text.typed_words import check_typed, is_one_word
+from textknn.web.afterwards import Afterwards
 from textknn.web.pages.labelling import is_from_script
 from textknn.web.visit import Editor, FormText, Page, PageNumber, QueryText, Reader, Visit
 from textknn.word_reasons import warm_up, why_missing
@@ -31,14 +32,14 @@ router = APIRouter()
 @router.get("/{corpus}/words")
 def list_words(
     visit: Reader,
-    afterwards: BackgroundTasks,
+    afterwards: Afterwards,
     show: word_lists.Show = "undecided",
     search: QueryText = "",
     page: PageNumber = 1,
 ) -> HTMLResponse:
     if not visit.summary.has_records:
         return visit.show("untrained.html", tab="words")
-    afterwards.add_task(warm_up)
+    afterwards.add(warm_up)
     return _page(visit, show, search.strip(), page)
 
 
